@@ -1,0 +1,2 @@
+//! Bit streams, quantizers and delta codes for netblob.
+#![forbid(unsafe_code)]

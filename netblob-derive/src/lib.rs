@@ -1,0 +1,2 @@
+//! The derive macros of netblob.
+#![forbid(unsafe_code)]

@@ -1,0 +1,2 @@
+//! The sans-IO server and client of netblob.
+#![forbid(unsafe_code)]

@@ -1,0 +1,2 @@
+//! Game networking from two derives.
+#![forbid(unsafe_code)]
