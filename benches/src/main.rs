@@ -6,6 +6,8 @@ mod report;
 mod timing;
 mod trace;
 
+use std::process::ExitCode;
+
 use clap::Parser;
 
 #[derive(Parser)]
@@ -15,8 +17,13 @@ enum Workload {
     Trace(trace::Options),
 }
 
-fn main() -> anyhow::Result<()> {
-    match Workload::parse() {
+fn main() -> ExitCode {
+    let outcome = match Workload::parse() {
         Workload::Trace(options) => trace::run(&options),
+    };
+    if let Err(error) = outcome {
+        eprintln!("error: {error:#}");
+        return ExitCode::FAILURE;
     }
+    ExitCode::SUCCESS
 }
