@@ -1,0 +1,122 @@
+//! A layout with its nesting resolved, for code that does not know the object's type.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+use alloc::{format, vec};
+use core::ops::Range;
+
+use super::kind::Kind;
+use super::layout::{Condition, Content, Layout, Notify, count_handles};
+use super::state::{Shared, State};
+use crate::schema::Walk;
+
+/// Every field of an object type, indexed by its handle.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    fields: Vec<PlanField>,
+    words: usize,
+    shared: usize,
+}
+
+/// One field of a [`Plan`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct PlanField {
+    /// Its name, dotted if it is in a flattened struct.
+    pub name: String,
+    /// `Type.field`, for errors.
+    pub site: &'static str,
+    /// Who gets it.
+    pub condition: Condition,
+    /// When it is reported.
+    pub notify: Notify,
+    /// Whether it is blended between ticks.
+    pub interpolate: bool,
+    /// Whether it may hold references or names.
+    pub has_exports: bool,
+    /// The handle of the field that is its change per second.
+    pub rate: Option<usize>,
+    /// Where it is in a state.
+    pub place: Place,
+    /// What it is there.
+    pub kind: Kind,
+    /// The greatest size of its encoding, if there is one.
+    pub max_bits: Option<u64>,
+    /// The schema hash of its encoding.
+    pub hash: u64,
+}
+
+/// Where a field is in a [`State`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// These words.
+    Words(Range<usize>),
+    /// This shared cell.
+    Shared(usize),
+}
+
+impl Plan {
+    /// Flattens `layout`.
+    pub fn new(layout: &'static Layout) -> Self {
+        let mut plan = Self {
+            fields: Vec::new(),
+            words: 0,
+            shared: 0,
+        };
+        plan.add(layout, "");
+        plan
+    }
+
+    fn add(&mut self, layout: &Layout, prefix: &str) {
+        let first = self.fields.len();
+        for entry in layout.entries {
+            let name = format!("{prefix}{}", &entry.site[layout.name.len() + 1..]);
+            let (kind, summary) = match entry.content {
+                Content::Field(kind, describe) => (kind, describe(&mut Walk::default())),
+                Content::Flattened(nested) => {
+                    self.add(nested, &format!("{name}."));
+                    continue;
+                }
+            };
+            let place = self.allot(kind);
+            self.fields.push(PlanField {
+                name,
+                site: entry.site,
+                condition: entry.condition,
+                notify: entry.notify,
+                interpolate: entry.interpolate,
+                has_exports: summary.has_exports,
+                rate: entry
+                    .rate
+                    .map(|index| first + count_handles(&layout.entries[..index])),
+                place,
+                kind,
+                max_bits: summary.max_bits,
+                hash: summary.hash,
+            });
+        }
+    }
+
+    fn allot(&mut self, kind: Kind) -> Place {
+        if kind.words() == 0 {
+            self.shared += 1;
+            return Place::Shared(self.shared - 1);
+        }
+        self.words += kind.words();
+        Place::Words(self.words - kind.words()..self.words)
+    }
+
+    /// The fields, by handle.
+    #[inline]
+    pub fn fields(&self) -> &[PlanField] {
+        &self.fields
+    }
+
+    /// A state of the right lengths, with zero words and empty cells.
+    pub fn blank(&self) -> State {
+        State {
+            words: vec![0; self.words],
+            shared: vec![Shared::default(); self.shared],
+        }
+    }
+}
