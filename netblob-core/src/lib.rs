@@ -7,6 +7,7 @@ extern crate alloc;
 #[cfg(feature = "std")]
 extern crate std;
 
+mod delta;
 mod error;
 mod export;
 mod hash;
@@ -27,6 +28,7 @@ pub use stream::{BitReader, BitWriter, Mark};
 /// What the runtime and the generated code are built on. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::delta::{read_update, skip_update, write_update};
     pub use crate::export::Export;
     pub use crate::hash::{hash_name, hash_words, mix};
     pub use crate::object::{

@@ -8,6 +8,7 @@ use core::ops::Range;
 use super::kind::Kind;
 use super::layout::{Condition, Content, Layout, Notify, count_handles};
 use super::state::{Shared, State};
+use crate::delta::Table;
 use crate::schema::Walk;
 
 /// Every field of an object type, indexed by its handle.
@@ -16,6 +17,7 @@ pub struct Plan {
     fields: Vec<PlanField>,
     words: usize,
     shared: usize,
+    delta: Table,
 }
 
 /// One field of a [`Plan`].
@@ -62,8 +64,10 @@ impl Plan {
             fields: Vec::new(),
             words: 0,
             shared: 0,
+            delta: Table::default(),
         };
         plan.add(layout, "");
+        plan.delta = Table::new(&plan.fields);
         plan
     }
 
@@ -110,6 +114,11 @@ impl Plan {
     #[inline]
     pub fn fields(&self) -> &[PlanField] {
         &self.fields
+    }
+
+    #[inline]
+    pub(crate) fn delta(&self) -> &Table {
+        &self.delta
     }
 
     /// A state of the right lengths, with zero words and empty cells.

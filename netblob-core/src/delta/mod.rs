@@ -1,0 +1,23 @@
+//! An object's update: the fields that changed, as differences from a version that both ends hold.
+//!
+//! ```text
+//! mask  fields without a prediction  [elapsed time  fields with one]
+//! ```
+//!
+//! The bits depend on the two states alone, and can be parsed without the baseline.
+//! docs/wire-format-deltas.md specifies them.
+
+mod diff;
+mod elapsed;
+mod items;
+mod mask;
+mod predict;
+mod read;
+mod residual;
+mod table;
+mod turn;
+mod write;
+
+pub use read::{read_update, skip_update};
+pub(crate) use table::Table;
+pub use write::write_update;
