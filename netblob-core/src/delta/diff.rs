@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use crate::object::Encoded;
+use crate::state::Encoded;
 
 /// The most by which a stretch may grow or shrink while it also changes, and still be told from what follows.
 const MAX_SHIFT: usize = 4;

@@ -12,7 +12,7 @@ use alloc::vec::Vec;
 
 use super::diff::{Edit, edits};
 use crate::error::{DecodeError, DecodeErrorKind};
-use crate::object::{Encoded, Shared, Skip};
+use crate::state::{Encoded, Shared, Skip};
 use crate::stream::{BitReader, BitWriter};
 
 /// The exp-Golomb order of lengths and of runs of kept items.

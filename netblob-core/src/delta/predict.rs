@@ -11,7 +11,7 @@ use super::mask::Mask;
 use super::residual::wrap;
 use super::table::{Code, Field};
 use super::turn;
-use crate::object::{MAX_LANES, Number, State};
+use crate::state::{MAX_LANES, Number, State};
 use crate::quantize::Rotation;
 
 /// The fractional bits of [`Prediction::gain`].

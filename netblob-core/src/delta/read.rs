@@ -9,7 +9,7 @@ use super::predict::{Prediction, advanced};
 use super::table::{Code, Field};
 use super::{residual, turn};
 use crate::error::{DecodeError, DecodeErrorKind};
-use crate::object::{Encoded, MAX_LANES, Number, Plan, Shared, State, read_word};
+use crate::state::{Encoded, MAX_LANES, Number, Plan, Shared, State, read_word};
 use crate::quantize::Rotation;
 use crate::stream::{BitReader, low_bits};
 

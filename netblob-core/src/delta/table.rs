@@ -6,7 +6,7 @@ use core::ops::Range;
 use super::items::Items;
 use super::mask::Mask;
 use super::predict::Prediction;
-use crate::object::{Condition, Kind, Number, Place, PlanField, Skip};
+use crate::state::{Condition, Kind, Number, Place, PlanField, Skip};
 use crate::quantize::Rotation;
 
 /// Lanes this narrow are sent in full: saying a difference's width would cost more than it saves.

@@ -8,7 +8,7 @@ use super::predict::advanced;
 use super::residual::{self, wrap};
 use super::table::{Code, Field, Table};
 use super::turn;
-use crate::object::{MAX_LANES, Plan, State, write_word};
+use crate::state::{MAX_LANES, Plan, State, write_word};
 use crate::quantize::Rotation;
 use crate::stream::BitWriter;
 

@@ -1,11 +1,109 @@
-//! Replicated objects: their tables, and their state apart from their types.
+//! Replicated structs: to and from their untyped state, field by field.
 
-mod kind;
-mod layout;
-mod plan;
-mod state;
+mod diff;
+mod field;
+mod table;
+mod tracked;
 
-pub use kind::{Kind, MAX_LANES, Number, Skip, read_word, write_word};
-pub use layout::{Condition, Entry, Layout, Notify};
-pub use plan::{Place, Plan, PlanField};
-pub use state::{Encoded, Shared, State};
+use alloc::vec::Vec;
+
+use bitvec::slice::BitSlice;
+
+pub use diff::{Diff, ItemChange, diff};
+pub use field::Field;
+pub use table::{FieldInfo, FieldKind, ObjectType};
+pub use tracked::{Marks, Tracked};
+
+use crate::error::{DecodeError, EncodeError};
+use crate::ids::NetTypeId;
+use crate::state::{Layout, State};
+use crate::stream::Scratch;
+use crate::wire::{Audit, Capture, Put, Source, Take};
+
+/// A struct whose fields are synchronized one by one. Derive it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a replicated struct",
+    note = "add `#[derive(netblob::Replicated)]` to `{Self}`"
+)]
+pub trait Replicated: Sized + 'static {
+    /// Identifies the type in a protocol.
+    const OBJECT_ID: NetTypeId;
+
+    /// The command table: how each field is sent, and to whom.
+    const LAYOUT: &'static Layout;
+
+    /// What is reported when a `notify` field arrives: `PlayerChange` for `Player`, with a variant
+    /// for each such field. A struct without any has [`Infallible`](core::convert::Infallible).
+    type Change;
+
+    #[doc(hidden)]
+    const OBJECT_TYPE: ObjectType = ObjectType::of::<Self>();
+
+    #[doc(hidden)]
+    fn capture_fields(&self, capture: &mut Capture<'_>) -> Put;
+
+    #[doc(hidden)]
+    fn restore_fields(source: &mut Source<'_>) -> Take<Self>;
+
+    #[doc(hidden)]
+    fn apply_fields(
+        &mut self,
+        source: &mut Source<'_>,
+        report: Report<'_, Self>,
+    ) -> Take<()>;
+
+    #[doc(hidden)]
+    fn blend_fields(&mut self, _to: &Self, _t: f32) {}
+
+    #[doc(hidden)]
+    fn audit_fields(&self, audit: &mut Audit<'_>);
+
+    #[doc(hidden)]
+    fn round_fields(&mut self);
+}
+
+/// Takes the changes that `T` reports.
+pub type Report<'a, T> = &'a mut dyn FnMut(<T as Replicated>::Change);
+
+/// Rounds every quantized float in `object` to what a client would get. Skipped fields stay.
+pub fn quantize_object<T: Replicated>(object: &mut T) {
+    object.round_fields();
+}
+
+/// Overwrites the fields of `state` that are in `only`, or all. An equal cell is left alone. After
+/// an error, the fields before the one that it names are already overwritten.
+#[inline]
+pub fn capture<T: Replicated>(
+    object: &T,
+    only: Option<&BitSlice<u64>>,
+    state: &mut State,
+    scratch: &mut Scratch,
+) -> Result<(), EncodeError> {
+    object.capture_fields(&mut Capture::new(only, state, scratch))
+}
+
+/// The object of `state`. Hidden and skipped fields are `Default`.
+pub fn restore<T: Replicated>(state: &State, visible: &BitSlice<u64>) -> Result<T, DecodeError> {
+    T::restore_fields(&mut Source::new(state, visible, BitSlice::empty()))
+}
+
+/// Writes the fields that `arrived`, and adds those that are to be reported to `changes`.
+pub fn apply<T: Replicated>(
+    object: &mut T,
+    state: &State,
+    visible: &BitSlice<u64>,
+    arrived: &BitSlice<u64>,
+    changes: &mut Vec<T::Change>,
+) -> Result<(), DecodeError> {
+    object.apply_fields(&mut Source::new(state, visible, arrived), &mut |change| changes.push(change))
+}
+
+/// Moves the `interpolate` fields of `from` the fraction `t` of the way to `to`.
+pub fn blend<T: Replicated>(from: &mut T, to: &T, t: f32) {
+    from.blend_fields(to, t);
+}
+
+/// Reports the handle of each field that has a float outside its range, or NaN.
+pub fn saturated<T: Replicated>(object: &T, report: &mut dyn FnMut(usize)) {
+    object.audit_fields(&mut Audit::new(report));
+}

@@ -51,6 +51,23 @@ impl<'w, 'a> Encoder<'w, 'a> {
         self.bound += bound;
     }
 
+    /// Runs `put` for a value of at most `most` bits, and leaves `bound` the same whichever way
+    /// its branches went.
+    #[inline(always)]
+    pub(crate) fn bounded<R>(&mut self, most: u64, put: impl FnOnce(&mut Self) -> R) -> R {
+        if most > CHUNK.into() {
+            let result = put(self);
+            self.writer();
+            return result;
+        }
+        self.push_bounded(0, 0, most as u32);
+        let bound = self.bound;
+        self.bound -= most as u32;
+        let result = put(self);
+        self.bound = bound;
+        result
+    }
+
     /// Empties the stage into the writer, and lends that.
     #[inline(always)]
     pub fn writer(&mut self) -> &mut BitWriter<'a> {
@@ -136,6 +153,22 @@ impl<'r, 'a> Decoder<'r, 'a> {
         self.used += count;
         self.bound += bound;
         Ok(())
+    }
+
+    /// Runs `take` for a value of at most `most` bits, and leaves `bound` the same whichever way
+    /// its branches went.
+    #[inline(always)]
+    pub(crate) fn bounded<R>(&mut self, most: u64, take: impl FnOnce(&mut Self) -> R) -> R {
+        if most > CHUNK.into() {
+            let result = take(self);
+            self.reader();
+            return result;
+        }
+        self.peek(most as u32);
+        let bound = self.bound + most as u32;
+        let result = take(self);
+        self.bound = self.bound.max(bound);
+        result
     }
 
     /// Moves the reader past what was taken, and lends it.

@@ -184,3 +184,17 @@ pub fn read_word(skip: Skip, reader: &mut BitReader<'_>) -> Result<u64, DecodeEr
     let len = (reader.position() - start) as u32;
     Ok(bits & low_bits(len) | 1 << len)
 }
+
+/// Why a field of the kind `rate` cannot be the change per second of one of the kind `value`.
+pub const fn rate_problem(value: Kind, rate: Kind) -> Option<&'static str> {
+    use Number::{Angle, Fixed, Float, Step};
+    let wanted = match value {
+        Kind::Numbers { lanes, number: Fixed { .. } | Step { .. } | Angle { .. } | Float { .. } } => lanes,
+        Kind::Rotation(_) => 3,
+        _ => return Some("only a float, a vector of floats or a `rotation` can have a `rate`"),
+    };
+    match rate {
+        Kind::Numbers { lanes, number: Fixed { .. } | Step { .. } | Float { .. } } if lanes == wanted => None,
+        _ => Some("`rate` must name a field of as many floats as this one, or of three for a `rotation`"),
+    }
+}

@@ -7,8 +7,8 @@ use core::ops::Range;
 
 use super::kind::Kind;
 use super::layout::{Condition, Content, Layout, Notify, count_handles};
-use super::state::{Shared, State};
 use crate::delta::Table;
+use super::cells::{Shared, State};
 use crate::schema::Walk;
 
 /// Every field of an object type, indexed by its handle.

@@ -1,5 +1,7 @@
 //! The table that `#[derive(Replicated)]` makes of a struct's fields.
 
+use core::ops::Range;
+
 use super::kind::Kind;
 use crate::ids::Audience;
 use crate::schema::Describe;
@@ -80,6 +82,23 @@ impl Layout {
     pub const fn field_count(&self) -> usize {
         self.handles
     }
+
+    /// The handles of the field at `path`, which goes on into flattened structs.
+    pub(crate) const fn find(&self, path: &[&str]) -> Option<Range<usize>> {
+        let [name, inner @ ..] = path else { return Some(0..self.handles) };
+        let mut index = 0;
+        while index < self.entries.len() && !self.entries[index].is_named(self.name, name) {
+            index += 1;
+        }
+        let (before, [entry, ..]) = self.entries.split_at(index) else { return None };
+        let within = match (entry.content, inner) {
+            (Content::Flattened(layout), _) => layout.find(inner),
+            (Content::Field(..), []) => Some(0..1),
+            (Content::Field(..), _) => None,
+        };
+        let (first, Some(within)) = (count_handles(before), within) else { return None };
+        Some(first + within.start..first + within.end)
+    }
 }
 
 pub(super) const fn count_handles(mut entries: &[Entry]) -> usize {
@@ -105,6 +124,18 @@ impl Entry {
             interpolate: false,
             rate: None,
         }
+    }
+
+    const fn is_named(&self, type_name: &str, name: &str) -> bool {
+        let mut own = self.site.as_bytes().split_at(type_name.len() + 1).1;
+        let ([b'r', b'#', wanted @ ..] | wanted) = name.as_bytes();
+        let mut wanted = wanted;
+        while let ([a, own_rest @ ..], [b, wanted_rest @ ..]) = (own, wanted)
+            && *a == *b
+        {
+            (own, wanted) = (own_rest, wanted_rest);
+        }
+        own.is_empty() && wanted.is_empty()
     }
 
     /// A field with a handle of its own.

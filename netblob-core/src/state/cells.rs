@@ -127,10 +127,10 @@ impl Encoded {
         )
     }
 
-    /// Whether this is what `scratch` holds.
+    /// How this is ordered against what `scratch` holds.
     #[inline]
-    pub fn matches(&self, scratch: &Scratch) -> bool {
-        self.key() == (scratch.bit_len(), scratch.bytes(), scratch.exports())
+    pub fn compare(&self, scratch: &Scratch) -> core::cmp::Ordering {
+        self.key().cmp(&(scratch.bit_len(), scratch.bytes(), scratch.exports()))
     }
 
     /// Validates one value by `skip`, and keeps the bits and imports that it used.

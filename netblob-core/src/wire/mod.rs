@@ -1,0 +1,280 @@
+//! The trait behind every field: a type, in one encoding.
+
+mod blend;
+mod cursor;
+mod keys;
+mod size;
+mod tag;
+
+use alloc::vec::Vec;
+
+pub use blend::Blend;
+pub(crate) use blend::{blend_angle, blend_rotation, blend_unit, lerp};
+pub use cursor::{Audit, Capture, Hidden, Source};
+pub use keys::{
+    Declares, Keys, Literal, MaxLen, Numeric, Params, Plain, Reaches, UnitQuaternion, UnitVector,
+    check,
+};
+pub(crate) use keys::{first_problem, or_stand_in, problem_of};
+pub use size::Size;
+pub use tag::{put_tag, take_tag, unknown_tag};
+
+use crate::error::{DecodeError, DecodeErrorKind, EncodeError};
+use crate::quantize::Problem;
+use crate::raw_bits::RawBits;
+use crate::schema::{Summary, Walk};
+use crate::state::{Encoded, Kind, Notify, Shared};
+use crate::stream::{BitReader, BitWriter, CHUNK, Decoder, Encoder, Scratch};
+
+/// The outcome of encoding.
+pub type Put = Result<(), EncodeError>;
+
+/// The outcome of decoding.
+pub type Take<T> = Result<T, DecodeError>;
+
+/// A type that can be sent in the encoding `K`, with its outermost collection limited by `L`.
+///
+/// Generated code names no other trait for a field, so a type without a codec gives one error.
+/// The names are long because they are in scope wherever a user's generic code has the bound.
+#[diagnostic::on_unimplemented(
+    message = "netblob cannot send `{Self}` as this field declares it",
+    label = "no codec for this type and its `#[net]` keys",
+    note = "derive `NetBlob` for a type of your own; give any other `#[net(with = MyCodec)]` or `#[net(skip)]`",
+    note = "`bits`, `range`, `step`, `varint` and `angle` need numbers, `rotation` four floats, `normal` three, and `max_len` a string or collection"
+)]
+pub trait Wire<K = Plain, L = Plain>: Sized {
+    /// What the type adds to the ID of a generic type that takes it as an argument.
+    const WIRE_ID: u64;
+
+    /// The name of a derived type, for errors; empty for any other.
+    const WIRE_NAME: &'static str = "";
+
+    /// Bounds on the length of the encoding.
+    const WIRE_SIZE: Size;
+
+    /// Why the keys do not suit the type, if they do not.
+    const WIRE_PROBLEM: Option<Problem> = None;
+
+    /// How a field of this type is held in a state.
+    const WIRE_KIND: Kind = Self::WIRE_OPAQUE;
+
+    /// The kind that holds the whole encoding, without looking inside it.
+    const WIRE_OPAQUE: Kind = if Self::WIRE_SIZE.max <= CHUNK as u64 {
+        Kind::Word(Self::skip_wire)
+    } else {
+        Kind::Value(Self::skip_wire)
+    };
+
+    /// Whether the value is one `RawBits` and nothing else.
+    const WIRE_IS_RAW: bool = false;
+
+    /// Encodes the value.
+    fn put_wire(&self, encoder: &mut Encoder<'_, '_>) -> Put;
+
+    /// Decodes and validates a value.
+    fn take_wire(decoder: &mut Decoder<'_, '_>) -> Take<Self>;
+
+    /// Summarizes the encoding.
+    fn describe_wire(walk: &mut Walk) -> Summary;
+
+    /// Replaces each quantized float by what a receiver would get.
+    #[inline]
+    fn round_wire(&mut self) {}
+
+    /// Whether some float is outside its range, or NaN.
+    #[inline]
+    fn saturates_wire(&self) -> bool {
+        false
+    }
+
+    /// The raw bits that the value is, if they are within their limit.
+    fn as_raw_wire(&self) -> Option<Result<&RawBits, EncodeError>> {
+        None
+    }
+
+    /// The value that is these raw bits.
+    fn from_raw_wire(_raw: RawBits) -> Take<Self> {
+        Err(DecodeErrorKind::OutOfRange.into())
+    }
+
+    /// Encodes an array. Numbers may share a width, and bytes are copied at once.
+    #[inline(always)]
+    fn put_wire_array<const N: usize>(items: &[Self; N], encoder: &mut Encoder<'_, '_>) -> Put {
+        for item in items {
+            item.put_wire(encoder)?;
+        }
+        Ok(())
+    }
+
+    /// Decodes an array.
+    #[inline(always)]
+    fn take_wire_array<const N: usize>(decoder: &mut Decoder<'_, '_>) -> Take<[Self; N]> {
+        try_array(|_| Self::take_wire(decoder))
+    }
+
+    /// Encodes the elements of a list.
+    #[inline]
+    fn put_wire_slice(items: &[Self], writer: &mut BitWriter<'_>) -> Put {
+        for item in items {
+            item.write_wire(writer)?;
+        }
+        Ok(())
+    }
+
+    /// Decodes `len` elements of a list, whose memory is already charged to the budget.
+    #[inline]
+    fn take_wire_vec(len: usize, reader: &mut BitReader<'_>) -> Take<Vec<Self>> {
+        let mut items = Vec::with_capacity(len.min(reader.remaining()));
+        for _ in 0..len {
+            items.push(Self::read_wire(reader)?);
+        }
+        Ok(items)
+    }
+
+    /// Fills the words that [`WIRE_KIND`](Self::WIRE_KIND) takes.
+    #[inline(always)]
+    fn to_wire_words(&self, words: &mut [u64]) -> Put {
+        opaque_to_word::<K, L, Self>(self, words)
+    }
+
+    /// The value of those words.
+    #[inline(always)]
+    fn from_wire_words(words: &[u64]) -> Take<Self> {
+        opaque_from_word::<K, L, Self>(words)
+    }
+
+    /// Updates the cell of a kind that takes no words. An equal cell is left alone.
+    fn to_wire_cell(&self, cell: &mut Shared, scratch: &mut Scratch) -> Put {
+        encode_item::<K, L, Self>(self, scratch)?;
+        if !matches!(cell.items(), [item] if item.compare(scratch).is_eq()) {
+            *cell = [Encoded::from_scratch(scratch)].into_iter().collect();
+        }
+        Ok(())
+    }
+
+    /// The value of that cell.
+    fn from_wire_cell(cell: &Shared) -> Take<Self> {
+        Self::read_wire(&mut cell.items().first().unwrap_or(&Encoded::EMPTY).reader())
+    }
+
+    /// Encodes the value through a stage of its own.
+    #[inline(always)]
+    fn write_wire(&self, writer: &mut BitWriter<'_>) -> Put {
+        let mut encoder = Encoder::new(writer);
+        self.put_wire(&mut encoder)?;
+        encoder.writer();
+        Ok(())
+    }
+
+    /// Decodes a value through a stage of its own.
+    #[inline(always)]
+    fn read_wire(reader: &mut BitReader<'_>) -> Take<Self> {
+        let mut decoder = Decoder::new(reader);
+        let value = Self::take_wire(&mut decoder)?;
+        decoder.reader();
+        Ok(value)
+    }
+
+    /// Names this type in an error that belongs to none of its fields.
+    #[cold]
+    fn blame_wire(error: DecodeError) -> DecodeError {
+        if Self::WIRE_NAME.is_empty() { error } else { error.at(Self::WIRE_NAME) }
+    }
+
+    /// Validates a value, and moves past it.
+    fn skip_wire(reader: &mut BitReader<'_>) -> Take<()> {
+        Self::read_wire(reader).map(drop)
+    }
+
+    /// Encodes a field of a derived type.
+    #[inline(always)]
+    fn put_wire_field(&self, encoder: &mut Encoder<'_, '_>, site: &'static str) -> Put {
+        const { check(Self::WIRE_PROBLEM) };
+        let result = if const { Self::WIRE_SIZE.is_fixed() } {
+            self.put_wire(encoder)
+        } else {
+            encoder.bounded(
+                Self::WIRE_SIZE.max,
+                #[inline(always)]
+                |encoder| self.put_wire(encoder),
+            )
+        };
+        result.map_err(|error| error.at(site))
+    }
+
+    /// Decodes a field of a derived type.
+    #[inline(always)]
+    fn take_wire_field(decoder: &mut Decoder<'_, '_>, site: &'static str) -> Take<Self> {
+        const { check(Self::WIRE_PROBLEM) };
+        let result = if const { Self::WIRE_SIZE.is_fixed() } {
+            Self::take_wire(decoder)
+        } else {
+            decoder.bounded(
+                Self::WIRE_SIZE.max,
+                #[inline(always)]
+                |decoder| Self::take_wire(decoder),
+            )
+        };
+        result.map_err(|error| error.at(site))
+    }
+
+    /// Quantizes a field of an object into its state.
+    #[inline(always)]
+    fn capture_wire_field(&self, capture: &mut Capture<'_>, site: &'static str) -> Put {
+        capture.field::<K, L, Self>(self).map_err(|error| error.at(site))
+    }
+
+    /// A field of an object, from its state.
+    #[inline(always)]
+    fn restore_wire_field(source: &mut Source<'_>, site: &'static str, hidden: Hidden<Self>) -> Take<Self> {
+        source.restore::<K, L, Self>(hidden).map_err(|error| error.at(site))
+    }
+
+    /// Writes a field of an object if it arrived, and gives the old value if that is to be reported.
+    #[inline(always)]
+    fn apply_wire_field(
+        &mut self,
+        source: &mut Source<'_>,
+        site: &'static str,
+        hidden: Hidden<Self>,
+        notify: Notify,
+    ) -> Take<Option<Self>> {
+        source.apply::<K, L, Self>(self, hidden, notify).map_err(|error| error.at(site))
+    }
+}
+
+/// Holds an encoding of at most 56 bits as a [`Kind::Word`].
+#[inline(always)]
+pub(crate) fn opaque_to_word<K, L, T: Wire<K, L>>(value: &T, words: &mut [u64]) -> Put {
+    let mut bytes = [0; 16];
+    let mut writer = BitWriter::new(&mut bytes);
+    value.write_wire(&mut writer)?;
+    writer.write_bool(true);
+    words[0] = u128::from_le_bytes(bytes) as u64;
+    Ok(())
+}
+
+/// The value of a [`Kind::Word`].
+#[inline(always)]
+pub(crate) fn opaque_from_word<K, L, T: Wire<K, L>>(words: &[u64]) -> Take<T> {
+    T::read_wire(&mut BitReader::new(&words[0].to_le_bytes()))
+}
+
+/// Encodes one item of a cell into `scratch`.
+pub(crate) fn encode_item<K, L, T: Wire<K, L>>(item: &T, scratch: &mut Scratch) -> Put {
+    scratch.encode(None, |writer| {
+        item.write_wire(writer)?;
+        writer.check_budget()
+    })
+}
+
+/// An array of what `item` gives for each index, or its first error.
+#[inline(always)]
+pub(crate) fn try_array<T, const N: usize>(mut item: impl FnMut(usize) -> Take<T>) -> Take<[T; N]> {
+    let mut items = [const { None }; N];
+    for (index, slot) in items.iter_mut().enumerate() {
+        *slot = Some(item(index)?);
+    }
+    Ok(items.map(|slot| slot.expect("the loop filled every slot")))
+}
+

@@ -1,0 +1,168 @@
+//! The type that is derived, as both derives see it.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
+use syn::{Data, DeriveInput, Expr, Ident, Member};
+
+use crate::attr::{Key, Keys, Place};
+use crate::tokens::{Errors, mentions, replace_self};
+
+/// The keys that say who gets a field.
+pub(crate) const CONDITIONS: &[&str] =
+    &["owner_only", "skip_owner", "initial_only", "initial_or_owner", "audience"];
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Derive {
+    Blob,
+    Object,
+}
+
+pub(crate) struct Input<'a> {
+    pub(crate) derive: Derive,
+    pub(crate) item: &'a DeriveInput,
+    /// The type with its parameters, usable in types and in expressions.
+    pub(crate) own: TokenStream,
+    pub(crate) keys: Keys,
+    /// A struct has one; a type that the derive does not take has none.
+    pub(crate) variants: Vec<Variant<'a>>,
+}
+
+pub(crate) struct Variant<'a> {
+    /// `None` for a struct.
+    pub(crate) ident: Option<&'a Ident>,
+    pub(crate) discriminant: Option<&'a Expr>,
+    pub(crate) fields: Vec<Field<'a>>,
+}
+
+pub(crate) struct Field<'a> {
+    pub(crate) source: &'a syn::Field,
+    pub(crate) member: Member,
+    /// The name without `r#`, or the index.
+    pub(crate) name: String,
+    /// `Type.field` or `Type::Variant.field`, for errors at run time.
+    pub(crate) site: String,
+    /// Tells the field from every other of the type, in either derive.
+    pub(crate) serial: usize,
+    pub(crate) ty: TokenStream,
+    pub(crate) keys: Keys,
+}
+
+impl<'a> Input<'a> {
+    pub(crate) fn new(derive: Derive, item: &'a DeriveInput, errors: &mut Errors) -> Self {
+        let ident = &item.ident;
+        let (_, arguments, _) = item.generics.split_for_impl();
+        let arguments = arguments.as_turbofish();
+        let keys = Keys::read(&item.attrs, Place::Type, errors);
+        let mut input = Self { derive, item, own: quote!(#ident #arguments), keys, variants: Vec::new() };
+        match (&item.data, derive) {
+            (Data::Struct(data), _) => input.add_variant(None, &data.fields, errors),
+            (Data::Enum(data), Derive::Blob) => {
+                for variant in &data.variants {
+                    Keys::read(&variant.attrs, Place::Variant, errors);
+                    input.add_variant(Some(variant), &variant.fields, errors);
+                }
+            }
+            _ => {}
+        }
+        input
+    }
+
+    fn add_variant(&mut self, variant: Option<&'a syn::Variant>, fields: &'a syn::Fields, errors: &mut Errors) {
+        let owner = match variant {
+            Some(variant) => format!("{}::{}", self.name(), variant.ident.unraw()),
+            None => self.name(),
+        };
+        let before = self.variants.iter().map(|variant| variant.fields.len()).sum::<usize>();
+        let fields: Vec<_> = fields.iter().zip(fields.members()).enumerate().map(|(index, (source, member))| {
+            let name = source.ident.as_ref().map_or_else(|| index.to_string(), |ident| ident.unraw().to_string());
+            Field {
+                source,
+                member,
+                site: format!("{owner}.{name}"),
+                name,
+                serial: 2 * (before + index) + self.derive as usize,
+                ty: self.resolve(&source.ty),
+                keys: Keys::read(&source.attrs, Place::Field, errors),
+            }
+        }).collect();
+        self.variants.push(Variant {
+            ident: variant.map(|variant| &variant.ident),
+            discriminant: variant.and_then(|variant| Some(&variant.discriminant.as_ref()?.1)),
+            fields,
+        });
+    }
+
+    pub(crate) fn name(&self) -> String {
+        self.item.ident.unraw().to_string()
+    }
+
+    /// The user's `tokens`, with `Self` spelt out.
+    pub(crate) fn resolve(&self, tokens: impl ToTokens) -> TokenStream {
+        replace_self(tokens.into_token_stream(), &self.own)
+    }
+
+    pub(crate) fn fields(&self) -> impl Iterator<Item = &Field<'a>> {
+        self.variants.iter().flat_map(|variant| &variant.fields)
+    }
+
+    pub(crate) fn sent(&self) -> impl Iterator<Item = &Field<'a>> {
+        self.variants.iter().flat_map(Variant::sent)
+    }
+
+    pub(crate) fn is_generic(&self) -> bool {
+        !self.item.generics.params.is_empty()
+    }
+
+    /// Whether `tokens` name one of the type's parameters.
+    pub(crate) fn depends_on_parameters(&self, tokens: &TokenStream) -> bool {
+        let generics = &self.item.generics;
+        self.is_generic()
+            && mentions(tokens.clone(), &|ident| {
+                generics.type_params().any(|param| param.ident == *ident)
+                    || generics.const_params().any(|param| param.ident == *ident)
+                    || generics.lifetimes().any(|param| param.lifetime.ident == *ident)
+            })
+    }
+}
+
+impl<'a> Variant<'a> {
+    pub(crate) fn sent(&self) -> impl Iterator<Item = &Field<'a>> {
+        self.fields.iter().filter(|field| !field.is_skipped())
+    }
+
+    /// The skipped fields, as the rest of a struct expression.
+    pub(crate) fn skipped_defaults(&self) -> TokenStream {
+        let skipped = self.fields.iter().filter(|field| field.is_skipped());
+        skipped.map(|Field { member, ty, .. }| quote!(#member: <#ty as __netblob::Default>::default(),)).collect()
+    }
+}
+
+impl Field<'_> {
+    pub(crate) fn is_skipped(&self) -> bool {
+        self.keys.has("skip") && !self.keys.broken
+    }
+
+    pub(crate) fn is_flattened(&self) -> bool {
+        self.keys.has("flatten") && !self.keys.broken
+    }
+
+    pub(crate) fn is_interpolated(&self) -> bool {
+        self.keys.has("interpolate") && !self.keys.broken
+    }
+
+    /// Whether some who see the object may not see the field.
+    pub(crate) fn can_be_hidden(&self) -> bool {
+        self.keys.any(&["owner_only", "skip_owner", "audience"]).is_some() && !self.keys.broken
+    }
+
+    pub(crate) fn condition(&self) -> Option<&Key> {
+        self.keys.any(CONDITIONS)
+    }
+
+    /// The name of the field that `rate` names.
+    pub(crate) fn rate(&self) -> Option<String> {
+        let name = self.keys.value("rate")?.to_token_stream().to_string();
+        Some(name.trim_start_matches("r#").to_owned())
+    }
+}

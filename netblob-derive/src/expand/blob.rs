@@ -1,0 +1,213 @@
+//! `#[derive(NetBlob)]`.
+
+use proc_macro2::{Literal, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+use syn::{Data, Ident};
+
+use super::bounds::Header;
+use super::encoding::{type_number, wire};
+use crate::ast::{Field, Input, Variant};
+
+pub(super) fn expand(input: &Input<'_>, header: &Header) -> TokenStream {
+    let Header { parameters, bounds, id } = header;
+    let (own, name) = (&input.own, input.name());
+    let Codec { size, put, take, describe, round, saturates } = match (input.keys.value("with"), &input.item.data) {
+        (Some(codec), _) => custom(input, &input.resolve(codec)),
+        (None, Data::Union(_)) => custom(input, &quote!(__netblob::Unchecked)),
+        (None, Data::Struct(_)) => of_struct(input),
+        (None, Data::Enum(_)) => of_enum(input),
+    };
+    let (raw, route) = (raw(input), route(input));
+    quote! {
+        #[automatically_derived]
+        #[diagnostic::do_not_recommend]
+        impl #parameters __netblob::Wire for #own #bounds {
+            const WIRE_ID: __netblob::u64 = #id;
+            const WIRE_NAME: &'static __netblob::str = #name;
+            const WIRE_SIZE: __netblob::Size = #size;
+
+            #[inline(always)]
+            fn put_wire(&self, __encoder: &mut __netblob::Encoder<'_, '_>) -> __netblob::Put { #put }
+
+            #[inline(always)]
+            fn take_wire(__decoder: &mut __netblob::Decoder<'_, '_>) -> __netblob::Take<Self> { #take }
+
+            fn describe_wire(__walk: &mut __netblob::Walk) -> __netblob::Summary { #describe }
+
+            #[inline]
+            fn round_wire(&mut self) { #round }
+
+            #[inline]
+            fn saturates_wire(&self) -> __netblob::bool { #saturates }
+
+            #raw
+        }
+
+        #[automatically_derived]
+        #[diagnostic::do_not_recommend]
+        impl #parameters __netblob::NetBlob for #own #bounds { #route }
+    }
+}
+
+/// The bodies of the items of `Wire`.
+struct Codec {
+    size: TokenStream,
+    put: TokenStream,
+    take: TokenStream,
+    describe: TokenStream,
+    round: TokenStream,
+    saturates: TokenStream,
+}
+
+fn custom(input: &Input<'_>, codec: &TokenStream) -> Codec {
+    let (own, name) = (&input.own, input.name());
+    let wire = quote!(<#own as __netblob::Wire<__netblob::With<#codec>>>);
+    Codec {
+        size: quote!(__netblob::Size::UNKNOWN),
+        put: quote!(#wire::put_wire_field(self, __encoder, #name)),
+        take: quote!(#wire::take_wire_field(__decoder, #name)),
+        describe: quote!(#wire::describe_wire(__walk)),
+        round: quote!(#wire::round_wire(self)),
+        saturates: quote!(false),
+    }
+}
+
+/// The codec of one variant's fields. `shared` and `unique` are how each field is borrowed.
+fn of_fields(
+    input: &Input<'_>,
+    variant: &Variant<'_>,
+    shared: impl Fn(&Field<'_>) -> TokenStream,
+    unique: impl Fn(&Field<'_>) -> TokenStream,
+) -> Codec {
+    let wires: Vec<_> = variant.sent().map(|field| wire(input, field)).collect();
+    let sites: Vec<_> = variant.sent().map(|field| &field.site).collect();
+    let members = variant.sent().map(|field| &field.member);
+    let (shared, unique): (Vec<_>, Vec<_>) = variant.sent().map(|field| (shared(field), unique(field))).unzip();
+    let (path, skipped) = (path(variant), variant.skipped_defaults());
+    Codec {
+        size: quote!(__netblob::Size::fields(&[#(#wires::WIRE_SIZE),*])),
+        put: quote!(#(#wires::put_wire_field(#shared, __encoder, #sites)?;)*),
+        take: quote!(#path { #(#members: #wires::take_wire_field(__decoder, #sites)?,)* #skipped }),
+        describe: quote!(&[#(#wires::describe_wire),*]),
+        round: quote!(#(#wires::round_wire(#unique);)*),
+        saturates: quote!(false #(|| #wires::saturates_wire(#shared))*),
+    }
+}
+
+fn path(variant: &Variant<'_>) -> TokenStream {
+    variant.ident.map_or_else(|| quote!(Self), |ident| quote!(Self::#ident))
+}
+
+fn of_struct(input: &Input<'_>) -> Codec {
+    let shared = |Field { member, .. }: &Field<'_>| quote!(&self.#member);
+    let unique = |Field { member, .. }: &Field<'_>| quote!(&mut self.#member);
+    let fields = of_fields(input, &input.variants[0], shared, unique);
+    let Codec { put, take, describe, .. } = &fields;
+    Codec {
+        put: quote!(#put __netblob::Ok(())),
+        take: quote!(__netblob::Ok(#take)),
+        describe: quote!(__walk.derived::<Self>(|__walk| __walk.fields(#describe))),
+        ..fields
+    }
+}
+
+fn binding(field: &Field<'_>) -> TokenStream {
+    format_ident!("__field{}", field.serial).into_token_stream()
+}
+
+fn of_enum(input: &Input<'_>) -> Codec {
+    let (name, variants) = (input.name(), &input.variants);
+    let count = Literal::usize_unsuffixed(variants.len());
+    let tags: Vec<_> = (0..variants.len()).map(Literal::usize_unsuffixed).collect();
+    let paths = variants.iter().map(path);
+    let codecs: Vec<_> = variants.iter().map(|variant| of_fields(input, variant, binding, binding)).collect();
+    let each = |part: fn(&Codec) -> &TokenStream| codecs.iter().map(part);
+    let matching = |part: fn(&Codec) -> &TokenStream| {
+        let (patterns, bodies) = (variants.iter().map(pattern), each(part));
+        // A reference to an enum without variants is not known to be empty.
+        let value = if variants.is_empty() { quote!(*self) } else { quote!(self) };
+        quote!(match #value { #(#patterns => { #bodies })* })
+    };
+    let (sizes, takes, describes) = (each(|c| &c.size), each(|c| &c.take), each(|c| &c.describe));
+    let discriminants = variants.iter().map(|variant| discriminant(input, variant));
+    let put = matching(|codec| &codec.put);
+    Codec {
+        size: quote!(__netblob::Size::variants(&[#(#sizes),*])),
+        // The tag has a match of its own, which compiles to no branch.
+        put: if variants.is_empty() { put } else {
+            quote! {
+                __netblob::put_tag(__encoder, #count, match self { #(#paths { .. } => #tags,)* });
+                #put
+                __netblob::Ok(())
+            }
+        },
+        take: quote! {
+            match __netblob::take_tag(__decoder, #count, #name)? {
+                #(#tags => __netblob::Ok(#takes),)*
+                _ => __netblob::unknown_tag(#name),
+            }
+        },
+        describe: quote! {
+            __walk.derived::<Self>(|__walk| __walk.variants(&[#((#discriminants, #describes)),*]))
+        },
+        round: matching(|codec| &codec.round),
+        saturates: matching(|codec| &codec.saturates),
+    }
+}
+
+fn pattern(variant: &Variant<'_>) -> TokenStream {
+    let (members, bindings) = (variant.sent().map(|field| &field.member), variant.sent().map(binding));
+    let path = path(variant);
+    quote!(#path { #(#members: #bindings,)* .. })
+}
+
+/// An explicit discriminant, evaluated in the enum's own integer type.
+fn discriminant(input: &Input<'_>, variant: &Variant<'_>) -> TokenStream {
+    let Some(value) = variant.discriminant else { return quote!(__netblob::None) };
+    let mut integer = quote!(__netblob::isize);
+    for attr in input.item.attrs.iter().filter(|attr| attr.path().is_ident("repr")) {
+        let words = attr.meta.require_list().into_iter().flat_map(|list| list.tokens.clone());
+        let mut words = words.filter_map(|token| syn::parse2::<Ident>(token.into()).ok());
+        if let Some(word) = words.find(|word| word.to_string().starts_with(['i', 'u'])) {
+            integer = quote!(::core::primitive::#word);
+        }
+    }
+    quote!(__netblob::Some({ let __value: #integer = #value; __value as __netblob::i128 }))
+}
+
+/// A struct with one sent field is raw bits if that field is.
+fn raw(input: &Input<'_>) -> Option<TokenStream> {
+    let ([variant], None) = (input.variants.as_slice(), input.keys.get("with")) else { return None };
+    let (None, [field]) = (variant.ident, &*variant.sent().collect::<Vec<_>>()) else { return None };
+    let (wire, member, skipped) = (wire(input, field), &field.member, variant.skipped_defaults());
+    Some(quote! {
+        const WIRE_IS_RAW: __netblob::bool = #wire::WIRE_IS_RAW;
+
+        fn as_raw_wire(&self) -> __netblob::Option<__netblob::Result<&__netblob::RawBits, __netblob::EncodeError>> {
+            #wire::as_raw_wire(&self.#member)
+        }
+
+        fn from_raw_wire(__raw: __netblob::RawBits) -> __netblob::Take<Self> {
+            __netblob::Ok(Self { #member: #wire::from_raw_wire(__raw)?, #skipped })
+        }
+    })
+}
+
+/// The keys that the runtime acts on.
+fn route(input: &Input<'_>) -> Option<TokenStream> {
+    let keys = &input.keys;
+    let variant = |word: &str| format_ident!("{}", heck::AsUpperCamelCase(word).to_string());
+    let delivery = keys.any(&["reliable", "ordered", "unreliable"]).map(|key| variant(key.name));
+    let from = keys.value("from").map(|word| variant(&word.to_token_stream().to_string()));
+    let channel = keys.get("channel").map(|key| type_number(input, key));
+    let fields = [
+        delivery.map(|delivery| quote!(delivery: __netblob::Delivery::#delivery)),
+        channel.map(|number| quote!(channel: __netblob::Channel::new(#number.0))),
+        from.map(|from| quote!(from: __netblob::Origin::#from)),
+        keys.get("unowned").map(|_| quote!(unowned: true)),
+    ];
+    let fields: Vec<_> = fields.into_iter().flatten().collect();
+    (!fields.is_empty()).then(|| {
+        quote!(const BLOB_ROUTE: __netblob::Route = __netblob::Route { #(#fields,)* ..__netblob::Route::DEFAULT };)
+    })
+}

@@ -1,0 +1,166 @@
+//! `#[derive(Replicated)]`.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+
+use super::bounds::Header;
+use super::change::Change;
+use super::encoding::{check, encoding, wire};
+use crate::ast::{Field, Input};
+
+pub(super) fn expand(input: &Input<'_>, header: &Header, change: &Change<'_>) -> TokenStream {
+    let Header { parameters, bounds, id } = header;
+    let (own, name, change_type) = (&input.own, input.name(), change.ty());
+    let steps: Vec<_> = input.sent().map(|field| Steps::new(input, field, change)).collect();
+    let each = |part: fn(&Steps) -> &TokenStream| steps.iter().map(part).cloned().collect::<TokenStream>();
+    let (entries, captures, restores) = (each(|s| &s.entry), each(|s| &s.capture), each(|s| &s.restore));
+    let (applies, blends) = (each(|s| &s.apply), each(|s| &s.blend));
+    let (audits, rounds) = (each(|s| &s.audit), each(|s| &s.round));
+    let restore = match input.variants.first().map(|fields| fields.skipped_defaults()) {
+        Some(skipped) => quote!(__netblob::Ok(Self { #restores #skipped })),
+        None => quote!(__netblob::unknown_tag(#name)),
+    };
+    let rate_checks = input.sent().filter_map(|field| rate_check(input, field));
+    let (generic_checks, checks) = match input.is_generic() {
+        true => (quote!(#(#rate_checks;)*), quote!()),
+        false => (quote!(), quote!(#(const _: () = #rate_checks;)*)),
+    };
+    quote! {
+        #checks
+
+        #[automatically_derived]
+        #[diagnostic::do_not_recommend]
+        impl #parameters __netblob::Replicated for #own #bounds {
+            const OBJECT_ID: __netblob::NetTypeId = __netblob::NetTypeId::from_bits(#id);
+            const LAYOUT: &'static __netblob::Layout = &{
+                #generic_checks
+                __netblob::Layout::new(#name, const { &[#entries] })
+            };
+            type Change = #change_type;
+
+            #[inline(always)]
+            fn capture_fields(&self, __capture: &mut __netblob::Capture<'_>) -> __netblob::Put {
+                #captures
+                __netblob::Ok(())
+            }
+
+            #[inline(always)]
+            fn restore_fields(__source: &mut __netblob::Source<'_>) -> __netblob::Take<Self> { #restore }
+
+            #[inline(always)]
+            fn apply_fields(
+                &mut self,
+                __source: &mut __netblob::Source<'_>,
+                __report: __netblob::Report<'_, Self>,
+            ) -> __netblob::Take<()> {
+                #applies
+                __netblob::Ok(())
+            }
+
+            #[inline]
+            fn blend_fields(&mut self, __to: &Self, __t: __netblob::f32) { #blends }
+
+            #[inline]
+            fn audit_fields(&self, __audit: &mut __netblob::Audit<'_>) { #audits }
+
+            #[inline]
+            fn round_fields(&mut self) { #rounds }
+        }
+    }
+}
+
+/// What one field adds to each item of `Replicated`.
+struct Steps {
+    entry: TokenStream,
+    capture: TokenStream,
+    restore: TokenStream,
+    apply: TokenStream,
+    blend: TokenStream,
+    audit: TokenStream,
+    round: TokenStream,
+}
+
+impl Steps {
+    fn new(input: &Input<'_>, field: &Field<'_>, change: &Change<'_>) -> Self {
+        if field.is_flattened() { Self::flattened(field, change) } else { Self::single(input, field, change) }
+    }
+
+    fn flattened(field: &Field<'_>, change: &Change<'_>) -> Self {
+        let Field { member, site, ty, .. } = field;
+        let (nested, variant) = (quote!(<#ty as __netblob::Replicated>), change.variant(field));
+        Self {
+            entry: quote!(__netblob::Entry::flattened(#site, #nested::LAYOUT),),
+            capture: quote!(#nested::capture_fields(&self.#member, __capture)?;),
+            restore: quote!(#member: #nested::restore_fields(__source)?,),
+            apply: quote! {
+                #nested::apply_fields(&mut self.#member, __source, &mut |__change| __report(#variant(__change)))?;
+            },
+            blend: quote!(#nested::blend_fields(&mut self.#member, &__to.#member, __t);),
+            audit: quote!(#nested::audit_fields(&self.#member, __audit);),
+            round: quote!(#nested::round_fields(&mut self.#member);),
+        }
+    }
+
+    fn single(input: &Input<'_>, field: &Field<'_>, change: &Change<'_>) -> Self {
+        let Field { member, site, ty, .. } = field;
+        let wire = wire(input, field);
+        let hidden = match field.can_be_hidden() {
+            true => quote!(__netblob::Some(<#ty as __netblob::Default>::default)),
+            false => quote!(__netblob::None),
+        };
+        let notify = notify(field);
+        let mut apply = quote!(#wire::apply_wire_field(&mut self.#member, __source, #site, #hidden, #notify)?);
+        if field.keys.has("notify") {
+            let variant = change.variant(field);
+            apply = quote!(if let __netblob::Some(__old) = #apply { __report(#variant { old: __old }); });
+        }
+        let blend = field.is_interpolated().then(|| {
+            let encoding = encoding(input, field, &quote!(__netblob)).filter(|_| !field.keys.has("with"));
+            let encoding = encoding.unwrap_or_else(|| quote!(__netblob::Plain));
+            quote!(<#ty as __netblob::Blend<#encoding>>::blend(&mut self.#member, &__to.#member, __t);)
+        });
+        let rules = rules(input, field);
+        Self {
+            entry: quote!(__netblob::Entry::field(#site, #wire::WIRE_KIND, #wire::describe_wire) #rules,),
+            capture: quote!(#wire::capture_wire_field(&self.#member, __capture, #site)?;),
+            restore: quote!(#member: #wire::restore_wire_field(__source, #site, #hidden)?,),
+            apply: quote!(#apply;),
+            blend: blend.unwrap_or_default(),
+            audit: quote!(__netblob::Audit::field(__audit, #wire::saturates_wire(&self.#member));),
+            round: quote!(#wire::round_wire(&mut self.#member);),
+        }
+    }
+}
+
+fn notify(field: &Field<'_>) -> TokenStream {
+    match field.keys.get("notify").map(|key| &key.value) {
+        None => quote!(__netblob::Notify::Never),
+        Some(None) => quote!(__netblob::Notify::OnChange),
+        Some(Some(_)) => quote!(__netblob::Notify::Always),
+    }
+}
+
+/// The calls that add the field's condition, notify rule, interpolation and rate to its entry.
+fn rules(input: &Input<'_>, field: &Field<'_>) -> TokenStream {
+    let condition = field.condition().map(|key| {
+        let variant = format_ident!("{}", heck::AsUpperCamelCase(key.name).to_string());
+        let audience = key.value.iter().map(|audience| input.resolve(audience));
+        quote!(.condition(__netblob::Condition::#variant #((#audience))*))
+    });
+    let notify = field.keys.has("notify").then(|| notify(field)).into_iter();
+    let interpolate = field.is_interpolated().then(|| quote!(.interpolate()));
+    let rate = rate(input, field).map(|(index, _)| quote!(.rate(#index)));
+    quote!(#condition #(.notify(#notify))* #interpolate #rate)
+}
+
+/// The field that is this one's rate, and the index of its entry.
+fn rate<'a>(input: &'a Input<'_>, field: &Field<'_>) -> Option<(usize, &'a Field<'a>)> {
+    let name = field.rate().filter(|_| !field.keys.broken)?;
+    input.sent().enumerate().find(|(_, rate)| rate.name == name && !rate.keys.broken)
+}
+
+fn rate_check(input: &Input<'_>, field: &Field<'_>) -> Option<TokenStream> {
+    let (key, (_, rate)) = (field.keys.get("rate")?, rate(input, field)?);
+    let (value, rate) = (wire(input, field), wire(input, rate));
+    Some(check(key, key, &quote!(__netblob::rate_problem(#value::WIRE_KIND, #rate::WIRE_KIND))))
+}
