@@ -69,9 +69,22 @@ pub struct BlobType {
 impl BlobType {
     /// The entry of `T`.
     pub const fn of<T: NetBlob>() -> Self {
-        let Route { delivery, channel, from, unowned } = T::BLOB_ROUTE;
+        let Route {
+            delivery,
+            channel,
+            from,
+            unowned,
+        } = T::BLOB_ROUTE;
         let (id, name, schema) = (T::BLOB_ID, T::WIRE_NAME, blob_schema::<T>);
-        Self { id, name, schema, delivery, channel, from, unowned }
+        Self {
+            id,
+            name,
+            schema,
+            delivery,
+            channel,
+            from,
+            unowned,
+        }
     }
 }
 
@@ -85,7 +98,9 @@ fn blob_schema<T: NetBlob>() -> SchemaHash {
 #[inline]
 pub fn write_blob<T: NetBlob>(blob: &T, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
     blob.write_wire(writer)?;
-    writer.check_budget().map_err(|error| error.at(T::WIRE_NAME))
+    writer
+        .check_budget()
+        .map_err(|error| error.at(T::WIRE_NAME))
 }
 
 /// Reads a blob that uses exactly these bits and imports.

@@ -45,7 +45,10 @@ impl Protocol {
     /// The caller has checked the IDs.
     #[doc(hidden)]
     pub const fn from_tables(blobs: &'static [BlobType], objects: &'static [ObjectType]) -> Self {
-        Self { blobs: Cow::Borrowed(blobs), objects: Cow::Borrowed(objects) }
+        Self {
+            blobs: Cow::Borrowed(blobs),
+            objects: Cow::Borrowed(objects),
+        }
     }
 
     #[doc(hidden)]
@@ -79,13 +82,20 @@ impl ProtocolBuilder {
     /// If a type was added twice, or two have the same ID.
     pub fn build(self) -> Result<Protocol, DuplicateTypeId> {
         let blobs: Vec<_> = self.blobs.iter().map(|blob| (blob.id, blob.name)).collect();
-        let objects: Vec<_> = self.objects.iter().map(|object| (object.id, object.name)).collect();
+        let objects: Vec<_> = self
+            .objects
+            .iter()
+            .map(|object| (object.id, object.name))
+            .collect();
         for types in [blobs, objects] {
             if let Some((first, second)) = find_duplicate(&types, &mut vec![[0; 2]; types.len()]) {
                 return Err(DuplicateTypeId { first, second });
             }
         }
-        Ok(Protocol { blobs: self.blobs.into(), objects: self.objects.into() })
+        Ok(Protocol {
+            blobs: self.blobs.into(),
+            objects: self.objects.into(),
+        })
     }
 }
 
@@ -118,7 +128,9 @@ const fn find_duplicate(
 /// Fails to compile, naming the types, if two have one ID.
 #[track_caller]
 pub const fn check_unique<const N: usize>(types: [(NetTypeId, &'static str); N]) {
-    let Some((first, second)) = find_duplicate(&types, &mut [[0; 2]; N]) else { return };
+    let Some((first, second)) = find_duplicate(&types, &mut [[0; 2]; N]) else {
+        return;
+    };
     // A constant can only panic with one string, so the message is put together by hand.
     let (mut message, mut len) = ([0; 1024], 0);
     let mut parts: &[&str] = &["`", first, "` and `", second, "`", DUPLICATE];

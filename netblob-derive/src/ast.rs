@@ -9,8 +9,13 @@ use crate::attr::{Key, Keys, Place};
 use crate::tokens::{Errors, mentions, replace_self};
 
 /// The keys that say who gets a field.
-pub(crate) const CONDITIONS: &[&str] =
-    &["owner_only", "skip_owner", "initial_only", "initial_or_owner", "audience"];
+pub(crate) const CONDITIONS: &[&str] = &[
+    "owner_only",
+    "skip_owner",
+    "initial_only",
+    "initial_or_owner",
+    "audience",
+];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Derive {
@@ -54,7 +59,13 @@ impl<'a> Input<'a> {
         let (_, arguments, _) = item.generics.split_for_impl();
         let arguments = arguments.as_turbofish();
         let keys = Keys::read(&item.attrs, Place::Type, errors);
-        let mut input = Self { derive, item, own: quote!(#ident #arguments), keys, variants: Vec::new() };
+        let mut input = Self {
+            derive,
+            item,
+            own: quote!(#ident #arguments),
+            keys,
+            variants: Vec::new(),
+        };
         match (&item.data, derive) {
             (Data::Struct(data), _) => input.add_variant(None, &data.fields, errors),
             (Data::Enum(data), Derive::Blob) => {
@@ -68,24 +79,41 @@ impl<'a> Input<'a> {
         input
     }
 
-    fn add_variant(&mut self, variant: Option<&'a syn::Variant>, fields: &'a syn::Fields, errors: &mut Errors) {
+    fn add_variant(
+        &mut self,
+        variant: Option<&'a syn::Variant>,
+        fields: &'a syn::Fields,
+        errors: &mut Errors,
+    ) {
         let owner = match variant {
             Some(variant) => format!("{}::{}", self.name(), variant.ident.unraw()),
             None => self.name(),
         };
-        let before = self.variants.iter().map(|variant| variant.fields.len()).sum::<usize>();
-        let fields: Vec<_> = fields.iter().zip(fields.members()).enumerate().map(|(index, (source, member))| {
-            let name = source.ident.as_ref().map_or_else(|| index.to_string(), |ident| ident.unraw().to_string());
-            Field {
-                source,
-                member,
-                site: format!("{owner}.{name}"),
-                name,
-                serial: 2 * (before + index) + self.derive as usize,
-                ty: self.resolve(&source.ty),
-                keys: Keys::read(&source.attrs, Place::Field, errors),
-            }
-        }).collect();
+        let before = self
+            .variants
+            .iter()
+            .map(|variant| variant.fields.len())
+            .sum::<usize>();
+        let fields: Vec<_> = fields
+            .iter()
+            .zip(fields.members())
+            .enumerate()
+            .map(|(index, (source, member))| {
+                let name = source
+                    .ident
+                    .as_ref()
+                    .map_or_else(|| index.to_string(), |ident| ident.unraw().to_string());
+                Field {
+                    source,
+                    member,
+                    site: format!("{owner}.{name}"),
+                    name,
+                    serial: 2 * (before + index) + self.derive as usize,
+                    ty: self.resolve(&source.ty),
+                    keys: Keys::read(&source.attrs, Place::Field, errors),
+                }
+            })
+            .collect();
         self.variants.push(Variant {
             ident: variant.map(|variant| &variant.ident),
             discriminant: variant.and_then(|variant| Some(&variant.discriminant.as_ref()?.1)),
@@ -121,7 +149,9 @@ impl<'a> Input<'a> {
             && mentions(tokens.clone(), &|ident| {
                 generics.type_params().any(|param| param.ident == *ident)
                     || generics.const_params().any(|param| param.ident == *ident)
-                    || generics.lifetimes().any(|param| param.lifetime.ident == *ident)
+                    || generics
+                        .lifetimes()
+                        .any(|param| param.lifetime.ident == *ident)
             })
     }
 }
@@ -134,7 +164,11 @@ impl<'a> Variant<'a> {
     /// The skipped fields, as the rest of a struct expression.
     pub(crate) fn skipped_defaults(&self) -> TokenStream {
         let skipped = self.fields.iter().filter(|field| field.is_skipped());
-        skipped.map(|Field { member, ty, .. }| quote!(#member: <#ty as __netblob::Default>::default(),)).collect()
+        skipped
+            .map(
+                |Field { member, ty, .. }| quote!(#member: <#ty as __netblob::Default>::default(),),
+            )
+            .collect()
     }
 }
 
@@ -153,7 +187,10 @@ impl Field<'_> {
 
     /// Whether some who see the object may not see the field.
     pub(crate) fn can_be_hidden(&self) -> bool {
-        self.keys.any(&["owner_only", "skip_owner", "audience"]).is_some() && !self.keys.broken
+        self.keys
+            .any(&["owner_only", "skip_owner", "audience"])
+            .is_some()
+            && !self.keys.broken
     }
 
     pub(crate) fn condition(&self) -> Option<&Key> {

@@ -11,8 +11,8 @@ use super::mask::Mask;
 use super::residual::wrap;
 use super::table::{Code, Field};
 use super::turn;
-use crate::state::{MAX_LANES, Number, State};
 use crate::quantize::Rotation;
+use crate::state::{MAX_LANES, Number, State};
 
 /// The fractional bits of [`Prediction::gain`].
 const GAIN_BITS: u32 = 48;

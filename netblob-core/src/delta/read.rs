@@ -9,8 +9,8 @@ use super::predict::{Prediction, advanced};
 use super::table::{Code, Field};
 use super::{residual, turn};
 use crate::error::{DecodeError, DecodeErrorKind};
-use crate::state::{Encoded, MAX_LANES, Number, Plan, Shared, State, read_word};
 use crate::quantize::Rotation;
+use crate::state::{Encoded, MAX_LANES, Number, Plan, Shared, State, read_word};
 use crate::stream::{BitReader, low_bits};
 
 /// Reads what [`write_update`](super::write_update) wrote against `base`, sets `mask` to the fields

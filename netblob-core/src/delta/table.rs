@@ -6,8 +6,8 @@ use core::ops::Range;
 use super::items::Items;
 use super::mask::Mask;
 use super::predict::Prediction;
-use crate::state::{Condition, Kind, Number, Place, PlanField, Skip};
 use crate::quantize::Rotation;
+use crate::state::{Condition, Kind, Number, Place, PlanField, Skip};
 
 /// Lanes this narrow are sent in full: saying a difference's width would cost more than it saves.
 const NARROW_LANE: u32 = 4;

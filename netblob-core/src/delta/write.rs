@@ -8,8 +8,8 @@ use super::predict::advanced;
 use super::residual::{self, wrap};
 use super::table::{Code, Field, Table};
 use super::turn;
-use crate::state::{MAX_LANES, Plan, State, write_word};
 use crate::quantize::Rotation;
+use crate::state::{MAX_LANES, Plan, State, write_word};
 use crate::stream::BitWriter;
 
 /// Writes `mask`, then the fields of `new` that it selects: as differences from `base`, or in full

@@ -46,11 +46,7 @@ pub trait Replicated: Sized + 'static {
     fn restore_fields(source: &mut Source<'_>) -> Take<Self>;
 
     #[doc(hidden)]
-    fn apply_fields(
-        &mut self,
-        source: &mut Source<'_>,
-        report: Report<'_, Self>,
-    ) -> Take<()>;
+    fn apply_fields(&mut self, source: &mut Source<'_>, report: Report<'_, Self>) -> Take<()>;
 
     #[doc(hidden)]
     fn blend_fields(&mut self, _to: &Self, _t: f32) {}
@@ -95,7 +91,9 @@ pub fn apply<T: Replicated>(
     arrived: &BitSlice<u64>,
     changes: &mut Vec<T::Change>,
 ) -> Result<(), DecodeError> {
-    object.apply_fields(&mut Source::new(state, visible, arrived), &mut |change| changes.push(change))
+    object.apply_fields(&mut Source::new(state, visible, arrived), &mut |change| {
+        changes.push(change)
+    })
 }
 
 /// Moves the `interpolate` fields of `from` the fraction `t` of the way to `to`.

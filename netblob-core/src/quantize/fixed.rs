@@ -44,7 +44,12 @@ impl Fixed {
         range: (f64, f64),
         step: f64,
     ) -> Result<Self, Problem> {
-        Self::new(precision, (precision.narrow(range.0), precision.narrow(range.1)), step, None)
+        Self::new(
+            precision,
+            (precision.narrow(range.0), precision.narrow(range.1)),
+            step,
+            None,
+        )
     }
 
     const fn new(
@@ -58,7 +63,16 @@ impl Fixed {
         }
         if min == max {
             let (anchor, step, per_unit) = (min, 1.0, 1.0);
-            return Ok(Self { min, max, anchor, step, per_unit, first: 0, top: 0, ends: None });
+            return Ok(Self {
+                min,
+                max,
+                anchor,
+                step,
+                per_unit,
+                first: 0,
+                top: 0,
+                ends: None,
+            });
         }
         let magnitude = min.abs().max(max.abs());
         let slack = if is_exact_grid(precision.spacing(magnitude), (min, max), step) {
@@ -70,13 +84,26 @@ impl Fixed {
             return Err(TOO_FINE);
         }
         let zero_on_grid = min < 0.0 && max >= 0.0 && whole_steps(-min, step, slack).is_some();
-        let anchor = if zero_on_grid || min == -max { 0.0 } else { min };
+        let anchor = if zero_on_grid || min == -max {
+            0.0
+        } else {
+            min
+        };
         let first = -steps_to_cover(anchor - min, step, slack);
         let top = match top {
             Some(top) => top,
             None => (steps_to_cover(max - anchor, step, slack) - first) as u64,
         };
-        let grid = Self { min, max, anchor, step, per_unit: 1.0 / step, first, top, ends: None };
+        let grid = Self {
+            min,
+            max,
+            anchor,
+            step,
+            per_unit: 1.0 / step,
+            first,
+            top,
+            ends: None,
+        };
         Ok(grid.pin_ends(precision))
     }
 
@@ -94,7 +121,10 @@ impl Fixed {
             _ => (self.decode(1), self.decode(self.top - 1)),
         };
         let ends = (self.min.midpoint(second), last_but_one.midpoint(self.max));
-        Self { ends: Some(ends), ..self }
+        Self {
+            ends: Some(ends),
+            ..self
+        }
     }
 
     #[inline(always)]
@@ -128,13 +158,22 @@ impl Fixed {
 
     pub(crate) const fn number(&self) -> Number {
         let zero = -self.anchor / self.step - self.first as f64;
-        Number::Fixed { max: self.top, step: self.step, zero }
+        Number::Fixed {
+            max: self.top,
+            step: self.step,
+            zero,
+        }
     }
 
     /// Everything that decides what a code means.
     pub(crate) fn parameters(&self) -> [u64; 4] {
         // Adding zero turns -0.0 into 0.0.
-        [(self.min + 0.0).to_bits(), (self.max + 0.0).to_bits(), self.step.to_bits(), self.top]
+        [
+            (self.min + 0.0).to_bits(),
+            (self.max + 0.0).to_bits(),
+            self.step.to_bits(),
+            self.top,
+        ]
     }
 }
 

@@ -130,7 +130,8 @@ impl Encoded {
     /// How this is ordered against what `scratch` holds.
     #[inline]
     pub fn compare(&self, scratch: &Scratch) -> core::cmp::Ordering {
-        self.key().cmp(&(scratch.bit_len(), scratch.bytes(), scratch.exports()))
+        self.key()
+            .cmp(&(scratch.bit_len(), scratch.bytes(), scratch.exports()))
     }
 
     /// Validates one value by `skip`, and keeps the bits and imports that it used.

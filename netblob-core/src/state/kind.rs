@@ -189,12 +189,20 @@ pub fn read_word(skip: Skip, reader: &mut BitReader<'_>) -> Result<u64, DecodeEr
 pub const fn rate_problem(value: Kind, rate: Kind) -> Option<&'static str> {
     use Number::{Angle, Fixed, Float, Step};
     let wanted = match value {
-        Kind::Numbers { lanes, number: Fixed { .. } | Step { .. } | Angle { .. } | Float { .. } } => lanes,
+        Kind::Numbers {
+            lanes,
+            number: Fixed { .. } | Step { .. } | Angle { .. } | Float { .. },
+        } => lanes,
         Kind::Rotation(_) => 3,
         _ => return Some("only a float, a vector of floats or a `rotation` can have a `rate`"),
     };
     match rate {
-        Kind::Numbers { lanes, number: Fixed { .. } | Step { .. } | Float { .. } } if lanes == wanted => None,
-        _ => Some("`rate` must name a field of as many floats as this one, or of three for a `rotation`"),
+        Kind::Numbers {
+            lanes,
+            number: Fixed { .. } | Step { .. } | Float { .. },
+        } if lanes == wanted => None,
+        _ => Some(
+            "`rate` must name a field of as many floats as this one, or of three for a `rotation`",
+        ),
     }
 }

@@ -85,18 +85,24 @@ impl Layout {
 
     /// The handles of the field at `path`, which goes on into flattened structs.
     pub(crate) const fn find(&self, path: &[&str]) -> Option<Range<usize>> {
-        let [name, inner @ ..] = path else { return Some(0..self.handles) };
+        let [name, inner @ ..] = path else {
+            return Some(0..self.handles);
+        };
         let mut index = 0;
         while index < self.entries.len() && !self.entries[index].is_named(self.name, name) {
             index += 1;
         }
-        let (before, [entry, ..]) = self.entries.split_at(index) else { return None };
+        let (before, [entry, ..]) = self.entries.split_at(index) else {
+            return None;
+        };
         let within = match (entry.content, inner) {
             (Content::Flattened(layout), _) => layout.find(inner),
             (Content::Field(..), []) => Some(0..1),
             (Content::Field(..), _) => None,
         };
-        let (first, Some(within)) = (count_handles(before), within) else { return None };
+        let (first, Some(within)) = (count_handles(before), within) else {
+            return None;
+        };
         Some(first + within.start..first + within.end)
     }
 }

@@ -5,10 +5,10 @@ use alloc::vec::Vec;
 use alloc::{format, vec};
 use core::ops::Range;
 
+use super::cells::{Shared, State};
 use super::kind::Kind;
 use super::layout::{Condition, Content, Layout, Notify, count_handles};
 use crate::delta::Table;
-use super::cells::{Shared, State};
 use crate::schema::Walk;
 
 /// Every field of an object type, indexed by its handle.

@@ -18,11 +18,16 @@ impl<K: Reaches, L, T: Wire<K, L>, const N: usize> Wire<K, L> for [T; N] {
     const WIRE_SIZE: Size = T::WIRE_SIZE.times(N);
     const WIRE_PROBLEM: Option<Problem> = T::WIRE_PROBLEM;
     const WIRE_KIND: Kind = match T::WIRE_KIND {
-        Kind::Numbers { lanes, number } if N > 0 && lanes * N <= MAX_LANES => {
-            Kind::Numbers { lanes: lanes * N, number }
-        }
+        Kind::Numbers { lanes, number } if N > 0 && lanes * N <= MAX_LANES => Kind::Numbers {
+            lanes: lanes * N,
+            number,
+        },
         _ if T::WIRE_SIZE.times(N).max <= CHUNK as u64 => <Self as Wire<K, L>>::WIRE_OPAQUE,
-        _ => Kind::List { min_len: N, max_len: N, element: T::skip_wire },
+        _ => Kind::List {
+            min_len: N,
+            max_len: N,
+            element: T::skip_wire,
+        },
     };
 
     #[inline(always)]
@@ -37,8 +42,15 @@ impl<K: Reaches, L, T: Wire<K, L>, const N: usize> Wire<K, L> for [T; N] {
 
     fn describe_wire(walk: &mut Walk) -> Summary {
         let array = Summary::leaf("array", &[N as u64], 0).then(T::describe_wire(walk), N as u64);
-        let Kind::Numbers { lanes: 1, number } = T::WIRE_KIND else { return array };
-        Summary { max_bits: array.max_bits.map(|bits| bits - numbers::shared_bits(number, N)), ..array }
+        let Kind::Numbers { lanes: 1, number } = T::WIRE_KIND else {
+            return array;
+        };
+        Summary {
+            max_bits: array
+                .max_bits
+                .map(|bits| bits - numbers::shared_bits(number, N)),
+            ..array
+        }
     }
 
     #[inline]
@@ -78,14 +90,18 @@ impl<K: Reaches, L, T: Wire<K, L>, const N: usize> Wire<K, L> for [T; N] {
 
     fn from_wire_cell(cell: &Shared) -> Take<Self> {
         let items = list::from_cell::<K, L, T>(cell)?;
-        items.try_into().map_err(|_| DecodeErrorKind::OutOfRange.into())
+        items
+            .try_into()
+            .map_err(|_| DecodeErrorKind::OutOfRange.into())
     }
 }
 
 #[diagnostic::do_not_recommend]
 impl<K, T: Blend<K>, const N: usize> Blend<K> for [T; N] {
     fn blend(&mut self, to: &Self, t: f32) {
-        self.iter_mut().zip(to).for_each(|(from, to)| from.blend(to, t));
+        self.iter_mut()
+            .zip(to)
+            .for_each(|(from, to)| from.blend(to, t));
     }
 }
 

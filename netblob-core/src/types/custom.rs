@@ -62,7 +62,11 @@ impl<T, C: Codec<T> + ?Sized> Wire<With<C>> for T {
 
     fn describe_wire(_: &mut Walk) -> Summary {
         let named = Summary::leaf("custom", &[hash_name(C::SCHEMA)], 0);
-        Summary { max_bits: C::MAX_BITS, has_exports: true, ..named }
+        Summary {
+            max_bits: C::MAX_BITS,
+            has_exports: true,
+            ..named
+        }
     }
 
     fn round_wire(&mut self) {

@@ -19,7 +19,10 @@ trait Direction<const FIELD: usize>: Declares<FIELD> {
     };
     const ROTATION: Rotation = Rotation::new(or_stand_in(Self::BITS, 2));
     const NORMAL: Normal = Normal::new(or_stand_in(Self::BITS, 2));
-    const NORMAL_LANE: Number = Number::Integer { min: 0, max: Self::NORMAL.top() };
+    const NORMAL_LANE: Number = Number::Integer {
+        min: 0,
+        max: Self::NORMAL.top(),
+    };
 }
 
 impl<T: Declares<FIELD>, const FIELD: usize> Direction<FIELD> for T {}
@@ -149,5 +152,9 @@ macro_rules! directions {
 directions!(f32 f64);
 
 fn has_no_direction<F: Copy + Into<f64>>(lanes: &[F]) -> bool {
-    !lanes.iter().map(|&lane| lane.into().abs()).sum::<f64>().is_normal()
+    !lanes
+        .iter()
+        .map(|&lane| lane.into().abs())
+        .sum::<f64>()
+        .is_normal()
 }

@@ -13,11 +13,17 @@ use crate::wire::{Put, Size, Take, Wire};
 const NAME_LENGTH: Length = Length::fixed(NetName::MAX_LEN);
 
 fn export(tag: &str, inline_bits: u64) -> Summary {
-    Summary { has_exports: true, ..Summary::leaf(tag, &[], inline_bits) }
+    Summary {
+        has_exports: true,
+        ..Summary::leaf(tag, &[], inline_bits)
+    }
 }
 
 fn read_u32(reader: &mut BitReader<'_>) -> Take<u32> {
-    reader.read_varint()?.try_into().map_err(|_| DecodeErrorKind::OutOfRange.into())
+    reader
+        .read_varint()?
+        .try_into()
+        .map_err(|_| DecodeErrorKind::OutOfRange.into())
 }
 
 #[diagnostic::do_not_recommend]

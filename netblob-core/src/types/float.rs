@@ -32,19 +32,40 @@ macro_rules! chosen {
 const fn declare(keys: Keys, precision: Precision) -> Result<Quantizer, Problem> {
     match keys {
         Keys { varint: true, .. } => Err("`varint` is for integers: give a float a `step`"),
-        Keys { angle: Some(bits), .. } => chosen!(Angle(Angle::new(precision, bits.whole))),
-        Keys { step: Some(step), .. } if step.real <= 0.0 || !step.real.is_finite() => {
+        Keys {
+            angle: Some(bits), ..
+        } => chosen!(Angle(Angle::new(precision, bits.whole))),
+        Keys {
+            step: Some(step), ..
+        } if step.real <= 0.0 || !step.real.is_finite() => {
             Err("`step` must be finite and greater than zero")
         }
-        Keys { range: Some((min, max)), .. } if min.real > max.real => {
-            Err("the range is empty: write the lower bound first")
+        Keys {
+            range: Some((min, max)),
+            ..
+        } if min.real > max.real => Err("the range is empty: write the lower bound first"),
+        Keys {
+            range: Some((min, max)),
+            step: Some(step),
+            ..
+        } => {
+            chosen!(Fixed(Fixed::with_step(
+                precision,
+                (min.real, max.real),
+                step.real
+            )))
         }
-        Keys { range: Some((min, max)), step: Some(step), .. } => {
-            chosen!(Fixed(Fixed::with_step(precision, (min.real, max.real), step.real)))
-        }
-        Keys { range: Some((min, max)), bits: Some(bits), .. } => match bits.within(1, 64) {
+        Keys {
+            range: Some((min, max)),
+            bits: Some(bits),
+            ..
+        } => match bits.within(1, 64) {
             Some(bits) => {
-                chosen!(Fixed(Fixed::with_bits(precision, (min.real, max.real), bits as u32)))
+                chosen!(Fixed(Fixed::with_bits(
+                    precision,
+                    (min.real, max.real),
+                    bits as u32
+                )))
             }
             None => Err("`bits` must be from 1 to the precision of this float type"),
         },
@@ -54,7 +75,9 @@ const fn declare(keys: Keys, precision: Precision) -> Result<Quantizer, Problem>
         Keys { bits: Some(_), .. } => {
             Err("a float's `bits` need a range to divide: add `range = 0.0..=1.0`, say")
         }
-        Keys { step: Some(step), .. } => chosen!(Step(Step::new(precision, step.real))),
+        Keys {
+            step: Some(step), ..
+        } => chosen!(Step(Step::new(precision, step.real))),
         _ => Ok(Quantizer::Exact),
     }
 }
@@ -106,8 +129,12 @@ impl Quantizer {
                 let [min, max, step, top] = fixed.parameters();
                 numbers::describe(number, "fixed", &[type_bits, min, max, step, top])
             }
-            Self::Step(step) => numbers::describe(number, "step", &[type_bits, step.decode(1).to_bits()]),
-            Self::Angle(angle) => numbers::describe(number, "angle", &[type_bits, angle.bits.into()]),
+            Self::Step(step) => {
+                numbers::describe(number, "step", &[type_bits, step.decode(1).to_bits()])
+            }
+            Self::Angle(angle) => {
+                numbers::describe(number, "angle", &[type_bits, angle.bits.into()])
+            }
         }
     }
 

@@ -24,7 +24,11 @@ impl<KA, KB, L: Params, A: Wire<KA>, B: Wire<KB>> Entries<KA, KB, L, A, B> {
     const LENGTH: Length = Length::of::<L>();
     const PROBLEM: Option<Problem> =
         first_problem(&[Self::LENGTH.problem, A::WIRE_PROBLEM, B::WIRE_PROBLEM]);
-    const KIND: Kind = Kind::Map { max_len: Self::LENGTH.max, key: A::skip_wire, value: B::skip_wire };
+    const KIND: Kind = Kind::Map {
+        max_len: Self::LENGTH.max,
+        key: A::skip_wire,
+        value: B::skip_wire,
+    };
 
     fn describe(walk: &mut Walk) -> Summary {
         Self::LENGTH.describe("map", walk.fields(&[A::describe_wire, B::describe_wire]))
@@ -93,7 +97,10 @@ impl<KA, KB, L: Params, A: Wire<KA>, B: Wire<KB>> Entries<KA, KB, L, A, B> {
         scratch: &mut Scratch,
     ) -> Result<Option<&'a [Encoded; 2]>, EncodeError> {
         encode_item(key, scratch)?;
-        Ok(old.binary_search_by(|[key, _]| key.compare(scratch)).ok().map(|index| &old[index]))
+        Ok(old
+            .binary_search_by(|[key, _]| key.compare(scratch))
+            .ok()
+            .map(|index| &old[index]))
     }
 
     /// Updates a cell that has two items per entry. Equal keys and values keep their items.
@@ -123,8 +130,14 @@ impl<KA, KB, L: Params, A: Wire<KA>, B: Wire<KB>> Entries<KA, KB, L, A, B> {
             let found = Self::find(old, key, scratch)?;
             let key = found.map_or_else(|| Encoded::from_scratch(scratch), |[key, _]| key.clone());
             encode_item(value, scratch)?;
-            let kept = found.map(|[_, value]| value).filter(|value| value.compare(scratch).is_eq());
-            new.push([key, kept.cloned().unwrap_or_else(|| Encoded::from_scratch(scratch))]);
+            let kept = found
+                .map(|[_, value]| value)
+                .filter(|value| value.compare(scratch).is_eq());
+            new.push([
+                key,
+                kept.cloned()
+                    .unwrap_or_else(|| Encoded::from_scratch(scratch)),
+            ]);
         }
         new.sort_unstable();
         *cell = new.into_flattened().into_iter().collect();
@@ -133,7 +146,10 @@ impl<KA, KB, L: Params, A: Wire<KA>, B: Wire<KB>> Entries<KA, KB, L, A, B> {
 
     fn from_cell(cell: &Shared, mut insert: impl FnMut(A, B) -> bool) -> Take<()> {
         for [key, value] in cell.items().as_chunks().0 {
-            insert(A::read_wire(&mut key.reader())?, B::read_wire(&mut value.reader())?);
+            insert(
+                A::read_wire(&mut key.reader())?,
+                B::read_wire(&mut value.reader())?,
+            );
         }
         Ok(())
     }

@@ -4,8 +4,8 @@ use crate::hash::{hash_name, mix};
 use crate::quantize::Problem;
 use crate::schema::{Summary, Walk};
 use crate::state::Kind;
-use crate::stream::{Decoder, Encoder, Scratch};
 use crate::state::Shared;
+use crate::stream::{Decoder, Encoder, Scratch};
 use crate::wire::{Blend, Put, Reaches, Size, Take, Wire, blend_rotation};
 
 macro_rules! as_lanes {

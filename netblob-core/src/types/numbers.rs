@@ -51,7 +51,10 @@ pub(super) fn put<const N: usize>(number: Number, codes: [u64; N], encoder: &mut
 
 /// Reads and validates the codes of a number or a vector.
 #[inline(always)]
-pub(super) fn take<const N: usize>(number: Number, decoder: &mut Decoder<'_, '_>) -> Take<[u64; N]> {
+pub(super) fn take<const N: usize>(
+    number: Number,
+    decoder: &mut Decoder<'_, '_>,
+) -> Take<[u64; N]> {
     let mut codes = [0; N];
     match number.fixed_bits() {
         Some(bits) => {

@@ -17,7 +17,10 @@ use crate::wire::{Params, Put, Size, Take, Wire};
 impl Wire for bool {
     const WIRE_ID: u64 = hash_name("bool");
     const WIRE_SIZE: Size = Size::exactly(1);
-    const WIRE_KIND: Kind = Kind::Numbers { lanes: 1, number: Number::Integer { min: 0, max: 1 } };
+    const WIRE_KIND: Kind = Kind::Numbers {
+        lanes: 1,
+        number: Number::Integer { min: 0, max: 1 },
+    };
 
     #[inline(always)]
     fn put_wire(&self, encoder: &mut Encoder<'_, '_>) -> Put {
@@ -61,7 +64,8 @@ impl Wire for char {
 
     #[inline(always)]
     fn take_wire(decoder: &mut Decoder<'_, '_>) -> Take<Self> {
-        Self::from_u32(decoder.pull(CHAR_BITS)? as u32).ok_or_else(|| DecodeErrorKind::OutOfRange.into())
+        Self::from_u32(decoder.pull(CHAR_BITS)? as u32)
+            .ok_or_else(|| DecodeErrorKind::OutOfRange.into())
     }
 
     fn describe_wire(_: &mut Walk) -> Summary {
@@ -74,8 +78,10 @@ const NANOS_BITS: u32 = 30;
 #[diagnostic::do_not_recommend]
 impl Wire for Duration {
     const WIRE_ID: u64 = hash_name("Duration");
-    const WIRE_SIZE: Size =
-        Size::between(varint_bits(0) + NANOS_BITS, varint_bits(u64::MAX) + NANOS_BITS);
+    const WIRE_SIZE: Size = Size::between(
+        varint_bits(0) + NANOS_BITS,
+        varint_bits(u64::MAX) + NANOS_BITS,
+    );
 
     #[inline]
     fn put_wire(&self, encoder: &mut Encoder<'_, '_>) -> Put {
@@ -87,7 +93,10 @@ impl Wire for Duration {
     #[inline]
     fn take_wire(decoder: &mut Decoder<'_, '_>) -> Take<Self> {
         let seconds = decoder.reader().read_varint()?;
-        Ok(Self::new(seconds, decoder.pull_at_most(NANOS_BITS, 999_999_999)? as u32))
+        Ok(Self::new(
+            seconds,
+            decoder.pull_at_most(NANOS_BITS, 999_999_999)? as u32,
+        ))
     }
 
     fn describe_wire(_: &mut Walk) -> Summary {

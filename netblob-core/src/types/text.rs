@@ -104,7 +104,11 @@ impl<L: Params> Wire<Plain, L> for RawBits {
     }
 
     fn as_raw_wire(&self) -> Option<Result<&RawBits, EncodeError>> {
-        Some(raw_length::<L>().allow(self.as_bytes().len()).map(|()| self))
+        Some(
+            raw_length::<L>()
+                .allow(self.as_bytes().len())
+                .map(|()| self),
+        )
     }
 
     fn from_raw_wire(raw: RawBits) -> Take<Self> {

@@ -26,7 +26,11 @@ impl<K: Reaches, L, T: Wire<K, L>> Wire<K, L> for Option<T> {
 
     #[inline(always)]
     fn take_wire(decoder: &mut Decoder<'_, '_>) -> Take<Self> {
-        Ok(if decoder.pull(1)? != 0 { Some(T::take_wire(decoder)?) } else { None })
+        Ok(if decoder.pull(1)? != 0 {
+            Some(T::take_wire(decoder)?)
+        } else {
+            None
+        })
     }
 
     fn describe_wire(walk: &mut Walk) -> Summary {
@@ -83,14 +87,17 @@ impl<K: Reaches, L, T: Wire<K, L>, E: Wire> Wire<K, L> for Result<T, E> {
     }
 
     fn saturates_wire(&self) -> bool {
-        self.as_ref().map_or_else(E::saturates_wire, T::saturates_wire)
+        self.as_ref()
+            .map_or_else(E::saturates_wire, T::saturates_wire)
     }
 }
 
 /// Rounds a value that cannot be changed in place, by sending it to itself.
 pub(super) fn round_by_copy<K, L, T: Wire<K, L>>(value: &mut T) {
     let mut scratch = crate::stream::Scratch::inline();
-    if scratch.encode(None, |writer| T::write_wire(value, writer)).is_ok()
+    if scratch
+        .encode(None, |writer| T::write_wire(value, writer))
+        .is_ok()
         && let Ok(copy) = T::read_wire(&mut crate::stream::BitReader::new(scratch.bytes()))
     {
         *value = copy;

@@ -178,7 +178,11 @@ pub trait Wire<K = Plain, L = Plain>: Sized {
     /// Names this type in an error that belongs to none of its fields.
     #[cold]
     fn blame_wire(error: DecodeError) -> DecodeError {
-        if Self::WIRE_NAME.is_empty() { error } else { error.at(Self::WIRE_NAME) }
+        if Self::WIRE_NAME.is_empty() {
+            error
+        } else {
+            error.at(Self::WIRE_NAME)
+        }
     }
 
     /// Validates a value, and moves past it.
@@ -221,13 +225,21 @@ pub trait Wire<K = Plain, L = Plain>: Sized {
     /// Quantizes a field of an object into its state.
     #[inline(always)]
     fn capture_wire_field(&self, capture: &mut Capture<'_>, site: &'static str) -> Put {
-        capture.field::<K, L, Self>(self).map_err(|error| error.at(site))
+        capture
+            .field::<K, L, Self>(self)
+            .map_err(|error| error.at(site))
     }
 
     /// A field of an object, from its state.
     #[inline(always)]
-    fn restore_wire_field(source: &mut Source<'_>, site: &'static str, hidden: Hidden<Self>) -> Take<Self> {
-        source.restore::<K, L, Self>(hidden).map_err(|error| error.at(site))
+    fn restore_wire_field(
+        source: &mut Source<'_>,
+        site: &'static str,
+        hidden: Hidden<Self>,
+    ) -> Take<Self> {
+        source
+            .restore::<K, L, Self>(hidden)
+            .map_err(|error| error.at(site))
     }
 
     /// Writes a field of an object if it arrived, and gives the old value if that is to be reported.
@@ -239,7 +251,9 @@ pub trait Wire<K = Plain, L = Plain>: Sized {
         hidden: Hidden<Self>,
         notify: Notify,
     ) -> Take<Option<Self>> {
-        source.apply::<K, L, Self>(self, hidden, notify).map_err(|error| error.at(site))
+        source
+            .apply::<K, L, Self>(self, hidden, notify)
+            .map_err(|error| error.at(site))
     }
 }
 
@@ -277,4 +291,3 @@ pub(crate) fn try_array<T, const N: usize>(mut item: impl FnMut(usize) -> Take<T
     }
     Ok(items.map(|slot| slot.expect("the loop filled every slot")))
 }
-

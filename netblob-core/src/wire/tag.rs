@@ -13,7 +13,9 @@ pub fn put_tag(encoder: &mut Encoder<'_, '_>, count: u64, tag: u64) {
 /// Reads a tag. The caller refuses one that is `count` or more.
 #[inline(always)]
 pub fn take_tag(decoder: &mut Decoder<'_, '_>, count: u64, site: &'static str) -> Take<u64> {
-    decoder.pull(bits_for(count.saturating_sub(1))).map_err(|error| error.at(site))
+    decoder
+        .pull(bits_for(count.saturating_sub(1)))
+        .map_err(|error| error.at(site))
 }
 
 /// The error for a tag of no variant.
