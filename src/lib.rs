@@ -3,12 +3,11 @@
 #![forbid(unsafe_code)]
 
 pub use netblob_core::{
-    Audience, BitReader, BitWriter, Channel, Codec, Condition, ConnectionId, DecodeError,
-    DecodeErrorKind, Delivery, Diff, DuplicateTypeId, EncodeError, EncodeErrorKind, Field,
-    FieldInfo, FieldKind, ItemChange, Layout, Mark, NetBlob, NetName, NetRef, NetTypeId, NetValue,
-    Notify, ObjectId, Origin, Protocol, ProtocolBuilder, RawBits, Replicated, SchemaHash, Tracked,
-    diff, encode_into, field, from_bytes, max_bits, protocol, quantize, quantize_object,
-    schema_hash, to_bytes,
+    Audience, BitReader, BitWriter, Channel, Codec, Condition, ConnectionId, DecodeError, DecodeErrorKind, Delivery,
+    DeltaCodec, Diff, DuplicateTypeId, EncodeError, EncodeErrorKind, Field, FieldInfo, FieldKind, ItemChange, Layout,
+    Mark, NetBlob, NetName, NetRef, NetTypeId, NetValue, Notify, ObjectId, Origin, Protocol, ProtocolBuilder, RawBits,
+    Replicated, SchemaHash, Tracked, diff, encode_into, field, from_bytes, max_bits, protocol, quantize,
+    quantize_object, schema_hash, to_bytes,
 };
 pub use netblob_derive::{NetBlob, Replicated};
 

@@ -24,6 +24,7 @@ mod value;
 mod wire;
 
 pub use blob::NetBlob;
+pub use delta::DeltaCodec;
 pub use error::{DecodeError, DecodeErrorKind, EncodeError, EncodeErrorKind};
 pub use export::{NetName, NetRef};
 pub use ids::{Audience, Channel, ConnectionId, Delivery, NetTypeId, ObjectId, Origin, SchemaHash};

@@ -15,11 +15,7 @@ pub(super) struct Edit {
 }
 
 /// The edits from `old` to `new`, in order. Items are matched by whole entries of `stride`.
-pub(super) fn edits<'a>(
-    old: &'a [Encoded],
-    new: &'a [Encoded],
-    stride: usize,
-) -> impl Iterator<Item = Edit> + 'a {
+pub(super) fn edits<'a>(old: &'a [Encoded], new: &'a [Encoded], stride: usize) -> impl Iterator<Item = Edit> + 'a {
     // With the common end cut off, a single edit of any size is found exactly, even among equal items.
     let start = common(old.chunks(stride), new.chunks(stride)) * stride;
     let end = common(old[start..].rchunks(stride), new[start..].rchunks(stride)) * stride;
@@ -35,10 +31,7 @@ pub(super) fn edits<'a>(
         let (old_end, new_end) = (from + removed, to + inserted);
         // An entry whose value alone changed keeps its key.
         let same = common(old[from..old_end].iter(), new[to..new_end].iter());
-        let edit = Edit {
-            old: from + same..old_end,
-            new: to + same..new_end,
-        };
+        let edit = Edit { old: from + same..old_end, new: to + same..new_end };
         (from, to) = (old_end, new_end);
         Some(edit)
     })
@@ -61,14 +54,10 @@ fn realign(old: &[Encoded], new: &[Encoded], stride: usize) -> (usize, usize) {
         let len = witnesses.min(old.len()).min(new.len());
         len > 0 && old[..len] == new[..len]
     };
-    let mut places = (stride..old.len().max(new.len()))
-        .step_by(stride)
-        .flat_map(|far| {
-            let shifts = (1..=MAX_SHIFT).filter_map(move |shift| far.checked_sub(shift * stride));
-            let shifted = shifts
-                .chain([0])
-                .flat_map(move |near| [(far, near), (near, far)]);
-            [(far, far)].into_iter().chain(shifted)
-        });
+    let mut places = (stride..old.len().max(new.len())).step_by(stride).flat_map(|far| {
+        let shifts = (1..=MAX_SHIFT).filter_map(move |shift| far.checked_sub(shift * stride));
+        let shifted = shifts.chain([0]).flat_map(move |near| [(far, near), (near, far)]);
+        [(far, far)].into_iter().chain(shifted)
+    });
     places.find(agree).unwrap_or((old.len(), new.len()))
 }

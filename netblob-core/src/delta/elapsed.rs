@@ -20,21 +20,11 @@ struct Grid {
 }
 
 const fn grid(prefix: u64, prefix_bits: u32, units_per_tick: u32, order: u32) -> Grid {
-    Grid {
-        prefix,
-        prefix_bits,
-        units_per_tick,
-        order,
-    }
+    Grid { prefix, prefix_bits, units_per_tick, order }
 }
 
 /// The usual tick rates divide one of the first three. The last takes any other, and varying steps.
-const GRIDS: [Grid; 4] = [
-    grid(1, 1, 80, 3),
-    grid(2, 3, 75, 3),
-    grid(4, 3, 96, 3),
-    grid(6, 3, 1, 9),
-];
+const GRIDS: [Grid; 4] = [grid(1, 1, 80, 3), grid(2, 3, 75, 3), grid(4, 3, 96, 3), grid(6, 3, 1, 9)];
 const NONE_BITS: u32 = 3;
 const MAX_TICKS: u32 = 1 << 20;
 
@@ -74,10 +64,7 @@ impl Elapsed {
             },
         };
         match r.read_golomb(GRIDS[grid].order)? {
-            ticks if ticks < MAX_TICKS.into() => Ok(Self {
-                grid,
-                ticks: ticks as u32 + 1,
-            }),
+            ticks if ticks < MAX_TICKS.into() => Ok(Self { grid, ticks: ticks as u32 + 1 }),
             _ => Err(DecodeErrorKind::OutOfRange.into()),
         }
     }
@@ -85,9 +72,7 @@ impl Elapsed {
     fn bit_len(self) -> u32 {
         let grid = &GRIDS[self.grid];
         match self.ticks.checked_sub(1) {
-            Some(code) => {
-                grid.prefix_bits + 2 * bits_for((code >> grid.order) as u64 + 1) - 1 + grid.order
-            }
+            Some(code) => grid.prefix_bits + 2 * bits_for((code >> grid.order) as u64 + 1) - 1 + grid.order,
             None => NONE_BITS,
         }
     }
@@ -96,10 +81,9 @@ impl Elapsed {
 /// A least-squares fit of the time in which some lanes moved as they did, at their speeds.
 #[derive(Default)]
 pub(super) struct Fit {
-    lanes: f64,
-    speed_speed: f64,
-    speed_moved: f64,
-    moved_moved: f64,
+    /// The speeds and movements of the first lanes. More would tell the time little better.
+    lanes: [(f64, f64); 9],
+    len: usize,
 }
 
 impl Fit {
@@ -111,33 +95,36 @@ impl Fit {
     /// Adds a lane, by its steps per unit of time and the steps that it moved.
     #[inline]
     pub(super) fn add(&mut self, speed: f64, moved: f64) {
-        self.lanes += f64::from(u8::from(moved != 0.0 || speed != 0.0));
-        self.speed_speed += speed * speed;
-        self.speed_moved += speed * moved;
-        self.moved_moved += moved * moved;
+        if let Some(lane) = self.lanes.get_mut(self.len).filter(|_| speed != 0.0) {
+            *lane = (speed, moved);
+            self.len += 1;
+        }
+    }
+
+    #[inline]
+    fn lanes(&self) -> impl Iterator<Item = (f64, f64)> {
+        self.lanes[..self.len].iter().copied()
     }
 
     #[inline]
     pub(super) fn tells_the_time(&self) -> bool {
-        self.moved_moved >= Self::TELLING_STEPS * Self::TELLING_STEPS
+        self.lanes().any(|(_, moved)| moved.abs() >= Self::TELLING_STEPS)
     }
 
     /// The time, or none, that makes the update about the shortest.
     #[inline]
     pub(super) fn best(&self) -> Elapsed {
-        let units = self.speed_moved / self.speed_speed;
+        let along: f64 = self.lanes().map(|(speed, moved)| speed * moved).sum();
+        let units = along / self.lanes().map(|(speed, _)| speed * speed).sum::<f64>();
         let mut best = Elapsed::default();
-        if !(units > 0.0 && self.moved_moved.is_finite()) {
+        if !(units.is_finite() && units > 0.0) {
             return best;
         }
         let mut least = f64::from(NONE_BITS) + self.residual_bits(0.0);
         let unbeatable = Self::LATER_GRID_BITS + self.residual_bits(units);
         for (grid, Grid { units_per_tick, .. }) in GRIDS.iter().enumerate() {
             let ticks = (units * (1.0 / f64::from(*units_per_tick)) + 0.5) as u32;
-            let elapsed = Elapsed {
-                grid,
-                ticks: ticks.min(MAX_TICKS),
-            };
+            let elapsed = Elapsed { grid, ticks: ticks.min(MAX_TICKS) };
             let bits = f64::from(elapsed.bit_len()) + self.residual_bits(elapsed.units().into());
             if bits < least {
                 (best, least) = (elapsed, bits);
@@ -152,9 +139,7 @@ impl Fit {
     /// About what the lanes' residuals cost after `units` of time, give or take a constant.
     #[inline]
     fn residual_bits(&self, units: f64) -> f64 {
-        let squares =
-            self.moved_moved - units * (2.0 * self.speed_moved - units * self.speed_speed);
-        0.5 * self.lanes * rough_log2(self.lanes + 8.0 * squares.max(0.0))
+        rough_log2(self.lanes().map(|(speed, moved)| 1.0 + 2.0 * (moved - speed * units).abs()).product())
     }
 }
 

@@ -41,21 +41,11 @@ pub(super) struct Script {
 
 impl Items {
     pub(super) fn list(min_len: usize, max_len: usize, element: Skip) -> Self {
-        Self {
-            stride: 1,
-            min_len,
-            max_len,
-            skips: [element; 2],
-        }
+        Self { stride: 1, min_len, max_len, skips: [element; 2] }
     }
 
     pub(super) fn map(max_len: usize, key: Skip, value: Skip) -> Self {
-        Self {
-            stride: 2,
-            min_len: 0,
-            max_len,
-            skips: [key, value],
-        }
+        Self { stride: 2, min_len: 0, max_len, skips: [key, value] }
     }
 
     pub(super) fn write_full(&self, new: &[Encoded], w: &mut BitWriter<'_>) {
@@ -66,29 +56,18 @@ impl Items {
     }
 
     pub(super) fn read_full(&self, r: &mut BitReader<'_>) -> Result<Shared, DecodeError> {
-        let len = if self.min_len < self.max_len {
-            read_count(r, RUN_ORDER)?
-        } else {
-            self.max_len
-        };
+        let len = if self.min_len < self.max_len { read_count(r, RUN_ORDER)? } else { self.max_len };
         let count = len.saturating_mul(self.stride);
         self.check_len(count)?;
-        (0..count)
-            .map(|at| Encoded::read(r, self.skips[at % 2]))
-            .collect()
+        (0..count).map(|at| Encoded::read(r, self.skips[at % 2])).collect()
     }
 
     pub(super) fn write_edits(&self, old: &[Encoded], new: &[Encoded], w: &mut BitWriter<'_>) {
         let mut edits = edits(old, new, self.stride).peekable();
         let mut passed = 0;
         while let Some(mut edit) = edits.next() {
-            while let Some(next) =
-                edits.next_if(|next| is_cheap(&new[edit.new.end..next.new.start]))
-            {
-                edit = Edit {
-                    old: edit.old.start..next.old.end,
-                    new: edit.new.start..next.new.end,
-                };
+            while let Some(next) = edits.next_if(|next| is_cheap(&new[edit.new.end..next.new.start])) {
+                edit = Edit { old: edit.old.start..next.old.end, new: edit.new.start..next.new.end };
             }
             w.write_bool(true);
             w.write_golomb((edit.old.start - passed) as u64, RUN_ORDER);
@@ -104,11 +83,7 @@ impl Items {
         let mut script = Script::default();
         let mut len = 0usize;
         while r.read_bool()? {
-            let (kept, removed, inserted) = (
-                read_count(r, RUN_ORDER)?,
-                read_count(r, 0)?,
-                read_count(r, 0)?,
-            );
+            let (kept, removed, inserted) = (read_count(r, RUN_ORDER)?, read_count(r, 0)?, read_count(r, 0)?);
             let first = len.saturating_add(kept);
             len = first.saturating_add(inserted);
             self.check_max_len(len)?;
@@ -151,11 +126,7 @@ impl Items {
 
     fn check_max_len(&self, items: usize) -> Result<(), DecodeError> {
         match items.div_ceil(self.stride) {
-            len if len > self.max_len => Err(DecodeErrorKind::TooLong {
-                len: len as u64,
-                max: self.max_len,
-            }
-            .into()),
+            len if len > self.max_len => Err(DecodeErrorKind::TooLong { len: len as u64, max: self.max_len }.into()),
             _ => Ok(()),
         }
     }

@@ -51,11 +51,7 @@ impl<'a> Mask<'a> {
 
     #[inline]
     fn word(self, index: usize) -> u64 {
-        if index == 0 {
-            self.first
-        } else {
-            load(self.bits, index)
-        }
+        if index == 0 { self.first } else { load(self.bits, index) }
     }
 
     #[inline]
@@ -91,11 +87,7 @@ fn load(bits: &BitSlice<u64>, index: usize) -> u64 {
 }
 
 /// Replaces `mask` with the one that [`Mask::write`] wrote.
-pub(super) fn read(
-    r: &mut BitReader<'_>,
-    fields: usize,
-    mask: &mut BitVec<u64>,
-) -> Result<(), DecodeError> {
+pub(super) fn read(r: &mut BitReader<'_>, fields: usize, mask: &mut BitVec<u64>) -> Result<(), DecodeError> {
     if mask.len() != fields {
         mask.resize(fields, false);
     }

@@ -7,6 +7,7 @@
 //! The bits depend on the two states alone, and can be parsed without the baseline.
 //! docs/wire-format-deltas.md specifies them.
 
+mod codec;
 mod diff;
 mod elapsed;
 mod items;
@@ -18,6 +19,7 @@ mod table;
 mod turn;
 mod write;
 
+pub use codec::DeltaCodec;
 pub use read::{read_update, skip_update};
 pub(crate) use table::Table;
 pub use write::write_update;

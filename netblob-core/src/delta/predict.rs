@@ -48,10 +48,7 @@ impl Prediction {
         };
         let step = match fields[handle].code {
             Code::Rotation(_) => turn::RADIANS_PER_STEP,
-            Code::Numbers {
-                number,
-                wrap: Some(_),
-            } => match number {
+            Code::Numbers { number, wrap: Some(_) } => match number {
                 Number::Fixed { step, .. } | Number::Step { step, .. } => step,
                 Number::Angle { bits } => TAU / (1u128 << bits) as f64,
                 Number::Float { .. } => FLOAT_STEP,
@@ -61,34 +58,14 @@ impl Prediction {
         };
         let gain = rate_step / step / (2.0 * Elapsed::PER_SECOND) * (1u64 << GAIN_BITS) as f64;
         let rate_at = fields[rate_handle].at.clone();
-        Some(Self {
-            handle,
-            rate_handle,
-            rate_at,
-            rate,
-            rest,
-            gain: libm::round(gain) as u64,
-        })
+        Some(Self { handle, rate_handle, rate_at, rate, rest, gain: libm::round(gain) as u64 })
     }
 
     /// The field's rates in an update. One that the update does not hold has stayed as it was.
     #[inline]
-    pub(super) fn rates<'a>(
-        &'a self,
-        mask: Mask<'_>,
-        base: &'a State,
-        new: &'a State,
-    ) -> Rates<'a> {
-        let new = if mask.contains(self.rate_handle) {
-            new
-        } else {
-            base
-        };
-        Rates {
-            prediction: self,
-            old: &base.words[self.rate_at.clone()],
-            new: &new.words[self.rate_at.clone()],
-        }
+    pub(super) fn rates<'a>(&'a self, mask: Mask<'_>, base: &'a State, new: &'a State) -> Rates<'a> {
+        let new = if mask.contains(self.rate_handle) { new } else { base };
+        Rates { prediction: self, old: &base.words[self.rate_at.clone()], new: &new.words[self.rate_at.clone()] }
     }
 }
 
@@ -132,14 +109,7 @@ impl Rates<'_> {
 
     /// Adds how far a field's numbers moved to `fit`.
     #[inline]
-    pub(super) fn fit_numbers(
-        self,
-        number: Number,
-        bits: u32,
-        old: &[u64],
-        new: &[u64],
-        fit: &mut Fit,
-    ) {
+    pub(super) fn fit_numbers(self, number: Number, bits: u32, old: &[u64], new: &[u64], fit: &mut Fit) {
         for (lane, (&old, &new)) in old.iter().zip(new).enumerate() {
             let moved = match number {
                 Number::Float { bits } => (float(new, bits) - float(old, bits)) / FLOAT_STEP,

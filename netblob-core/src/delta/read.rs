@@ -84,23 +84,16 @@ fn for_each_field(
     };
     let elapsed = Elapsed::read(r).map_err(located(first.handle))?;
     for prediction in predictions {
-        read(prediction.handle, Some((prediction, mask, elapsed)), r)
-            .map_err(located(prediction.handle))?;
+        read(prediction.handle, Some((prediction, mask, elapsed)), r).map_err(located(prediction.handle))?;
     }
     Ok(())
 }
 
 /// Reads a field that is sent in full, into `words` or as a cell.
-fn parse_full(
-    field: &Field,
-    words: &mut [u64],
-    r: &mut BitReader<'_>,
-) -> Result<Option<Shared>, DecodeError> {
+fn parse_full(field: &Field, words: &mut [u64], r: &mut BitReader<'_>) -> Result<Option<Shared>, DecodeError> {
     match field.code {
         Code::Numbers { number, .. } => number.read(words, r)?,
-        Code::Rotation(rotation) => {
-            words[0] = valid_rotation(rotation, r.read_bits(rotation.code_bits())?)?
-        }
+        Code::Rotation(rotation) => words[0] = valid_rotation(rotation, r.read_bits(rotation.code_bits())?)?,
         Code::Word(skip) => words[0] = read_word(skip, r)?,
         Code::Value(skip) => return Ok(Some([Encoded::read(r, skip)?].into_iter().collect())),
         Code::Items(ref items) => return items.read_full(r).map(Some),
@@ -110,14 +103,8 @@ fn parse_full(
 
 /// A field's change, whose differences are in the lanes that were passed to [`parse_change`].
 enum Change<'a> {
-    Numbers {
-        number: Number,
-        bits: u32,
-    },
-    Rotation {
-        rotation: Rotation,
-        omitted: Option<usize>,
-    },
+    Numbers { number: Number, bits: u32 },
+    Rotation { rotation: Rotation, omitted: Option<usize> },
     Items(&'a Items, Script),
 }
 
@@ -128,19 +115,12 @@ fn parse_change<'a>(
     r: &mut BitReader<'_>,
 ) -> Result<Option<Change<'a>>, DecodeError> {
     Ok(Some(match field.code {
-        Code::Numbers {
-            number,
-            wrap: Some(bits),
-        } => {
+        Code::Numbers { number, wrap: Some(bits) } => {
             residual::read(r, &mut lanes[..field.at.len()], bits)?;
             Change::Numbers { number, bits }
         }
         Code::Rotation(rotation) => {
-            let omitted = if r.read_bool()? {
-                Some(r.read_bits(2)? as usize)
-            } else {
-                None
-            };
+            let omitted = if r.read_bool()? { Some(r.read_bits(2)? as usize) } else { None };
             residual::read(r, &mut lanes[..3], rotation.bits())?;
             Change::Rotation { rotation, omitted }
         }
@@ -155,12 +135,7 @@ struct Receiver<'a> {
 }
 
 impl Receiver<'_> {
-    fn read(
-        &mut self,
-        field: &Field,
-        motion: Motion<'_>,
-        r: &mut BitReader<'_>,
-    ) -> Result<(), DecodeError> {
+    fn read(&mut self, field: &Field, motion: Motion<'_>, r: &mut BitReader<'_>) -> Result<(), DecodeError> {
         let mut lanes = [0; MAX_LANES];
         if let Some(base) = self.base
             && let Some(change) = parse_change(field, &mut lanes, r)?
@@ -171,11 +146,7 @@ impl Receiver<'_> {
             return self.apply(field, base, change, &lanes, &steps);
         }
         // A cell's index may lie past the words, and it takes none.
-        let words = self
-            .state
-            .words
-            .get_mut(field.at.clone())
-            .unwrap_or_default();
+        let words = self.state.words.get_mut(field.at.clone()).unwrap_or_default();
         if let Some(cell) = parse_full(field, words, r)? {
             self.state.shared[field.at.start] = cell;
         }
@@ -205,25 +176,16 @@ impl Receiver<'_> {
             Change::Rotation { rotation, omitted } => {
                 let (old, half) = (base.words[at], rotation.half());
                 let omitted = omitted.unwrap_or(rotation.split(old).0);
-                let expected =
-                    turn::expected(rotation, old, [steps[0], steps[1], steps[2]], omitted);
-                let wrapped =
-                    |lane: usize| ((expected[lane] + lanes[lane] + half) & (2 * half + 1)) - half;
-                self.state.words[at] =
-                    valid_rotation(rotation, rotation.join(omitted, [0, 1, 2].map(wrapped)))?;
+                let expected = turn::expected(rotation, old, [steps[0], steps[1], steps[2]], omitted);
+                let wrapped = |lane: usize| ((expected[lane] + lanes[lane] + half) & (2 * half + 1)) - half;
+                self.state.words[at] = valid_rotation(rotation, rotation.join(omitted, [0, 1, 2].map(wrapped)))?;
             }
-            Change::Items(items, script) => {
-                self.state.shared[at] = items.apply(script, &base.shared[at])?
-            }
+            Change::Items(items, script) => self.state.shared[at] = items.apply(script, &base.shared[at])?,
         }
         Ok(())
     }
 }
 
 fn valid_rotation(rotation: Rotation, code: u64) -> Result<u64, DecodeError> {
-    if rotation.is_valid(code) {
-        Ok(code)
-    } else {
-        Err(DecodeErrorKind::OutOfRange.into())
-    }
+    if rotation.is_valid(code) { Ok(code) } else { Err(DecodeErrorKind::OutOfRange.into()) }
 }

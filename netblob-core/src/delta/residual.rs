@@ -24,21 +24,13 @@ const PLAIN_WIDTHS: u32 = 22;
 /// Writes `differences`, each of which is a signed number of at most `bits` bits.
 #[inline]
 pub(super) fn write(w: &mut BitWriter<'_>, differences: &[i64], bits: u32) {
-    differences
-        .chunks(GROUP)
-        .for_each(|group| write_group(w, group, bits));
+    differences.chunks(GROUP).for_each(|group| write_group(w, group, bits));
 }
 
 /// Reads what [`write`] wrote.
 #[inline]
-pub(super) fn read(
-    r: &mut BitReader<'_>,
-    differences: &mut [i64],
-    bits: u32,
-) -> Result<(), DecodeError> {
-    differences
-        .chunks_mut(GROUP)
-        .try_for_each(|group| read_group(r, group, bits))
+pub(super) fn read(r: &mut BitReader<'_>, differences: &mut [i64], bits: u32) -> Result<(), DecodeError> {
+    differences.chunks_mut(GROUP).try_for_each(|group| read_group(r, group, bits))
 }
 
 fn write_group(w: &mut BitWriter<'_>, differences: &[i64], bits: u32) {
@@ -46,9 +38,7 @@ fn write_group(w: &mut BitWriter<'_>, differences: &[i64], bits: u32) {
     let width = bits_for(all);
     write_width(w, width, bits);
     if width <= NARROW && differences.len() > 1 {
-        let packed = differences
-            .iter()
-            .rfold(0, |packed, &d| packed << width | zigzag(d));
+        let packed = differences.iter().rfold(0, |packed, &d| packed << width | zigzag(d));
         return w.write_bits(packed, width * differences.len() as u32);
     }
     let is_largest = |&d: &i64| bits_for(zigzag(d)) == width;
@@ -66,11 +56,7 @@ fn write_group(w: &mut BitWriter<'_>, differences: &[i64], bits: u32) {
     }
 }
 
-fn read_group(
-    r: &mut BitReader<'_>,
-    differences: &mut [i64],
-    bits: u32,
-) -> Result<(), DecodeError> {
+fn read_group(r: &mut BitReader<'_>, differences: &mut [i64], bits: u32) -> Result<(), DecodeError> {
     let width = read_width(r, bits)?;
     if width <= NARROW && differences.len() > 1 {
         for difference in differences {

@@ -47,25 +47,19 @@ pub(super) enum Code {
 impl Table {
     pub(crate) fn new(plan: &[PlanField]) -> Self {
         let mut fields: Vec<_> = plan.iter().map(Field::new).collect();
-        let mut predictions: Vec<_> = (0..plan.len())
-            .filter_map(|handle| Prediction::new(&fields, handle, shared_rate(plan, handle)?))
-            .collect();
+        let mut predictions: Vec<_> =
+            (0..plan.len()).filter_map(|handle| Prediction::new(&fields, handle, shared_rate(plan, handle)?)).collect();
         predictions.sort_by_key(|prediction| chain_length(plan, prediction.handle));
         for prediction in &predictions {
             fields[prediction.handle].predicted = true;
         }
-        Self {
-            fields,
-            predictions,
-        }
+        Self { fields, predictions }
     }
 
     /// The predictions of the fields in `mask`.
     #[inline]
     pub(super) fn predictions(&self, mask: Mask<'_>) -> impl Iterator<Item = &Prediction> {
-        self.predictions
-            .iter()
-            .filter(move |prediction| mask.contains(prediction.handle))
+        self.predictions.iter().filter(move |prediction| mask.contains(prediction.handle))
     }
 }
 
@@ -89,33 +83,18 @@ impl Field {
             Kind::Numbers { lanes, number } => {
                 let bits = number.fixed_bits().unwrap_or(u64::BITS);
                 let is_wide = bits > NARROW_LANE && bits * lanes as u32 > NARROW_FIELD;
-                Code::Numbers {
-                    number,
-                    wrap: is_wide.then_some(bits),
-                }
+                Code::Numbers { number, wrap: is_wide.then_some(bits) }
             }
             Kind::Rotation(rotation) => Code::Rotation(rotation),
             Kind::Word(skip) => Code::Word(skip),
             Kind::Value(skip) => Code::Value(skip),
-            Kind::List {
-                min_len,
-                max_len,
-                element,
-            } => Code::Items(Items::list(min_len, max_len, element)),
-            Kind::Map {
-                max_len,
-                key,
-                value,
-            } => Code::Items(Items::map(max_len, key, value)),
+            Kind::List { min_len, max_len, element } => Code::Items(Items::list(min_len, max_len, element)),
+            Kind::Map { max_len, key, value } => Code::Items(Items::map(max_len, key, value)),
         };
         let at = match field.place {
             Place::Words(ref words) => words.clone(),
             Place::Shared(cell) => cell..cell + 1,
         };
-        Self {
-            code,
-            at,
-            predicted: false,
-        }
+        Self { code, at, predicted: false }
     }
 }

@@ -57,19 +57,9 @@ fn fit_elapsed(table: &Table, mask: Mask<'_>, base: &State, new: &State) -> Elap
     let mut fit = Fit::default();
     for prediction in table.predictions(mask) {
         let Field { code, at, .. } = &table.fields[prediction.handle];
-        if let Code::Numbers {
-            number,
-            wrap: Some(bits),
-        } = *code
-        {
+        if let Code::Numbers { number, wrap: Some(bits) } = *code {
             let rates = prediction.rates(mask, base, new);
-            rates.fit_numbers(
-                number,
-                bits,
-                &base.words[at.clone()],
-                &new.words[at.clone()],
-                &mut fit,
-            );
+            rates.fit_numbers(number, bits, &base.words[at.clone()], &new.words[at.clone()], &mut fit);
         }
     }
     for prediction in table.predictions(mask) {
@@ -78,12 +68,7 @@ fn fit_elapsed(table: &Table, mask: Mask<'_>, base: &State, new: &State) -> Elap
             && !fit.tells_the_time()
         {
             let rates = prediction.rates(mask, base, new);
-            rates.fit_rotation(
-                rotation,
-                base.words[at.start],
-                new.words[at.start],
-                &mut fit,
-            );
+            rates.fit_rotation(rotation, base.words[at.start], new.words[at.start], &mut fit);
         }
     }
     fit.best()
@@ -94,34 +79,18 @@ fn write_full(Field { code, at, .. }: &Field, new: &State, w: &mut BitWriter<'_>
         Code::Numbers { number, .. } => number.write(&new.words[at.clone()], w),
         Code::Rotation(rotation) => w.write_bits(new.words[at.start], rotation.code_bits()),
         Code::Word(_) => write_word(new.words[at.start], w),
-        Code::Value(_) => new.shared[at.start]
-            .items()
-            .iter()
-            .for_each(|item| item.write(w)),
+        Code::Value(_) => new.shared[at.start].items().iter().for_each(|item| item.write(w)),
         Code::Items(items) => items.write_full(new.shared[at.start].items(), w),
     }
 }
 
 /// `lanes` comes in as the steps that each lane is expected to have moved.
-fn write_change(
-    field: &Field,
-    base: &State,
-    new: &State,
-    lanes: &mut [i64; MAX_LANES],
-    w: &mut BitWriter<'_>,
-) {
+fn write_change(field: &Field, base: &State, new: &State, lanes: &mut [i64; MAX_LANES], w: &mut BitWriter<'_>) {
     let at = field.at.clone();
     match field.code {
-        Code::Numbers {
-            number,
-            wrap: Some(bits),
-        } => {
+        Code::Numbers { number, wrap: Some(bits) } => {
             let lanes = &mut lanes[..at.len()];
-            for ((lane, &old), &new) in lanes
-                .iter_mut()
-                .zip(&base.words[at.clone()])
-                .zip(&new.words[at])
-            {
+            for ((lane, &old), &new) in lanes.iter_mut().zip(&base.words[at.clone()]).zip(&new.words[at]) {
                 *lane = wrap(new.wrapping_sub(advanced(number, old, *lane)), bits);
             }
             residual::write(w, lanes, bits);
@@ -130,11 +99,7 @@ fn write_change(
             let turn = [lanes[0], lanes[1], lanes[2]];
             write_turn(rotation, base.words[at.start], new.words[at.start], turn, w);
         }
-        Code::Items(ref items) => items.write_edits(
-            base.shared[at.start].items(),
-            new.shared[at.start].items(),
-            w,
-        ),
+        Code::Items(ref items) => items.write_edits(base.shared[at.start].items(), new.shared[at.start].items(), w),
         _ => write_full(field, new, w),
     }
 }
@@ -146,10 +111,7 @@ fn write_turn(rotation: Rotation, old: u64, new: u64, turn: [i64; 3], w: &mut Bi
     } else {
         w.write_bits((omitted as u64) << 1 | 1, 3);
     }
-    for (lane, expected) in lanes
-        .iter_mut()
-        .zip(turn::expected(rotation, old, turn, omitted))
-    {
+    for (lane, expected) in lanes.iter_mut().zip(turn::expected(rotation, old, turn, omitted)) {
         *lane = wrap((*lane - expected) as u64, rotation.bits());
     }
     residual::write(w, &lanes, rotation.bits());
