@@ -13,3 +13,6 @@ pub use netblob_derive::{NetBlob, Replicated};
 
 #[doc(hidden)]
 pub use netblob_core::generated as __generated;
+
+#[cfg(feature = "runtime")]
+pub use netblob_runtime::*;

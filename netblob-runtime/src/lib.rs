@@ -1,2 +1,35 @@
-//! The sans-IO server and client of netblob.
+//! The sans-IO server and client of netblob. Games depend on the `netblob` crate, which has the guide.
+//!
+//! Nothing here opens a socket, reads a clock, starts a thread or asks the system for randomness.
 #![forbid(unsafe_code)]
+
+mod blob;
+mod client;
+mod config;
+mod connection;
+mod endpoint;
+mod error;
+mod exports;
+mod payload;
+mod registry;
+mod replication;
+mod server;
+pub mod sim;
+mod stats;
+mod tick;
+mod wire;
+
+pub use blob::{Blob, BlobError, Envelope, Handlers, Progress, SendOptions, Target, TargetKey};
+pub use client::{Client, ClientEvent};
+pub use config::{Budget, Config, Weight};
+pub use error::{DisconnectReason, Error, PacketError, Violation};
+pub use replication::{DespawnReason, Finding, Group, Object, Owner, Problem, Relevancy, UpdateRate, Viewers};
+pub use server::{PacketWriter, Server, ServerEvent, To};
+pub use stats::Stats;
+pub use tick::Tick;
+
+/// A packet size that every common transport carries, browsers' included.
+pub const PACKET_SIZE: usize = 1000;
+
+/// The fixed seed makes runs repeatable. Keys that a client chooses go in a `BTreeMap` instead.
+type Map<K, V> = std::collections::HashMap<K, V, foldhash::fast::FixedState>;

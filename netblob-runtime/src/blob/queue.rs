@@ -1,0 +1,133 @@
+//! The blobs of one channel, or of one object, on their way to one peer.
+
+use std::collections::VecDeque;
+
+use netblob_core::{Channel, Delivery, ObjectId};
+
+use super::frame::{Content, Head};
+use super::limits::OVERHEAD;
+use super::split::Split;
+use crate::payload::Payload;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum QueueKey {
+    Channel(Channel),
+    /// The attachments of a root object and its subobjects.
+    Object(ObjectId),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stage {
+    /// Holds a place for a snapshot that the next tick takes. Nothing passes it.
+    Gate,
+    Unsent,
+    /// It has its number, and counts against the window.
+    Started,
+    /// Acknowledged, or sent if it is ordered.
+    Settled,
+}
+
+pub(super) struct Entry {
+    pub(super) payload: Payload,
+    pub(super) content: Content,
+    pub(super) head: Head,
+    pub(super) stage: Stage,
+    pub(super) split: Option<Box<Split>>,
+}
+
+impl Entry {
+    #[inline]
+    pub(super) fn cost(&self) -> usize {
+        self.payload.size() + OVERHEAD
+    }
+
+    #[inline]
+    pub(super) fn is_reliable(&self) -> bool {
+        self.head.delivery == Delivery::Reliable
+    }
+}
+
+pub(super) struct Queue {
+    pub(super) key: QueueKey,
+    pub(super) weight: u8,
+    /// Reliable and ordered blobs, from the oldest that is not settled.
+    pub(super) entries: VecDeque<Entry>,
+    /// The position of the first entry. Positions keep rising when the queue is reused, so an old one finds nothing.
+    pub(super) front: u64,
+    /// The position of the first entry that has not been sent in full.
+    pub(super) cursor: u64,
+    /// Entries before this position have seen a tick, or an urgent blob.
+    pub(super) released: u64,
+    pub(super) last_reliable: Option<u64>,
+    pub(super) ring: VecDeque<Entry>,
+    /// How many blobs at the ring's end are not released.
+    pub(super) ring_fresh: usize,
+    /// The ring waits for the cursor to get here, so that its blobs do not leave ahead of their object.
+    pub(super) ring_after: u64,
+    /// Whose turn it is when both the entries and the ring are ready.
+    pub(super) ring_first: bool,
+    /// The bits that the queue may still write in this round.
+    pub(super) deficit: i64,
+    pub(super) in_use: bool,
+    /// Whether the sender lists it as active or blocked.
+    pub(super) scheduled: bool,
+    /// Whether the sender lists it for the next tick.
+    pub(super) touched: bool,
+}
+
+impl Queue {
+    pub(super) fn new(key: QueueKey) -> Self {
+        Self {
+            key,
+            weight: 1,
+            entries: VecDeque::new(),
+            front: 0,
+            cursor: 0,
+            released: 0,
+            last_reliable: None,
+            ring: VecDeque::new(),
+            ring_fresh: 0,
+            ring_after: 0,
+            ring_first: true,
+            deficit: 0,
+            in_use: false,
+            scheduled: false,
+            touched: false,
+        }
+    }
+
+    #[inline]
+    pub(super) fn end(&self) -> u64 {
+        self.front + self.entries.len() as u64
+    }
+
+    #[inline]
+    pub(super) fn get_mut(&mut self, position: u64) -> Option<&mut Entry> {
+        self.entries.get_mut(usize::try_from(position.checked_sub(self.front)?).ok()?)
+    }
+
+    pub(super) fn release(&mut self) {
+        (self.released, self.ring_fresh) = (self.end(), 0);
+    }
+
+    /// The next entry to send.
+    #[inline]
+    pub(super) fn next(&self) -> Option<&Entry> {
+        (self.cursor < self.released).then(|| &self.entries[(self.cursor - self.front) as usize])
+    }
+
+    #[inline]
+    pub(super) fn ring_is_ready(&self) -> bool {
+        self.ring.len() > self.ring_fresh && self.cursor >= self.ring_after
+    }
+
+    /// The reliable blob that the next entry must follow. If all before it are acknowledged, all were delivered.
+    #[inline]
+    pub(super) fn predecessor(&self) -> Option<u64> {
+        self.last_reliable.filter(|_| self.front < self.cursor)
+    }
+
+    pub(super) fn is_idle(&self) -> bool {
+        self.entries.is_empty() && self.ring.is_empty() && !self.scheduled && !self.touched
+    }
+}

@@ -1,0 +1,330 @@
+//! Fills a packet with blobs: first what was lost, then the queues in turn, each by its weight.
+
+use std::ops::Range;
+
+use netblob_core::Delivery;
+
+use super::frame::{self, BLOCK, CREDIT_BITS, Content, Head, MAX_SPAN, Part};
+use super::limits::WINDOW;
+use super::queue::{Entry, Queue, Stage};
+use super::sender::{Carried, Sender};
+use super::split::Split;
+use crate::connection::Packet;
+use crate::exports::Exporter;
+use crate::wire;
+
+/// The bits that a queue of weight 1 writes in one turn.
+const QUANTUM: i64 = 2048;
+
+/// The most bytes that a packet spends beside its only blob.
+const HEADERS: usize = 128;
+
+/// A shorter part is not worth its head, unless it is all that is left.
+const MIN_BLOCKS: usize = 4;
+
+/// The blob section of the packet being written.
+struct Section<'a, 'b> {
+    packet: &'a mut Packet<'b>,
+    exporter: &'a mut Exporter,
+    types: usize,
+    /// The head that the next blob must have to join the open frame.
+    run: Option<Head>,
+}
+
+impl Section<'_, '_> {
+    #[inline]
+    fn begin_frame(&mut self, head: Head, is_part: bool) {
+        if self.run.is_some() {
+            self.packet.w.write_bool(false);
+        }
+        self.packet.w.write_bool(true);
+        self.packet.w.write_bool(is_part);
+        head.write(&mut self.packet.w);
+    }
+
+    /// Writes a blob, or nothing if it does not fit.
+    #[inline]
+    fn whole(&mut self, entry: &Entry) -> bool {
+        let Content::Blob(index) = entry.content else { return false };
+        let marks = (self.packet.w.mark(), self.exporter.journal.mark());
+        if self.run == Some(entry.head) {
+            self.packet.w.write_bool(true);
+        } else {
+            self.begin_frame(entry.head, false);
+        }
+        frame::write_whole(&mut self.packet.w, index, self.types, &entry.payload, self.exporter);
+        if !self.packet.fits() {
+            self.packet.w.rollback(marks.0);
+            self.exporter.journal.rollback(marks.1);
+            return false;
+        }
+        self.packet.has_content = true;
+        self.run = Some(entry.head.successor());
+        true
+    }
+
+    /// Writes as many of the blocks as there is room and budget for, and returns which.
+    fn part(&mut self, entry: &Entry, wanted: Range<usize>) -> Option<Range<usize>> {
+        let split = entry.split.as_ref()?;
+        let mut part =
+            Part { transfer: split.transfer, content: entry.content, total: split.acked.total, blocks: wanted };
+        let start = self.packet.w.mark();
+        self.begin_frame(entry.head, true);
+        let after_head = self.packet.w.mark();
+        // Written once to learn its length, which can only shrink with the part.
+        part.write(&mut self.packet.w, entry.head.delivery, self.types);
+        let affordable = (self.packet.allowance() / (8 * BLOCK)).max(2 * MIN_BLOCKS);
+        let count = part.blocks.len().min(self.packet.room() / (8 * BLOCK)).min(affordable);
+        if count < MIN_BLOCKS.min(part.blocks.len()) {
+            self.packet.w.rollback(start);
+            return None;
+        }
+        self.packet.w.rollback(after_head);
+        part.blocks.end = part.blocks.start + count;
+        part.write(&mut self.packet.w, entry.head.delivery, self.types);
+        split.write(&mut self.packet.w, &entry.payload, part.bytes());
+        self.packet.has_content = true;
+        self.run = None;
+        Some(part.blocks)
+    }
+
+    /// Writes a blob, or its next part, for the first time. Says whether that was the last of it, if anything fitted.
+    #[inline]
+    fn advance(&mut self, entry: &mut Entry, mut on_part: impl FnMut(Range<usize>)) -> Option<bool> {
+        let Some(split) = &entry.split else { return self.whole(entry).then_some(true) };
+        let last = split.acked.len();
+        let written = self.part(entry, split.next..last)?;
+        entry.split.as_mut()?.next = written.end;
+        on_part(written.clone());
+        Some(written.end == last)
+    }
+}
+
+impl Sender {
+    #[inline]
+    pub(crate) fn has_work(&self) -> bool {
+        !self.active.is_empty() || !self.resends.is_empty()
+    }
+
+    #[inline]
+    pub(crate) fn is_urgent(&self) -> bool {
+        self.urgent > 0
+    }
+
+    /// The share of the budget that the waiting queues claim together. Only the first few count, so that a crowd of
+    /// attachments cannot starve the objects.
+    pub(crate) fn weight(&self) -> i64 {
+        self.active.iter().take(8).map(|&at| i64::from(self.queues[at as usize].weight)).sum::<i64>().max(1)
+    }
+
+    /// Writes the blob section, with the low bits of our own credit if the peer needs them.
+    pub(crate) fn write(
+        &mut self,
+        packet: &mut Packet<'_>,
+        credit: Option<u64>,
+        types: usize,
+        exporter: &mut Exporter,
+    ) {
+        let present = credit.is_some() || (self.has_work() && packet.has_allowance());
+        packet.w.write_bool(present);
+        if !present {
+            return;
+        }
+        wire::write_option(&mut packet.w, credit, |w, steps| wire::write_low(w, steps, CREDIT_BITS));
+        let mut section = Section { packet, exporter, types, run: None };
+        if self.write_urgent(&mut section) && self.write_resends(&mut section) {
+            self.write_in_turn(&mut section);
+        }
+        if section.run.is_some() {
+            packet.w.write_bool(false);
+        }
+        packet.w.write_bool(false);
+        packet.has_content |= credit.is_some();
+    }
+
+    /// Like the next two, returns false once the packet or the budget is full.
+    fn write_urgent(&mut self, section: &mut Section<'_, '_>) -> bool {
+        let was_urgent = self.is_urgent();
+        self.urgent_served = true;
+        while self.is_urgent() {
+            match self.write_next(self.active[0], section) {
+                Step::Wrote => {}
+                Step::Full => return false,
+                Step::Nothing => self.retire_front(),
+            }
+        }
+        // The overdraft is for urgent blobs alone.
+        !(was_urgent && section.packet.has_content)
+    }
+
+    fn write_resends(&mut self, section: &mut Section<'_, '_>) -> bool {
+        while let Some(carried) = self.resends.front_mut() {
+            if !section.packet.has_allowance() {
+                return false;
+            }
+            let done = match carried {
+                Carried::Whole { queue, positions } => {
+                    if let Some(entry) = unsettled(&mut self.queues[*queue as usize], positions.start) {
+                        if !section.whole(entry) {
+                            return false;
+                        }
+                        self.resent += 1;
+                        record_whole(&mut self.journal, *queue, positions.start);
+                    }
+                    positions.start += 1;
+                    positions.is_empty()
+                }
+                Carried::Part { queue, position, blocks } => {
+                    let entry = unsettled(&mut self.queues[*queue as usize], *position);
+                    match entry.and_then(|entry| Some((entry.split.as_ref()?.acked.missing(blocks.clone())?, entry))) {
+                        None => true,
+                        Some((missing, entry)) => {
+                            let Some(written) = section.part(entry, missing) else { return false };
+                            self.resent += 1;
+                            blocks.start = written.end;
+                            self.journal.push(Carried::Part { queue: *queue, position: *position, blocks: written });
+                            blocks.start == blocks.end
+                        }
+                    }
+                }
+            };
+            if done {
+                self.resends.pop_front();
+            }
+        }
+        true
+    }
+
+    fn write_in_turn(&mut self, section: &mut Section<'_, '_>) {
+        while let Some(&at) = self.active.front() {
+            let queue = &mut self.queues[at as usize];
+            if queue.deficit <= 0 {
+                queue.deficit += QUANTUM * i64::from(queue.weight);
+                queue.ring_first = !queue.ring_first;
+                self.active.rotate_left(1);
+                continue;
+            }
+            let before = section.packet.w.bit_len();
+            match self.write_next(at, section) {
+                Step::Wrote => self.queues[at as usize].deficit -= (section.packet.w.bit_len() - before) as i64,
+                Step::Full => return,
+                Step::Nothing => self.retire_front(),
+            }
+        }
+    }
+
+    /// Takes the first active queue out of the rotation, as it has nothing that it may send.
+    fn retire_front(&mut self) {
+        let Some(at) = self.active.pop_front() else { return };
+        self.urgent = self.urgent.saturating_sub(1);
+        let queue = &mut self.queues[at as usize];
+        if queue.next().is_some() {
+            self.blocked.push(at);
+        } else {
+            queue.scheduled = false;
+            self.tidy(at);
+        }
+    }
+
+    #[inline]
+    fn write_next(&mut self, at: u32, section: &mut Section<'_, '_>) -> Step {
+        let queue = &self.queues[at as usize];
+        let entry_ready = queue.next().is_some_and(|entry| self.may_send(entry));
+        let from_ring = queue.ring_is_ready() && (queue.ring_first || !entry_ready);
+        if !entry_ready && !from_ring {
+            return Step::Nothing;
+        }
+        let written = section.packet.has_allowance()
+            && if from_ring { self.write_from_ring(at, section) } else { self.write_entry(at, section) }.is_some();
+        if written { Step::Wrote } else { Step::Full }
+    }
+
+    #[inline]
+    fn may_send(&self, entry: &Entry) -> bool {
+        if entry.stage != Stage::Unsent || !entry.is_reliable() {
+            return entry.stage != Stage::Gate;
+        }
+        // Large blobs leave a quarter of the credit, so that downloads never hold up the rest.
+        let credit = self.limits.credit as u64;
+        let credit = if entry.payload.size() > 4096 { credit - credit / 4 } else { credit };
+        self.unacknowledged < WINDOW
+            && self.next_number - self.oldest_number < MAX_SPAN
+            && self.credit_spent + entry.cost() as u64 <= self.credit_steps * self.limits.credit_step() + credit
+    }
+
+    fn write_from_ring(&mut self, at: u32, section: &mut Section<'_, '_>) -> Option<()> {
+        let ring = &mut self.queues[at as usize].ring;
+        let entry = ring.front_mut()?;
+        split_above(
+            self.split_unreliable.min(section.packet.size.saturating_sub(HEADERS)),
+            entry,
+            &mut self.next_transfer,
+        );
+        if section.advance(entry, |_| {})? {
+            self.ring_bytes -= entry.cost();
+            ring.pop_front();
+        }
+        Some(())
+    }
+
+    #[inline]
+    fn write_entry(&mut self, at: u32, section: &mut Section<'_, '_>) -> Option<()> {
+        let queue = &mut self.queues[at as usize];
+        let (position, after) = (queue.cursor, queue.predecessor());
+        let entry = queue.get_mut(position)?;
+        let (reliable, starting) = (entry.is_reliable(), entry.stage == Stage::Unsent);
+        if starting {
+            (entry.head.number, entry.head.after) = (if reliable { self.next_number } else { 0 }, after);
+            let fitting = section.packet.size.saturating_sub(HEADERS);
+            let threshold = if reliable { self.split_reliable } else { self.split_unreliable };
+            split_above(threshold.min(fitting), entry, &mut self.next_transfer);
+        }
+        let journal = &mut self.journal;
+        let finished = section.advance(entry, |blocks| {
+            if reliable {
+                journal.push(Carried::Part { queue: at, position, blocks });
+            }
+        })?;
+        entry.stage = if finished && !reliable { Stage::Settled } else { Stage::Started };
+        if starting && reliable {
+            self.credit_spent += entry.cost() as u64;
+            if entry.split.is_none() {
+                record_whole(journal, at, position);
+            }
+            queue.last_reliable = Some(self.next_number);
+            self.next_number += 1;
+            self.unacknowledged += 1;
+        }
+        queue.cursor += u64::from(finished);
+        if !reliable {
+            self.tidy(at);
+        }
+        Some(())
+    }
+}
+
+enum Step {
+    Wrote,
+    Full,
+    Nothing,
+}
+
+#[inline]
+fn split_above(threshold: usize, entry: &mut Entry, next_transfer: &mut u16) {
+    if (entry.payload.size() > threshold || entry.content == Content::Snapshot) && entry.split.is_none() {
+        entry.split = Some(Box::new(Split::new(&entry.payload, *next_transfer)));
+        *next_transfer = next_transfer.wrapping_add((entry.head.delivery != Delivery::Reliable).into());
+    }
+}
+
+fn unsettled(queue: &mut Queue, position: u64) -> Option<&Entry> {
+    queue.get_mut(position).map(|entry| &*entry).filter(|entry| entry.stage == Stage::Started)
+}
+
+#[inline]
+fn record_whole(journal: &mut crate::connection::Journal<Carried>, at: u32, position: u64) {
+    match journal.last_mut() {
+        Some(Carried::Whole { queue, positions }) if *queue == at && positions.end == position => positions.end += 1,
+        _ => journal.push(Carried::Whole { queue: at, positions: position..position + 1 }),
+    }
+}

@@ -1,0 +1,103 @@
+//! What a client tells the game.
+
+use netblob_core::{NetTypeId, ObjectId};
+
+use crate::blob::Blob;
+use crate::error::DisconnectReason;
+use crate::replication::{DespawnReason, News, Notice};
+use crate::tick::Tick;
+
+/// What [`Client::poll_event`](crate::Client::poll_event) gives. Compare a `kind` with a type's `OBJECT_ID`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum ClientEvent {
+    /// The handshake is complete.
+    Connected,
+    /// Every object that was relevant just after the handshake has arrived: the time to end a loading screen.
+    #[non_exhaustive]
+    Synced {
+        /// The server's tick.
+        tick: Tick,
+    },
+    /// An object has come. A root comes before its subobjects.
+    #[non_exhaustive]
+    Spawned {
+        /// The object.
+        id: ObjectId,
+        /// Its type.
+        kind: NetTypeId,
+        /// Its root, if it is a subobject.
+        root: Option<ObjectId>,
+        /// The server's tick.
+        tick: Tick,
+    },
+    /// Fields of an object have arrived. Until this is polled, further updates give no second one.
+    #[non_exhaustive]
+    Changed {
+        /// The object.
+        id: ObjectId,
+        /// Its type.
+        kind: NetTypeId,
+        /// The server's tick of the newest update.
+        tick: Tick,
+    },
+    /// This client has become a root object's owner, or has stopped being it.
+    #[non_exhaustive]
+    Ownership {
+        /// The object.
+        id: ObjectId,
+        /// Its type.
+        kind: NetTypeId,
+        /// Whether this client owns it now.
+        owned: bool,
+        /// The server's tick.
+        tick: Tick,
+    },
+    /// A reference in an object's fields has come to name an object that this client holds.
+    #[non_exhaustive]
+    Resolved {
+        /// The object with the reference.
+        id: ObjectId,
+        /// Its type.
+        kind: NetTypeId,
+        /// The object that it refers to.
+        target: ObjectId,
+        /// The server's tick.
+        tick: Tick,
+    },
+    /// An object has gone. Subobjects go before their root. It can be read until the next event is polled.
+    #[non_exhaustive]
+    Despawned {
+        /// The object.
+        id: ObjectId,
+        /// Its type.
+        kind: NetTypeId,
+        /// Whether it is gone for good.
+        reason: DespawnReason,
+        /// The server's tick.
+        tick: Tick,
+    },
+    /// The server sent a blob.
+    #[non_exhaustive]
+    Blob {
+        /// The blob.
+        blob: Blob,
+    },
+    /// The connection has ended. This is the last event; the objects stay as they were.
+    #[non_exhaustive]
+    Disconnected {
+        /// Why it ended.
+        reason: DisconnectReason,
+    },
+}
+
+#[inline]
+pub(super) fn from_notice(Notice { id, kind, tick, news }: Notice) -> ClientEvent {
+    match news {
+        News::Spawned { root } => ClientEvent::Spawned { id, kind, root, tick },
+        News::Changed => ClientEvent::Changed { id, kind, tick },
+        News::Owned(owned) => ClientEvent::Ownership { id, kind, owned, tick },
+        News::Resolved { target } => ClientEvent::Resolved { id, kind, target, tick },
+        News::Despawned(reason) => ClientEvent::Despawned { id, kind, reason, tick },
+    }
+}

@@ -1,0 +1,266 @@
+//! The client: its connection, packets, blobs and events. `objects` has the rest of its methods.
+
+mod clock;
+mod event;
+mod objects;
+
+use std::collections::VecDeque;
+use std::fmt;
+use std::time::Duration;
+
+use netblob_core::internal::Scratch;
+use netblob_core::{NetBlob, ObjectId, Protocol};
+
+pub use event::ClientEvent;
+
+use crate::blob::{Content, Delivered, Outgoing, Progress, QueueKey, SendOptions, Target};
+use crate::config::{Config, Side};
+use crate::endpoint::{Endpoint, to_blob};
+use crate::error::{DisconnectReason, Error, PacketError, Violation};
+use crate::registry::Registry;
+use crate::replication::{Mirror, Reader};
+use crate::stats::Stats;
+use crate::tick::{Clock, Tick};
+
+/// One connection to a server, and a copy of the objects that it may see. To connect again, make a new one.
+///
+/// In each frame: give it the packets that arrived, poll its events, call [`Client::tick`], and send what
+/// [`Client::poll_transmit`] writes. Every `now` is the time since a start of your choosing.
+pub struct Client {
+    config: Config,
+    registry: Registry,
+    endpoint: Endpoint,
+    mirror: Mirror,
+    reader: Reader,
+    clock: clock::ServerClock,
+    events: VecDeque<ClientEvent>,
+    greeted: bool,
+    synced: bool,
+    said_goodbye: bool,
+    /// The object whose `Despawned` was polled last.
+    leaving: Option<ObjectId>,
+    scratch: Scratch,
+    delivered: Vec<Delivered>,
+}
+
+impl Client {
+    /// A client that starts its handshake with the first [`Client::poll_transmit`].
+    pub fn new(protocol: &Protocol, config: Config, now: Duration) -> Self {
+        Self {
+            registry: Registry::new(protocol),
+            endpoint: Endpoint::new(Side::Client, &config, now),
+            mirror: Mirror::new(config.max_objects),
+            reader: Reader::default(),
+            clock: clock::ServerClock::default(),
+            events: VecDeque::new(),
+            greeted: false,
+            synced: false,
+            said_goodbye: false,
+            leaving: None,
+            scratch: Scratch::default(),
+            delivered: Vec::new(),
+            config,
+        }
+    }
+
+    /// Whether the handshake is complete and the connection has not ended.
+    pub fn is_connected(&self) -> bool {
+        self.endpoint.connection.is_established()
+    }
+
+    /// Why the connection ended, if it has.
+    pub fn disconnect_reason(&self) -> Option<&DisconnectReason> {
+        self.endpoint.connection.closed()
+    }
+
+    /// Ends the connection. The next packets tell the server.
+    ///
+    /// Blobs that are still [pending](Stats::blobs_pending) are not delivered.
+    pub fn disconnect(&mut self) {
+        self.endpoint.connection.close(DisconnectReason::Closed);
+    }
+
+    /// The connection's counters.
+    pub fn stats(&self) -> Stats {
+        self.endpoint.stats()
+    }
+
+    /// Reads a packet from the server. Duplicates and packets out of order are fine.
+    ///
+    /// # Errors
+    /// If the packet is refused, in which case none of it counts. Log it and go on.
+    pub fn handle_packet(&mut self, now: Duration, packet: &[u8]) -> Result<(), PacketError> {
+        let result = self.read(now, packet);
+        self.delivered.clear();
+        if let Err(error) = &result {
+            self.endpoint.connection.refuse(error);
+        }
+        if self.events.len() > self.config.max_events {
+            self.endpoint.connection.close(DisconnectReason::EventsNotPolled);
+        }
+        result
+    }
+
+    fn read(&mut self, now: Duration, packet: &[u8]) -> Result<(), PacketError> {
+        let Self { endpoint, registry, mirror, reader, .. } = self;
+        let Some(mut incoming) = endpoint.connection.open(now, packet, registry, &self.config)? else {
+            if let Some(history) = endpoint.connection.peer_history().filter(|_| !self.greeted) {
+                (self.greeted, mirror.history) = (true, history.into());
+                self.events.push_back(ClientEvent::Connected);
+            }
+            return Ok(());
+        };
+        let sequence = incoming.sequence;
+        endpoint.importer.discard();
+        if !reader.read_section(&mut incoming.r, sequence, mirror, registry, &mut endpoint.importer)? {
+            endpoint.connection.stats.packets_ignored += 1;
+            return Ok(());
+        }
+        endpoint.accept(incoming, registry, &mut self.delivered)?;
+        endpoint.settle(|_| {});
+        reader.keep_clock(sequence);
+        self.clock.observe(reader.clock, endpoint.connection.now());
+
+        let tick = Tick(reader.clock.tick);
+        self.commit_objects()?;
+        let mut delivered = std::mem::take(&mut self.delivered);
+        delivered.drain(..).try_for_each(|blob| self.deliver(blob, tick))?;
+        self.delivered = delivered;
+        if self.mirror.synced && !std::mem::replace(&mut self.synced, true) {
+            self.events.push_back(ClientEvent::Synced { tick });
+        }
+        Ok(())
+    }
+
+    fn commit_objects(&mut self) -> Result<(), Violation> {
+        let result = self.mirror.commit(&mut self.reader, &self.registry);
+        self.events.extend(self.mirror.notices.drain(..).map(event::from_notice));
+        match result {
+            Err(DisconnectReason::Violation(violation)) => return Err(violation),
+            Err(reason) => self.endpoint.connection.close(reason),
+            Ok(()) => {}
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn deliver(&mut self, blob: Delivered, tick: Tick) -> Result<(), Violation> {
+        match blob.content {
+            Content::Snapshot => {
+                self.endpoint.receiver.release(blob.delivery, &blob.payload);
+                // Its parts have been acknowledged, so it cannot be refused like a packet.
+                self.reader
+                    .read_snapshot(&blob.payload, &self.mirror, &self.registry)
+                    .map_err(|_| Violation::BrokenObject)?;
+                self.commit_objects()?;
+            }
+            Content::Blob(_) if blob.target.is_some_and(|target| self.mirror.status(target.object).is_none()) => {
+                self.endpoint.receiver.discard(&blob);
+            }
+            Content::Blob(kind) => {
+                self.events.push_back(ClientEvent::Blob { blob: to_blob(blob, kind, None, tick, &self.registry) })
+            }
+        }
+        Ok(())
+    }
+
+    /// The next event. The server can send only as many reliable blobs as are taken from here.
+    #[inline]
+    pub fn poll_event(&mut self) -> Option<ClientEvent> {
+        if let Some(id) = self.leaving.take() {
+            self.mirror.despawn_polled(id);
+        }
+        let Some(mut event) = self.events.pop_front() else {
+            let reason = self.disconnect_reason().filter(|_| !self.said_goodbye)?.clone();
+            self.said_goodbye = true;
+            return Some(ClientEvent::Disconnected { reason });
+        };
+        match &mut event {
+            ClientEvent::Blob { blob } => self.endpoint.receiver.release(blob.envelope.delivery, &blob.payload),
+            ClientEvent::Changed { id, tick, .. } => *tick = self.mirror.change_polled(*id).unwrap_or(*tick),
+            ClientEvent::Despawned { id, .. } => self.leaving = Some(*id),
+            _ => {}
+        }
+        Some(event)
+    }
+
+    /// Releases the blobs queued since the last call, and runs the timers. It need not keep step with the server's ticks.
+    pub fn tick(&mut self, now: Duration) {
+        self.endpoint.tick(now, &self.registry);
+        self.endpoint.settle(|_| {});
+    }
+
+    /// Writes the next packet and returns its length, or `None` when there is no more to send for now.
+    ///
+    /// The buffer's length is the packet size, as in [`Server::poll_transmit`](crate::Server::poll_transmit).
+    pub fn poll_transmit(&mut self, buffer: &mut [u8]) -> Option<usize> {
+        self.endpoint.connection.poll_control(buffer, &self.registry, &self.config).or_else(|| {
+            let packet = self.endpoint.begin(buffer, false)?;
+            Some(self.endpoint.finish(packet, Clock::default(), &self.registry)?.1)
+        })
+    }
+
+    /// Queues a blob on its type's channel. It leaves after the next tick, or once the handshake is complete.
+    ///
+    /// # Errors
+    /// If the type is unregistered or not a client's to send, the value is invalid or too large, there is no
+    /// [room](Client::room), or the connection has ended. Nothing is sent, and later blobs are not affected.
+    #[inline]
+    pub fn send<T: NetBlob>(&mut self, blob: &T) -> Result<(), Error> {
+        self.send_with(blob, SendOptions::new())
+    }
+
+    /// Queues a blob that is attached to an object. The server checks the right to it again on arrival.
+    ///
+    /// # Errors
+    /// As [`Client::send`], and if this client does not hold the object, or does not own it and the type is not `unowned`.
+    pub fn send_on<T: NetBlob>(&mut self, target: impl Into<Target>, blob: &T) -> Result<(), Error> {
+        self.send_with(blob, SendOptions::new().on(target))
+    }
+
+    /// Queues a blob with a target, delivery, channel or urgency of the caller's choosing.
+    ///
+    /// # Errors
+    /// As [`Client::send_on`].
+    pub fn send_with<T: NetBlob>(&mut self, blob: &T, options: SendOptions) -> Result<(), Error> {
+        if self.disconnect_reason().is_some() {
+            return Err(Error::Disconnected);
+        }
+        let sender = &mut self.endpoint.sender;
+        let outgoing = Outgoing::new::<T>(&self.registry, sender.limits(), options)?;
+        let key = match outgoing.target.map(|target| (target.object, self.mirror.status(target.object))) {
+            None => QueueKey::Channel(outgoing.channel),
+            Some((id, None)) => return Err(Error::NoSuchObject(id)),
+            Some((id, Some((_, false, _)))) if !outgoing.unowned => return Err(Error::NotOwner(id)),
+            Some((_, Some((root, ..)))) => QueueKey::Object(root),
+        };
+        let (payload, _) = Outgoing::encode(blob, None, sender.limits(), &mut self.scratch)?;
+        sender.check_room(&outgoing, &payload)?;
+        sender.push(key, &outgoing, payload, &self.config);
+        Ok(())
+    }
+
+    /// The size of the largest reliable or ordered blob that the queues would take now.
+    pub fn room(&self) -> usize {
+        if self.disconnect_reason().is_some() { 0 } else { self.endpoint.sender.room() }
+    }
+
+    /// The split reliable blobs on their way to the server.
+    pub fn uploads(&self) -> impl Iterator<Item = Progress> {
+        self.endpoint.sender.uploads(&self.registry)
+    }
+
+    /// The split reliable blobs on their way from the server.
+    pub fn downloads(&self) -> impl Iterator<Item = Progress> {
+        self.endpoint.receiver.downloads(&self.registry)
+    }
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Client")
+            .field("connected", &self.is_connected())
+            .field("tick", &self.server_tick())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,71 @@
+//! What each packet in flight carried, for the layer that put it there.
+
+use std::collections::VecDeque;
+
+/// Items grouped by packet, in one ring, so that a warm connection allocates nothing per packet.
+pub(crate) struct Journal<T> {
+    items: VecDeque<T>,
+    /// Sequence numbers, and where each packet's items end, counted from the first item ever.
+    packets: VecDeque<(u64, u64)>,
+    forgotten: u64,
+}
+
+impl<T> Default for Journal<T> {
+    fn default() -> Self {
+        Self { items: VecDeque::new(), packets: VecDeque::new(), forgotten: 0 }
+    }
+}
+
+impl<T> Journal<T> {
+    /// Adds an item to the packet being written.
+    #[inline]
+    pub(crate) fn push(&mut self, item: T) {
+        self.items.push_back(item);
+    }
+
+    /// The newest item, if it belongs to the packet being written.
+    #[inline]
+    pub(crate) fn last_mut(&mut self) -> Option<&mut T> {
+        if self.is_open() { self.items.back_mut() } else { None }
+    }
+
+    #[inline]
+    pub(crate) fn mark(&self) -> usize {
+        self.items.len()
+    }
+
+    pub(crate) fn rollback(&mut self, mark: usize) {
+        self.items.truncate(mark);
+    }
+
+    fn is_open(&self) -> bool {
+        self.end() > self.packets.back().map_or(self.forgotten, |&(_, end)| end)
+    }
+
+    fn end(&self) -> u64 {
+        self.forgotten + self.items.len() as u64
+    }
+
+    /// Files the items pushed since the last call under a packet.
+    pub(crate) fn seal(&mut self, sequence: u64) {
+        if self.is_open() {
+            self.packets.push_back((sequence, self.end()));
+        }
+    }
+
+    pub(crate) fn items(&self, sequence: u64) -> impl Iterator<Item = &T> {
+        let range = self.packets.binary_search_by_key(&sequence, |&(sequence, _)| sequence).map_or(0..0, |at| {
+            let start = at.checked_sub(1).map_or(self.forgotten, |before| self.packets[before].1);
+            (start - self.forgotten) as usize..(self.packets[at].1 - self.forgotten) as usize
+        });
+        self.items.range(range)
+    }
+
+    #[inline]
+    pub(crate) fn forget_before(&mut self, oldest: u64) {
+        while let Some((_, end)) = self.packets.pop_front_if(|(sequence, _)| *sequence < oldest) {
+            self.items.drain(..(end - self.forgotten) as usize);
+            self.forgotten = end;
+        }
+    }
+}

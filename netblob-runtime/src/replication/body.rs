@@ -1,0 +1,188 @@
+//! The part of an update that all connections with the same baseline and view share.
+
+use std::convert::Infallible;
+
+use bitvec::vec::BitVec;
+use netblob_core::BitWriter;
+use netblob_core::internal::{self, Plan, Scratch, State};
+
+use super::history;
+use super::record::{self, Motion};
+use super::store::{Shadow, Store};
+use super::view::View;
+use crate::payload::Payload;
+use crate::registry::Registry;
+use crate::wire;
+
+/// All that a body depends on within one tick.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Key {
+    pub(super) root: u32,
+    /// The tick that the connection has acknowledged, or 0 for a spawn.
+    pub(super) acked: u64,
+    pub(super) view: View,
+    /// Conditions whose fields are sent whether or not they were touched. Any makes the update absolute.
+    pub(super) unsettled: View,
+}
+
+impl Key {
+    #[inline]
+    pub(super) fn allows_differences(&self) -> bool {
+        self.acked != 0 && self.unsettled == View::NONE
+    }
+}
+
+pub(super) struct Body {
+    pub(super) payload: Payload,
+    pub(super) absolute: bool,
+    pub(super) has_members: bool,
+}
+
+/// Buffers for encoding bodies.
+#[derive(Default)]
+pub(super) struct Encoder {
+    pub(super) scratch: Scratch,
+    mask: BitVec<u64>,
+    base: State,
+}
+
+impl Encoder {
+    pub(super) fn encode(&mut self, key: Key, store: &Store, registry: &Registry) -> Body {
+        let root = &store.shadows[key.root as usize];
+        let mut job = Job {
+            key,
+            store,
+            registry,
+            root,
+            absolute: !key.allows_differences(),
+            mask: &mut self.mask,
+            base: &mut self.base,
+        };
+        let mut has_members = false;
+        let Ok(()) = self.scratch.encode(None, |w| {
+            let start = w.mark();
+            has_members = loop {
+                match job.write(w) {
+                    Some(has_members) => break has_members,
+                    None => {
+                        w.rollback(start);
+                        job.absolute = true;
+                    }
+                }
+            };
+            Ok::<(), Infallible>(())
+        });
+        Body { payload: Payload::from_scratch(&self.scratch), absolute: job.absolute, has_members }
+    }
+}
+
+struct Job<'a> {
+    key: Key,
+    store: &'a Store,
+    registry: &'a Registry,
+    root: &'a Shadow,
+    absolute: bool,
+    mask: &'a mut BitVec<u64>,
+    base: &'a mut State,
+}
+
+impl Job<'_> {
+    /// Says whether subobjects were written, or gives `None` if a baseline has left the history.
+    fn write(&mut self, w: &mut BitWriter<'_>) -> Option<bool> {
+        let (store, root) = (self.store, self.root);
+        self.select(root);
+        self.write_fields(w, root)?;
+        let regrouped = root.regrouped > self.key.acked;
+        if root.members.is_empty() && !regrouped {
+            return Some(false);
+        }
+        let members = root.members.iter().map(|&slot| &store.shadows[slot as usize]).filter(|m| m.born <= store.tick);
+        let start = w.mark();
+        wire::write_option(w, regrouped.then(|| members.clone()), |w, members| {
+            w.write_golomb(members.clone().count() as u64, 0);
+            members.for_each(|member| wire::write_id(w, member.id));
+        });
+        let mut any = regrouped;
+        for member in members {
+            let fresh = member.born > self.key.acked;
+            if self.select(member) || fresh {
+                w.write_bool(true);
+                record::write_identity(w, member.id, member.kind, self.registry.objects.len());
+                w.write_bool(fresh);
+                self.write_fields(w, member)?;
+                any = true;
+            }
+        }
+        w.write_bool(false);
+        if !any {
+            w.rollback(start);
+        }
+        Some(any)
+    }
+
+    /// Masks the fields that the connection may lack, and says whether there are any.
+    #[inline]
+    fn select(&mut self, shadow: &Shadow) -> bool {
+        let Key { acked, view, unsettled, .. } = self.key;
+        let fields = self.registry.objects[shadow.kind].plan.fields();
+        self.mask.clear();
+        self.mask.resize(fields.len(), false);
+        let words = self.mask.as_raw_mut_slice();
+        let mut any = false;
+        for (handle, (field, touch)) in fields.iter().zip(&shadow.touches).enumerate() {
+            let wanted = if shadow.born > acked || (field.has_exports && unsettled.meets(View::REFERENCES)) {
+                view.shows(field.condition)
+            } else {
+                (touch.tick > acked || unsettled.follows(field.condition)) && view.follows(field.condition)
+            };
+            words[handle / 64] |= u64::from(wanted) << (handle % 64);
+            any |= wanted;
+        }
+        any
+    }
+
+    fn write_fields(&mut self, w: &mut BitWriter<'_>, shadow: &Shadow) -> Option<()> {
+        let kind = &self.registry.objects[shadow.kind];
+        let differences = !self.absolute && shadow.born <= self.key.acked;
+        if differences {
+            history::copy(self.base, &shadow.state);
+            for handle in self.mask.iter_ones() {
+                let place = &kind.plan.fields()[handle].place;
+                self.store.history.rewind(shadow.touches[handle], self.key.acked, place, self.base)?;
+            }
+        }
+        internal::write_update(
+            &kind.plan,
+            self.mask,
+            differences.then_some(self.base),
+            &shadow.state,
+            w,
+            &mut |_, _| {},
+        );
+        if kind.interpolates
+            && let Some(motion) = self.motion(shadow, &kind.plan)
+        {
+            motion.write(w, self.store.tick);
+        }
+        Some(())
+    }
+
+    /// The notes on the masked `interpolate` fields, if there are any such fields.
+    fn motion(&self, shadow: &Shadow, plan: &Plan) -> Option<Motion> {
+        let period = u64::from(self.root.rate.0);
+        let rested = |handle: usize| {
+            let mut touch = shadow.touches[handle];
+            while touch.tick > self.key.acked {
+                let before = self.store.history.before(touch)?;
+                if touch.tick - before.tick > period {
+                    return Some(touch.tick - period);
+                }
+                touch = before;
+            }
+            None
+        };
+        // `None` is the least, so the object rested only while every one of these fields did.
+        let rested = self.mask.iter_ones().filter(|&handle| plan.fields()[handle].interpolate).map(rested).min()?;
+        Some(Motion { rested, teleported: Some(shadow.teleported).filter(|&tick| tick > self.key.acked) })
+    }
+}

@@ -1,0 +1,30 @@
+//! Objects: their shadows and history, who sees them, what each connection is owed, and the client's copy.
+
+mod audit;
+mod body;
+mod cache;
+mod grid;
+mod handle;
+mod history;
+mod interest;
+mod mirror;
+mod reader;
+mod record;
+mod replicas;
+mod replicator;
+mod schedule;
+mod store;
+mod timeline;
+mod view;
+mod writer;
+
+pub use audit::{Finding, Problem};
+pub use handle::{DespawnReason, Group, Object, Owner, Relevancy, UpdateRate, Viewers};
+
+pub(crate) use audit::Audit;
+pub(crate) use mirror::{Mirror, News, Notice};
+pub(crate) use reader::Reader;
+pub(crate) use replicas::Replicas;
+pub(crate) use replicator::{Cover, Replicator, World};
+pub(crate) use store::Fields;
+pub(crate) use writer::Frozen;

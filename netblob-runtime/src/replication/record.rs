@@ -1,0 +1,132 @@
+//! The object section of a packet from the server, down to the fields of one update.
+//!
+//! ```text
+//! section  = 0 clock | 1 clock option(synced:1 (1 golomb6(replica) irrelevant:1)* 0) option(order record (1 record)* 0)
+//! clock    = 1 tick:6 millis:10 | 0 golomb12(tick) golomb16(millis)
+//! order    = 1 golomb0(k)       records ascend, each with golomb-k(replicas skipped)
+//!          | 0                  each has golomb8(replica)
+//! record   = position head [exports] body
+//! head     = baseline (0 | 1 has_exports:1 has_members:1)
+//! baseline = 1                  the newest version that the client has
+//!          | 0 1                the same tick as the last baseline named in this packet
+//!          | 0 0 1 golomb2(age in ticks)
+//!          | 0 0 0 option(id type) owner:1 golomb0(audiences)         absolute; a spawn has the id
+//! body     = fields [option(golomb0(count) id*) (1 id type fresh:1 fields)* 0]      the part in brackets if has_members
+//! fields   = update [option(option(golomb0(ticks since rest)) option(golomb0(ticks since teleport)))]
+//! snapshot = golomb12(tick) golomb16(millis) golomb8(replica) head body
+//! ```
+//!
+//! A replica is a connection's own dense number for a root object. Motion notes follow an update that has an
+//! `interpolate` field.
+
+use netblob_core::{BitReader, BitWriter, ObjectId};
+
+use super::view::View;
+use crate::error::PacketError;
+use crate::wire::{self, Parsed};
+
+pub(super) const TICK_BITS: u32 = 6;
+pub(super) const MILLIS_BITS: u32 = 10;
+
+#[derive(Clone, Copy)]
+pub(super) enum Baseline {
+    Newest,
+    Tick(u64),
+    Absolute { spawn: Option<(ObjectId, usize)>, view: View },
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Head {
+    pub(super) baseline: Baseline,
+    pub(super) has_exports: bool,
+    pub(super) has_members: bool,
+}
+
+/// What the heads of one packet have in common.
+pub(super) struct Context {
+    pub(super) tick: u64,
+    pub(super) types: usize,
+    last_named: Option<u64>,
+}
+
+impl Context {
+    pub(super) fn new(tick: u64, types: usize) -> Self {
+        Self { tick, types, last_named: None }
+    }
+
+    pub(super) fn read_age(&self, r: &mut BitReader<'_>, order: u32) -> Parsed<u64> {
+        Ok(self.tick - wire::read_at_most(r, order, self.tick, "an age reaches back past the first tick")?)
+    }
+}
+
+impl Head {
+    #[inline]
+    pub(super) fn write(self, w: &mut BitWriter<'_>, context: &mut Context) {
+        match self.baseline {
+            Baseline::Newest => w.write_bool(true),
+            Baseline::Tick(tick) if context.last_named == Some(tick) => w.write_bits(0b10, 2),
+            Baseline::Tick(tick) => {
+                w.write_bits(0b100, 3);
+                w.write_golomb(context.tick - tick, 2);
+                context.last_named = Some(tick);
+            }
+            Baseline::Absolute { spawn, view } => {
+                w.write_bits(0, 3);
+                wire::write_option(w, spawn, |w, (id, kind)| write_identity(w, id, kind, context.types));
+                view.write(w);
+            }
+        }
+        let extras = u64::from(self.has_exports) | u64::from(self.has_members) << 1;
+        wire::write_option(w, (extras != 0).then_some(extras), |w, extras| w.write_bits(extras, 2));
+    }
+
+    #[inline]
+    pub(super) fn read(r: &mut BitReader<'_>, context: &mut Context) -> Parsed<Self> {
+        let baseline = if r.read_bool()? {
+            Baseline::Newest
+        } else if r.read_bool()? {
+            Baseline::Tick(context.last_named.ok_or(PacketError::Malformed("no baseline was named"))?)
+        } else if r.read_bool()? {
+            Baseline::Tick(*context.last_named.insert(context.read_age(r, 2)?))
+        } else {
+            Baseline::Absolute {
+                spawn: wire::read_option(r, |r| read_identity(r, context.types))?,
+                view: View::read(r)?,
+            }
+        };
+        let extras = if r.read_bool()? { r.read_bits(2)? } else { 0 };
+        Ok(Self { baseline, has_exports: extras & 1 != 0, has_members: extras & 2 != 0 })
+    }
+}
+
+pub(super) fn write_identity(w: &mut BitWriter<'_>, id: ObjectId, kind: usize, types: usize) {
+    wire::write_id(w, id);
+    wire::write_choice(w, kind, types);
+}
+
+pub(super) fn read_identity(r: &mut BitReader<'_>, types: usize) -> Parsed<(ObjectId, usize)> {
+    Ok((wire::read_id(r)?, wire::read_choice(r, types, "an unknown object type")?))
+}
+
+/// What the client must know to blend from its previous version to this one.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Motion {
+    /// The interpolated fields stood still until this tick.
+    pub(super) rested: Option<u64>,
+    pub(super) teleported: Option<u64>,
+}
+
+impl Motion {
+    pub(super) fn write(self, w: &mut BitWriter<'_>, tick: u64) {
+        wire::write_option(w, (self != Self::default()).then_some([self.rested, self.teleported]), |w, notes| {
+            for note in notes {
+                wire::write_option(w, note, |w, at| w.write_golomb(tick - at, 0));
+            }
+        });
+    }
+
+    pub(super) fn read(r: &mut BitReader<'_>, context: &Context) -> Parsed<Self> {
+        let note = |r: &mut BitReader<'_>| wire::read_option(r, |r| context.read_age(r, 0));
+        Ok(wire::read_option(r, |r| Ok(Self { rested: note(r)?, teleported: note(r)? }))?.unwrap_or_default())
+    }
+}

@@ -1,0 +1,100 @@
+//! Which of an object's conditional fields a connection gets.
+
+use std::ops::{BitOr, BitOrAssign};
+
+use bitvec::vec::BitVec;
+use netblob_core::internal::Plan;
+use netblob_core::{Audience, BitReader, BitWriter, Condition};
+
+use crate::wire::{self, Parsed};
+
+const AUDIENCES: u32 = 24;
+
+/// A set of conditions: those that hold for a connection, or those whose fields have changed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct View(pub(super) u32);
+
+impl View {
+    pub(super) const NONE: Self = Self(0);
+    pub(super) const ALWAYS: Self = Self(1);
+    const STRANGER: Self = Self(2);
+    const OWNER: Self = Self(4);
+    /// Stands for the fields that may hold references. It is no connection's view.
+    pub(super) const REFERENCES: Self = Self(1 << 31);
+    /// Stands for no field. As an unsettled condition it just makes updates absolute.
+    pub(super) const RESTART: Self = Self(1 << 30);
+
+    pub(super) fn new(is_owner: bool) -> Self {
+        Self::ALWAYS | if is_owner { Self::OWNER } else { Self::STRANGER }
+    }
+
+    pub(super) fn audience(audience: Audience) -> Self {
+        Self(8 << audience.index())
+    }
+
+    /// The condition under which a field's changes are sent.
+    #[inline]
+    pub(super) fn of(condition: Condition) -> Self {
+        match condition {
+            Condition::Always => Self::ALWAYS,
+            Condition::OwnerOnly | Condition::InitialOrOwner => Self::OWNER,
+            Condition::SkipOwner => Self::STRANGER,
+            Condition::Audience(audience) => Self::audience(audience),
+            _ => Self::NONE,
+        }
+    }
+
+    #[inline]
+    pub(super) fn meets(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    pub(super) fn flips(self, other: Self) -> Self {
+        Self(self.0 ^ other.0)
+    }
+
+    pub(super) fn is_owner(self) -> bool {
+        self.meets(Self::OWNER)
+    }
+
+    /// Whether the connection gets a field's changes.
+    #[inline]
+    pub(super) fn follows(self, condition: Condition) -> bool {
+        self.meets(Self::of(condition))
+    }
+
+    /// Whether the connection has a value for a field, if only the initial one.
+    #[inline]
+    pub(super) fn shows(self, condition: Condition) -> bool {
+        self.follows(condition) || matches!(condition, Condition::InitialOnly | Condition::InitialOrOwner)
+    }
+
+    pub(super) fn shown_fields(self, plan: &Plan) -> BitVec<u64> {
+        plan.fields().iter().map(|field| self.shows(field.condition)).collect()
+    }
+
+    pub(super) fn write(self, w: &mut BitWriter<'_>) {
+        w.write_bool(self.is_owner());
+        w.write_golomb((self.0 >> 3).into(), 0);
+    }
+
+    pub(super) fn read(r: &mut BitReader<'_>) -> Parsed<Self> {
+        let view = Self::new(r.read_bool()?);
+        let audiences = wire::read_at_most(r, 0, (1 << AUDIENCES) - 1, "an unknown audience")?;
+        Ok(view | Self((audiences as u32) << 3))
+    }
+}
+
+impl BitOr for View {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl BitOrAssign for View {
+    fn bitor_assign(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+}

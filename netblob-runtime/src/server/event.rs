@@ -1,0 +1,37 @@
+//! What the server tells the game.
+
+use netblob_core::ConnectionId;
+
+use crate::blob::Blob;
+use crate::error::DisconnectReason;
+use crate::replication::Finding;
+
+/// What [`Server::poll_event`](crate::Server::poll_event) gives.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum ServerEvent {
+    /// A client has completed the handshake.
+    #[non_exhaustive]
+    Connected {
+        /// Its connection.
+        id: ConnectionId,
+    },
+    /// A connection has ended. Every one that was opened gives this once, whether or not it was ever `Connected`.
+    #[non_exhaustive]
+    Disconnected {
+        /// The connection, whose ID is now stale.
+        id: ConnectionId,
+        /// Why it ended.
+        reason: DisconnectReason,
+    },
+    /// A client sent a blob.
+    #[non_exhaustive]
+    Blob {
+        /// The client.
+        from: ConnectionId,
+        /// The blob.
+        blob: Blob,
+    },
+    /// The [audit](crate::Config::audit) found a mistake.
+    Finding(Finding),
+}

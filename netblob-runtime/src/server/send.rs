@@ -1,0 +1,137 @@
+//! Sending blobs from the server.
+
+use netblob_core::{ConnectionId, NetBlob, ObjectId};
+
+use super::Server;
+use crate::blob::{Outgoing, QueueKey, SendOptions, Target};
+use crate::error::{DisconnectReason, Error};
+use crate::payload::Payload;
+use crate::replication::{Cover, Replicator};
+
+/// Who gets a blob. An attachment goes only to those of them who see its object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum To<'a> {
+    /// Every connection.
+    All,
+    /// One connection. If it cannot take the blob, the call fails.
+    One(ConnectionId),
+    /// These connections. Those that have ended are passed over.
+    Many(&'a [ConnectionId]),
+    /// Every connection but one.
+    AllExcept(ConnectionId),
+    /// Those that see the object that the blob is attached to.
+    Relevant,
+    /// The owner of the object that the blob is attached to, if it has one. If it cannot take the blob, the call fails.
+    Owner,
+}
+
+impl Server {
+    /// Queues a blob on its type's channel. It is serialized once, however many get it, and leaves after the next tick.
+    ///
+    /// When it goes to several, a connection with no room for it ends with
+    /// [`QueueOverflow`](DisconnectReason::QueueOverflow), and the others get it.
+    ///
+    /// # Errors
+    /// If the type is unregistered or not the server's to send, the value is invalid or too large, or the one recipient
+    /// has ended or has no [room](Server::room). Nothing is sent, and later blobs are not affected.
+    #[inline]
+    pub fn send<T: NetBlob>(&mut self, to: To<'_>, blob: &T) -> Result<(), Error> {
+        self.send_with(to, blob, SendOptions::new())
+    }
+
+    /// Queues a blob that is attached to an object. It never arrives before the object, and if it is reliable, never
+    /// after the object has left.
+    ///
+    /// # Errors
+    /// As [`Server::send`], and if the object is gone or the one recipient does not see it.
+    pub fn send_on<T: NetBlob>(&mut self, target: impl Into<Target>, to: To<'_>, blob: &T) -> Result<(), Error> {
+        self.send_with(to, blob, SendOptions::new().on(target))
+    }
+
+    /// Queues a blob with a target, delivery, channel or urgency of the caller's choosing.
+    ///
+    /// # Errors
+    /// As [`Server::send_on`].
+    pub fn send_with<T: NetBlob>(&mut self, to: To<'_>, blob: &T, options: SendOptions) -> Result<(), Error> {
+        let outgoing = Outgoing::new::<T>(&self.replicator.world.registry, &self.limits, options)?;
+        let root = outgoing.target.map(|target| self.replicator.root_of(target.object)).transpose()?;
+        self.choose(to, root)?;
+        let first = self.recipients.first().and_then(|&index| self.peers[index as usize].as_ref()).map(|peer| peer.id);
+        let (shared, personal) = Outgoing::encode(blob, first, &self.limits, &mut self.scratch)?;
+        self.personal.clear();
+        if personal {
+            for peer in self.recipients.iter().skip(1).filter_map(|&index| self.peers[index as usize].as_ref()) {
+                self.personal.push(Outgoing::encode(blob, Some(peer.id), &self.limits, &mut self.scratch)?.0);
+            }
+        }
+        self.queue(&outgoing, &shared, root, matches!(to, To::One(_) | To::Owner))
+    }
+
+    /// The size of the largest reliable or ordered blob that a connection's queues would take now; 0 if it has ended.
+    pub fn room(&self, id: ConnectionId) -> usize {
+        self.peer(id).ok().filter(|peer| peer.is_open()).map_or(0, |peer| peer.endpoint.sender.room())
+    }
+
+    /// Fills `recipients` with the indices of open connections, each once.
+    fn choose(&mut self, to: To<'_>, root: Option<ObjectId>) -> Result<(), Error> {
+        let mut chosen = std::mem::take(&mut self.recipients);
+        chosen.clear();
+        let open = |id: ConnectionId| self.peer(id).is_ok_and(|peer| peer.is_open());
+        let sees = |id: ConnectionId| root.is_none_or(|root| self.replicator.sees(id.index(), root));
+        let takes = |id: &ConnectionId| open(*id) && sees(*id);
+        match (to, root) {
+            (To::One(id), _) if !open(id) => return Err(Error::NoSuchConnection(id)),
+            (To::One(id), Some(root)) if !sees(id) => return Err(Error::NotRelevant(root)),
+            (To::One(id), _) => chosen.push(id.index()),
+            (To::Many(ids), _) => {
+                chosen.extend(ids.iter().copied().filter(takes).map(|id| id.index()));
+                chosen.sort_unstable();
+                chosen.dedup();
+            }
+            (To::Owner, Some(root)) => chosen.extend(self.replicator.owner(root).filter(takes).map(|id| id.index())),
+            (To::Owner | To::Relevant, None) => return Err(Error::NoTarget),
+            (To::All | To::AllExcept(_) | To::Relevant, _) => {
+                match root {
+                    Some(root) => self.replicator.viewers(root, &mut chosen),
+                    None => chosen.extend(0..self.peers.len() as u32),
+                }
+                let peer = |index: &u32| self.peers[*index as usize].as_ref();
+                chosen.retain(|index| peer(index).is_some_and(|peer| peer.is_open() && to != To::AllExcept(peer.id)));
+            }
+        }
+        self.recipients = chosen;
+        Ok(())
+    }
+
+    /// Gives the first recipient `shared`, and the others their own bits if there are any.
+    fn queue(&mut self, blob: &Outgoing, shared: &Payload, root: Option<ObjectId>, alone: bool) -> Result<(), Error> {
+        let key = root.map_or(QueueKey::Channel(blob.channel), QueueKey::Object);
+        for (at, &index) in self.recipients.iter().enumerate() {
+            let Some(peer) = &mut self.peers[index as usize] else { continue };
+            let payload = at.checked_sub(1).and_then(|at| self.personal.get(at)).unwrap_or(shared);
+            match peer.endpoint.sender.check_room(blob, payload) {
+                Ok(()) => {}
+                Err(error) if alone => return Err(error),
+                Err(_) => {
+                    peer.endpoint.connection.close(DisconnectReason::QueueOverflow);
+                    continue;
+                }
+            }
+            if let Some((target, root)) = blob.target.zip(root) {
+                let cover = self.replicator.cover(index, target.object);
+                let Replicator { connections, world, .. } = &mut self.replicator;
+                match cover {
+                    Cover::Covered => {}
+                    Cover::SnapshotNow(local) => {
+                        peer.snapshot_now(local, root, &mut connections[index as usize], world, &self.config)
+                    }
+                    Cover::SnapshotAtTick(local) => peer.open_gate(local, root, &self.config),
+                }
+            }
+            let payload = payload.withhold(|id| self.replicator.may_name(index, id));
+            peer.endpoint.sender.push(key, blob, payload, &self.config);
+        }
+        Ok(())
+    }
+}

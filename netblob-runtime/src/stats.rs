@@ -1,0 +1,44 @@
+//! A connection's counters.
+
+use std::time::Duration;
+
+use crate::config::Budget;
+
+/// What one connection has done since it began, and where it stands. Whatever is dropped is counted here.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// Packets written.
+    pub packets_sent: u64,
+    /// The bytes of those packets.
+    pub bytes_sent: u64,
+    /// Packets that the link lost. One that is acknowledged late is taken off again.
+    pub packets_lost: u64,
+    /// Packets accepted.
+    pub packets_received: u64,
+    /// The bytes of those packets.
+    pub bytes_received: u64,
+    /// Packets that were duplicates, or came too early or too late to be read. The sender treats them as lost.
+    pub packets_ignored: u64,
+    /// Packets refused with a [`PacketError`](crate::PacketError).
+    pub packets_refused: u64,
+    /// Reliable blobs, and parts of them, that were sent again.
+    pub resends: u64,
+    /// Unreliable blobs pushed out of a full queue before they were sent.
+    pub blobs_dropped_unsent: u64,
+    /// Ordered and unreliable blobs that arrived and were dropped: overtaken, lacking a part, lacking their object, or
+    /// finding no room because events are not polled.
+    pub blobs_dropped_received: u64,
+    /// Attachments on objects that the client did not own or see when they arrived.
+    pub blobs_refused: u64,
+    /// Object updates written, spawns included.
+    pub updates_sent: u64,
+    /// Updates sent as absolute values because their baseline had left the history.
+    pub baseline_fallbacks: u64,
+    /// The smoothed round trip, or `None` before the first measurement.
+    pub round_trip: Option<Duration>,
+    /// The rate allowed now, after backing off.
+    pub budget: Budget,
+    /// Reliable and ordered blobs that are queued or not yet acknowledged.
+    pub blobs_pending: usize,
+}
