@@ -1,0 +1,224 @@
+//! A random game that is played from a seed through a faulty link, and checked against a plain record of what the
+//! server did. The model tests and the `soak` example both run it.
+//!
+//! A violation is a panic whose message starts with the number of the guarantee.
+
+mod ledger;
+mod player;
+mod record;
+mod types;
+mod vandal;
+mod world;
+
+use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::time::Duration;
+
+use fastrand::Rng;
+use netblob::sim::{Faults, Network};
+use netblob::{Budget, Channel, Config, ConnectionId, ServerEvent, Weight};
+
+use player::Player;
+use record::Record;
+use types::{GAME, MAX_BLOB};
+use vandal::Vandal;
+use world::World;
+
+/// What a game exercises.
+#[derive(Clone, Copy)]
+pub struct Rules {
+    pub ticks: u64,
+    /// The chance of a round of object edits in a tick, and of a round of blobs.
+    pub objects: f64,
+    pub blobs: f64,
+    /// Replaces the random choice of loss.
+    pub loss: Option<f64>,
+    /// Seeds the values that the first client may never see. With `None` there is a client that sends garbage instead.
+    pub secrets: Option<u64>,
+}
+
+impl Default for Rules {
+    fn default() -> Self {
+        Self { ticks: 240, objects: 0.7, blobs: 0.4, loss: None, secrets: None }
+    }
+}
+
+/// What a game came to, so that a caller can tell that it did something.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Summary {
+    pub states_checked: u64,
+    pub blobs_delivered: u64,
+    /// A hash of every packet that the first client got.
+    pub first_client_bytes: u64,
+}
+
+pub struct Game {
+    rules: Rules,
+    random: Rng,
+    network: Network,
+    world: World,
+    record: Record,
+    players: BTreeMap<ConnectionId, Player>,
+    vandal: Option<Vandal>,
+    first_client_bytes: DefaultHasher,
+    summary: Summary,
+}
+
+/// Plays one game to its end.
+pub fn play(seed: u64, rules: Rules) -> Summary {
+    let mut game = Game::new(seed, rules);
+    for _ in 0..rules.ticks {
+        game.turn();
+    }
+    game.finish()
+}
+
+/// Guarantee 6: plays a game twice with different secrets, and compares what the first client was sent.
+pub fn play_twins(seed: u64, rules: Rules) -> Summary {
+    let [a, b] = [1, 2].map(|secrets| play(seed, Rules { secrets: Some(secrets), ..rules }));
+    assert_eq!(a.first_client_bytes, b.first_client_bytes, "6: hidden values changed a client's packets");
+    a
+}
+
+impl Game {
+    pub fn new(seed: u64, rules: Rules) -> Self {
+        let mut random = Rng::with_seed(seed);
+        let budgets = [Budget::UNLIMITED, Budget::bytes_per_second(400_000), Budget::bytes_per_second(30_000)];
+        let config = Config::default()
+            .timeout(Duration::from_secs(120))
+            .budget(budgets[random.usize(..3)])
+            .history_ticks([1, 4, 64, 64][random.usize(..4)])
+            .max_server_blob(MAX_BLOB)
+            .max_client_blob(MAX_BLOB)
+            .queue_bytes(64 << 20)
+            .unreliable_ring(random.usize(1..20))
+            .channel_weight(Channel::new(1), Weight::new(3))
+            .view_distance(world::RADIUS, world::HYSTERESIS);
+        let mut network = Network::new(&GAME, config.clone(), Faults::none(), random.u64(..));
+        let spy = network.connect();
+        let vandal = rules.secrets.is_none().then(|| Vandal::new(&mut network, config, seed));
+        let world = World::new(&mut network.server, spy, rules.secrets.unwrap_or(seed));
+        let players = BTreeMap::from([(spy, Player::new(spy, random.u64(..)))]);
+        let (record, first_client_bytes, summary) = Default::default();
+        let mut game = Self { rules, random, network, world, record, players, vandal, first_client_bytes, summary };
+        game.change_link();
+        game.join();
+        game
+    }
+
+    fn join(&mut self) {
+        let id = self.network.connect();
+        self.world.join(id);
+        self.players.insert(id, Player::new(id, self.random.u64(..)));
+    }
+
+    fn change_link(&mut self) {
+        let random = &mut self.random;
+        let faults = Faults::none()
+            .loss(self.rules.loss.unwrap_or([0.0, 0.05, 0.3, 0.5][random.usize(..4)]))
+            .bursts([1.0, 1.0, 5.0][random.usize(..3)])
+            .delay(Duration::from_millis([0, 10, 50, 150][random.usize(..4)]))
+            .jitter(Duration::from_millis(random.u64(..40)))
+            .duplication(random.f64() * 0.2)
+            .reordering(random.f64() * 0.3);
+        self.network.set_faults(faults);
+    }
+
+    /// One tick of random play.
+    pub fn turn(&mut self) {
+        let someone = self.random.choice(self.players.keys()).copied().expect("the first client stays");
+        let until = self.network.now() + Duration::from_millis(self.random.u64(..2500));
+        match self.random.u32(..300) {
+            0..4 => self.change_link(),
+            4 => self.network.downlink(someone).black_out_until(until),
+            5 => self.network.uplink(someone).black_out_until(until),
+            6..30 => self.network.set_packet_size(self.random.usize(320..1400)),
+            30..33 if self.players.len() < 4 => self.join(),
+            33..35 if someone != self.world.spy => {
+                self.network.server.disconnect(someone);
+                self.network.remove(someone);
+                self.world.leave(someone);
+                self.players.remove(&someone);
+            }
+            _ => {}
+        }
+        // Edits and blobs alternate, so that they meet in every order within a tick.
+        for _ in 0..3 {
+            if self.random.f64() < self.rules.objects {
+                self.world.edit(&mut self.network.server, &mut self.random);
+            }
+            if self.random.f64() < self.rules.blobs {
+                self.world.send(&mut self.network.server, &mut self.players, &mut self.random);
+            }
+        }
+        for player in self.players.values_mut() {
+            player.send(self.network.client(player.id), self.rules.blobs);
+        }
+        self.step();
+    }
+
+    fn step(&mut self) {
+        self.world.sync(&mut self.network.server);
+        self.record.add(self.network.server.current_tick().get() + 1, &mut self.world, &self.network.server);
+        let Self { players, record, world, first_client_bytes, summary, .. } = self;
+        let tick = self.network.step_with(|id, client, packet| {
+            if id == world.spy {
+                packet.hash(first_client_bytes);
+            }
+            players.get_mut(&id).expect("only players are on the network").inspect(client, record, summary);
+        });
+        if let Some(vandal) = &mut self.vandal {
+            vandal.step(&mut self.network);
+        }
+        while let Some(event) = self.network.server.poll_event() {
+            match event {
+                ServerEvent::Blob { from, blob, .. } if self.players.contains_key(&from) => {
+                    self.world.check_rights(from, &blob);
+                    self.players.get_mut(&from).expect("checked above").up.receive(&blob);
+                    self.summary.blobs_delivered += 1;
+                }
+                ServerEvent::Disconnected { id, reason, .. } => {
+                    assert!(!self.players.contains_key(&id), "9: an honest client was disconnected: {reason}");
+                }
+                _ => {}
+            }
+        }
+        if tick.get().is_multiple_of(32) {
+            for player in self.players.values_mut() {
+                player.check_all(self.network.client(player.id), &self.record, &mut self.summary);
+            }
+        }
+    }
+
+    /// Heals the link, and checks that everything arrives and that the traffic then stops.
+    pub fn finish(mut self) -> Summary {
+        self.network.set_faults(Faults::none().delay(Duration::from_millis(20)));
+        self.world.wake(&mut self.network.server);
+        let mut quiet = 0;
+        for waited in 0.. {
+            assert!(waited < 60_000, "1: the traffic never stops");
+            let before = self.activity();
+            self.step();
+            quiet = if self.activity() == before { quiet + 1 } else { 0 };
+            // Longer than a blackout and the timers after it.
+            if quiet > 300 {
+                break;
+            }
+        }
+        for player in self.players.values_mut() {
+            let stats = self.network.server.stats(player.id).expect("9: an honest client is gone");
+            player.check_end(self.network.client(player.id), &stats, &self.record, &mut self.summary);
+        }
+        Summary { first_client_bytes: self.first_client_bytes.finish(), ..self.summary }
+    }
+
+    /// Changes whenever anything but a keep-alive is on its way.
+    fn activity(&mut self) -> u64 {
+        let mut sum = self.summary.blobs_delivered;
+        for &id in self.players.keys() {
+            let stats = [self.network.server.stats(id).unwrap_or_default(), self.network.client(id).stats()];
+            sum += stats.iter().map(|s| s.updates_sent + s.resends + s.bytes_sent / 2000).sum::<u64>();
+        }
+        sum
+    }
+}

@@ -1,0 +1,189 @@
+//! A client's side of the game, and the checks on what it holds.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use fastrand::Rng;
+use netblob::{Client, ClientEvent, ConnectionId, Error, NetBlob, NetRef, ObjectId, Replicated, SendOptions, Stats};
+
+use super::Summary;
+use super::ledger::{Ledger, Letter, Post, Shape};
+use super::record::{Moment, Record};
+use super::types::{Decree, Part, Unit};
+
+pub struct Player {
+    pub id: ConnectionId,
+    pub up: Ledger,
+    pub down: Ledger,
+    random: Rng,
+    serial: u32,
+    /// What the events say is here, and each one's root.
+    held: BTreeMap<ObjectId, ObjectId>,
+    /// The game's own copies, kept up by `apply` alone.
+    units: BTreeMap<ObjectId, Unit>,
+    owned: BTreeSet<ObjectId>,
+    confirmed: BTreeMap<ObjectId, u64>,
+    synced: bool,
+}
+
+impl Post for Client {
+    fn post<T: NetBlob>(&mut self, blob: &T, options: SendOptions) -> Result<(), Error> {
+        self.send_with(blob, options)
+    }
+}
+
+impl Player {
+    pub fn new(id: ConnectionId, seed: u64) -> Self {
+        let (mut up, down, held, units, owned, confirmed): (Ledger, _, _, _, _, _) = Default::default();
+        up.refusable = true;
+        Self { id, up, down, random: Rng::with_seed(seed), serial: 0, held, units, owned, confirmed, synced: false }
+    }
+
+    pub fn send(&mut self, client: &mut Client, chance: f64) {
+        if self.random.f64() >= chance {
+            return;
+        }
+        assert!(matches!(client.send(&Decree), Err(Error::WrongSender(_))), "7: a client sent the server's type");
+        self.serial += 1;
+        let on = self.random.choice(&self.held).map(|(&id, &root)| (id, root)).filter(|_| self.random.bool());
+        let letter = Letter::random(self.serial, on, self.random.choice(self.held.keys()).copied(), &mut self.random);
+        let allowed = letter.shape == Shape::Poke || on.is_none_or(|(_, root)| self.owned.contains(&root));
+        assert_eq!(letter.send(client).is_ok(), allowed, "7: {letter:?}");
+        if allowed {
+            self.up.sent(letter, client.server_tick().get(), None);
+        }
+    }
+
+    /// Runs after every packet.
+    pub fn inspect(&mut self, client: &mut Client, record: &Record, summary: &mut Summary) {
+        let mut touched = BTreeSet::new();
+        while let Some(event) = client.poll_event() {
+            summary.blobs_delivered += u64::from(matches!(event, ClientEvent::Blob { .. }));
+            touched.extend(self.handle(event, client));
+        }
+        for (&root, _) in self.held.iter().filter(|(id, root)| id == root) {
+            let tick = client.confirmed_tick(root).expect("2: an object left without an event").get();
+            let before = self.confirmed.insert(root, tick).unwrap_or(0);
+            assert!(tick >= before, "2: {root} went back from tick {before} to {tick}");
+            if tick > before || touched.contains(&root) {
+                self.check(root, tick, client, record, summary);
+            }
+        }
+    }
+
+    /// Returns the root that the event concerns.
+    fn handle(&mut self, event: ClientEvent, client: &mut Client) -> Option<ObjectId> {
+        match event {
+            ClientEvent::Spawned { id, root, kind, .. } => {
+                assert!(root.is_none_or(|root| self.held.contains_key(&root)), "2: {id} came before its root");
+                assert!(self.held.insert(id, root.unwrap_or(id)).is_none(), "2: {id} was spawned twice");
+                self.units.extend(client.get(id).filter(|_| kind == Unit::OBJECT_ID).map(|unit| (id, unit)));
+                Some(root.unwrap_or(id))
+            }
+            ClientEvent::Changed { id, .. } => {
+                self.units.entry(id).and_modify(|unit| _ = client.apply(id, unit).expect("it is held"));
+                Some(*self.held.get(&id).expect("2: a change to an object that is not here"))
+            }
+            ClientEvent::Ownership { id, owned, .. } => {
+                assert!(if owned { self.owned.insert(id) } else { self.owned.remove(&id) }, "2: no change of owner");
+                Some(id)
+            }
+            ClientEvent::Despawned { id, tick, .. } => {
+                assert!(client.kind(id).is_some(), "{id} cannot be read at its despawn");
+                self.down.check_despawn(id, tick.get());
+                self.units.remove(&id);
+                self.owned.remove(&id);
+                Some(self.held.remove(&id).expect("2: a despawn of an object that is not here"))
+            }
+            ClientEvent::Resolved { id, target, .. } => {
+                assert!(self.held.contains_key(&id) && self.held.contains_key(&target), "5: resolved too early");
+                None
+            }
+            ClientEvent::Blob { blob, .. } => {
+                let target = blob.envelope().target;
+                assert!(target.is_none_or(|on| self.held.contains_key(&on.object)), "4: {target:?} is not here");
+                self.down.receive(&blob);
+                None
+            }
+            ClientEvent::Synced { .. } => {
+                assert!(!std::mem::replace(&mut self.synced, true), "synced twice");
+                None
+            }
+            ClientEvent::Disconnected { reason, .. } => panic!("9: an honest client was disconnected: {reason}"),
+            _ => None,
+        }
+    }
+
+    pub fn check_all(&mut self, client: &Client, record: &Record, summary: &mut Summary) {
+        assert_eq!(
+            client.objects().collect::<BTreeSet<_>>(),
+            self.held.keys().copied().collect(),
+            "2: events were missed"
+        );
+        self.confirmed.retain(|root, &mut tick| self.held.contains_key(root) || record.remembers(tick));
+        for (&root, _) in self.held.iter().filter(|(id, root)| id == root) {
+            self.check(root, self.confirmed[&root], client, record, summary);
+        }
+    }
+
+    fn check(&self, root: ObjectId, tick: u64, client: &Client, record: &Record, summary: &mut Summary) {
+        if record.remembers(tick) {
+            let moment = record.at(root, tick).expect("2: an object from before its spawn");
+            assert!(moment.viewers.contains(&self.id), "6: {root} was hidden at tick {tick}");
+            self.compare(root, moment, client, record, false);
+            summary.states_checked += 1;
+        }
+    }
+
+    /// While the game runs, a reference may still be withheld. At the `end`, one to an object that is held may not.
+    fn compare(&self, root: ObjectId, moment: &Moment, client: &Client, record: &Record, end: bool) {
+        let number = if end { 1 } else { 2 };
+        let (owns, on_team) = (moment.owner == Some(self.id), moment.team.contains(&self.id));
+        let allow_withheld = |wanted: &mut NetRef, got: &NetRef| match got.id() {
+            Some(id) => assert!(record.may_know(self.id, id), "6: a reference to the hidden {id}"),
+            None if end && client.resolve(*wanted).is_some() => {}
+            None => *wanted = NetRef::default(),
+        };
+        let got: Unit = client.get(root).expect("it is held");
+        let mut wanted = Unit::clone(&moment.unit);
+        if owns {
+            wanted.disguise = 0
+        } else {
+            wanted.bag.clear()
+        }
+        if !on_team {
+            wanted.plan.clear();
+        }
+        wanted.friends.iter_mut().zip(&got.friends).for_each(|(wanted, got)| allow_withheld(wanted, got));
+        assert_eq!(got, wanted, "{number}: {root} at {:?}", client.confirmed_tick(root));
+        assert_eq!(self.units[&root], got, "{number}: `apply` left the game's copy of {root} behind");
+        assert_eq!((client.owns(root), self.owned.contains(&root)), (owns, owns), "{number}: the owner of {root}");
+
+        for (id, _) in self.held.iter().filter(|&(&id, &of)| of == root && id != root) {
+            assert!(moment.parts.contains_key(id), "{number}: {root} has {id}, which it did not have then");
+        }
+        for (&id, (part, optional)) in &moment.parts {
+            let Some(got) = client.get::<Part>(id) else {
+                assert!(optional, "{number}: {root} lacks {id}");
+                continue;
+            };
+            let mut wanted =
+                Part { ammo: if owns { part.ammo } else { 0 }, aim: part.aim.filter(|_| on_team), ..*part };
+            wanted.aim.iter_mut().zip(&got.aim).for_each(|(wanted, got)| allow_withheld(wanted, got));
+            assert_eq!(got, wanted, "{number}: {id} of {root}");
+        }
+    }
+
+    pub fn check_end(&mut self, client: &Client, server: &Stats, record: &Record, summary: &mut Summary) {
+        self.check_all(client, record, summary);
+        let now = |root: &ObjectId| record.at(*root, record.tick).expect("it is living");
+        let wanted: BTreeSet<_> = record.living.iter().filter(|root| now(root).viewers.contains(&self.id)).collect();
+        assert_eq!(self.held.values().collect::<BTreeSet<_>>(), wanted, "1: the client holds other objects");
+        for root in wanted {
+            assert!(now(root).is_synced, "1: {root} is seen but never due");
+            self.compare(*root, now(root), client, record, true);
+        }
+        assert!(self.synced, "1: the first sync never ended");
+        self.down.check_end(server, &client.stats());
+        self.up.check_end(&client.stats(), server);
+    }
+}
