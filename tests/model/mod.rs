@@ -48,7 +48,7 @@ impl Default for Rules {
 pub struct Summary {
     pub states_checked: u64,
     pub blobs_delivered: u64,
-    /// A hash of every packet that the first client got.
+    /// A hash of every packet that the first client got during play.
     pub first_client_bytes: u64,
 }
 
@@ -192,6 +192,8 @@ impl Game {
 
     /// Heals the link, and checks that everything arrives and that the traffic then stops.
     pub fn finish(mut self) -> Summary {
+        // How long the rest takes depends on the other clients, who see the secrets.
+        self.summary.first_client_bytes = self.first_client_bytes.finish();
         self.network.set_faults(Faults::none().delay(Duration::from_millis(20)));
         self.world.wake(&mut self.network.server);
         let mut quiet = 0;
@@ -209,7 +211,7 @@ impl Game {
             let stats = self.network.server.stats(player.id).expect("9: an honest client is gone");
             player.check_end(self.network.client(player.id), &stats, &self.record, &mut self.summary);
         }
-        Summary { first_client_bytes: self.first_client_bytes.finish(), ..self.summary }
+        self.summary
     }
 
     /// Changes whenever anything but a keep-alive is on its way.
