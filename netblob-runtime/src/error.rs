@@ -132,6 +132,9 @@ pub enum DisconnectReason {
     /// The peer's game ended it.
     #[error("closed by the peer")]
     ClosedByPeer,
+    /// The transport failed, or its server turned this client away. The transport knows why.
+    #[error("the transport failed")]
+    Transport,
     /// Nothing arrived for [`Config::timeout`](crate::Config::timeout).
     #[error("the peer fell silent")]
     TimedOut,

@@ -80,6 +80,11 @@ impl Client {
         self.endpoint.connection.close(DisconnectReason::Closed);
     }
 
+    /// For transports: ends the connection because the way to the server is gone. An earlier reason stands.
+    pub fn transport_ended(&mut self, reason: DisconnectReason) {
+        self.endpoint.connection.sever(reason, &self.registry);
+    }
+
     /// The connection's counters.
     pub fn stats(&self) -> Stats {
         self.endpoint.stats()

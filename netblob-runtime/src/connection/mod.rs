@@ -134,6 +134,12 @@ impl Connection {
         }
     }
 
+    /// Ends the connection with no way left to tell the peer. The first reason stands.
+    pub(crate) fn sever(&mut self, reason: DisconnectReason, registry: &Registry) {
+        self.close(self.handshake.mismatch(registry).unwrap_or(reason));
+        self.farewells = 0;
+    }
+
     pub(crate) fn set_budget(&mut self, budget: Budget) {
         self.pacer.set_budget(budget);
     }

@@ -86,6 +86,13 @@ impl Server {
         }
     }
 
+    /// For transports: ends a connection because the way to its client is gone. An earlier reason stands.
+    pub fn transport_ended(&mut self, id: ConnectionId, reason: DisconnectReason) {
+        if let Some(peer) = find(&mut self.peers, id) {
+            peer.endpoint.connection.sever(reason, &self.replicator.world.registry);
+        }
+    }
+
     /// Every connection from [`Server::connect`] until the tick that ends it.
     pub fn connections(&self) -> impl Iterator<Item = ConnectionId> {
         self.peers.iter().flatten().map(|peer| peer.id)
