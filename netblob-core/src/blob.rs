@@ -7,6 +7,7 @@ use crate::ids::{Channel, Delivery, NetTypeId, Origin, SchemaHash};
 use crate::raw_bits::RawBits;
 use crate::stream::{BitReader, BitWriter};
 use crate::value::{NetValue, schema_hash};
+use crate::wire::BlobField;
 
 /// A type that can be sent as a message, or as a field of another. Derive it.
 #[diagnostic::on_unimplemented(
@@ -64,6 +65,10 @@ pub struct BlobType {
     pub from: Origin,
     /// Whether a client may attach it to an object that it does not own.
     pub unowned: bool,
+    /// Its fields, if it is a struct.
+    pub fields: &'static [BlobField],
+    /// Whether its bits are those of its one field, without their length.
+    pub is_raw: bool,
 }
 
 impl BlobType {
@@ -83,7 +88,7 @@ impl BlobType {
             delivery,
             channel,
             from,
-            unowned,
+            unowned, fields: T::WIRE_FIELDS, is_raw: T::WIRE_IS_RAW,
         }
     }
 }
@@ -120,6 +125,11 @@ pub fn read_blob<T: NetBlob>(
         return Err(T::blame_wire(DecodeErrorKind::ImportMismatch.into()));
     }
     Ok(blob)
+}
+
+/// Whether some float in `blob` is outside its range, or NaN.
+pub fn blob_saturates<T: NetBlob>(blob: &T) -> bool {
+    blob.saturates_wire()
 }
 
 /// Whether `T` is a struct whose only sent field is a [`RawBits`].

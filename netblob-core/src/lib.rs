@@ -41,7 +41,7 @@ pub use value::{NetValue, encode_into, from_bytes, max_bits, quantize, schema_ha
 /// What the runtime is built on. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::blob::{BlobType, as_raw, from_raw, is_raw, read_blob, write_blob};
+    pub use crate::blob::{BlobType, as_raw, blob_saturates, from_raw, is_raw, read_blob, write_blob};
     pub use crate::delta::{read_update, skip_update, write_update};
     pub use crate::export::Export;
     pub use crate::hash::hash_words;
@@ -79,7 +79,7 @@ pub mod generated {
     pub use crate::stream::{Decoder, Encoder};
     pub use crate::types::{Codec, Unchecked, With};
     pub use crate::wire::{
-        Audit, Blend, Capture, Declares, Hidden, Keys, Literal, MaxLen, Numeric, Params, Plain,
+        Audit, Blend, BlobField, Capture, Declares, Hidden, Keys, Literal, MaxLen, Numeric, Params, Plain,
         Put, Reaches, Size, Source, Take, UnitQuaternion, UnitVector, Wire, check, put_tag,
         take_tag, unknown_tag,
     };

@@ -2,6 +2,7 @@
 
 mod blend;
 mod cursor;
+mod field;
 mod keys;
 mod size;
 mod tag;
@@ -11,6 +12,7 @@ use alloc::vec::Vec;
 pub use blend::Blend;
 pub(crate) use blend::{blend_angle, blend_rotation, blend_unit, lerp};
 pub use cursor::{Audit, Capture, Hidden, Source};
+pub use field::BlobField;
 pub use keys::{
     Declares, Keys, Literal, MaxLen, Numeric, Params, Plain, Reaches, UnitQuaternion, UnitVector,
     check,
@@ -67,6 +69,12 @@ pub trait Wire<K = Plain, L = Plain>: Sized {
 
     /// Whether the value is one `RawBits` and nothing else.
     const WIRE_IS_RAW: bool = false;
+
+    /// The sent fields of a derived struct.
+    const WIRE_FIELDS: &'static [BlobField] = &[];
+
+    /// The entry for a field of this type.
+    const WIRE_FIELD: BlobField = BlobField::of::<K, L, Self>();
 
     /// Encodes the value.
     fn put_wire(&self, encoder: &mut Encoder<'_, '_>) -> Put;

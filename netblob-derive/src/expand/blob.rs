@@ -28,7 +28,7 @@ pub(super) fn expand(input: &Input<'_>, header: &Header) -> TokenStream {
         (None, Data::Struct(_)) => of_struct(input),
         (None, Data::Enum(_)) => of_enum(input),
     };
-    let (raw, route) = (raw(input), route(input));
+    let (table, raw, route) = (table(input), raw(input), route(input));
     quote! {
         #[automatically_derived]
         #[diagnostic::do_not_recommend]
@@ -51,6 +51,7 @@ pub(super) fn expand(input: &Input<'_>, header: &Header) -> TokenStream {
             #[inline]
             fn saturates_wire(&self) -> __netblob::bool { #saturates }
 
+            #table
             #raw
         }
 
@@ -219,12 +220,25 @@ fn discriminant(input: &Input<'_>, variant: &Variant<'_>) -> TokenStream {
     quote!(__netblob::Some({ let __value: #integer = #value; __value as __netblob::i128 }))
 }
 
-/// A struct with one sent field is raw bits if that field is.
-fn raw(input: &Input<'_>) -> Option<TokenStream> {
+/// The one variant of a struct that is sent field by field.
+fn plain_struct<'a>(input: &'a Input<'_>) -> Option<&'a Variant<'a>> {
     let ([variant], None) = (input.variants.as_slice(), input.keys.get("with")) else {
         return None;
     };
-    let (None, [field]) = (variant.ident, &*variant.sent().collect::<Vec<_>>()) else {
+    variant.ident.is_none().then_some(variant)
+}
+
+/// A struct's fields, for the traffic tools.
+fn table(input: &Input<'_>) -> Option<TokenStream> {
+    let (wires, sites): (Vec<_>, Vec<_>) =
+        plain_struct(input)?.sent().map(|field| (wire(input, field), &field.site)).unzip();
+    Some(quote!(const WIRE_FIELDS: &'static [__netblob::BlobField] = &[#(#wires::WIRE_FIELD.at(#sites)),*];))
+}
+
+/// A struct with one sent field is raw bits if that field is.
+fn raw(input: &Input<'_>) -> Option<TokenStream> {
+    let variant = plain_struct(input)?;
+    let [field] = &*variant.sent().collect::<Vec<_>>() else {
         return None;
     };
     let (wire, member, skipped) = (
