@@ -63,6 +63,7 @@ pub struct Config {
     pub(crate) view_hysteresis: f32,
     pub(crate) interpolation_delay: Duration,
     pub(crate) audit: bool,
+    pub(crate) record_traffic: bool,
 }
 
 impl Default for Config {
@@ -86,6 +87,7 @@ impl Default for Config {
             view_hysteresis: 20.0,
             interpolation_delay: Duration::from_millis(100),
             audit: false,
+            record_traffic: false,
         }
     }
 }
@@ -220,6 +222,15 @@ impl Config {
     #[must_use]
     pub fn audit(mut self, on: bool) -> Self {
         self.audit = on;
+        self
+    }
+
+    /// Counts every bit sent by type, field and connection, for [`Server::traffic`](crate::Server::traffic) and
+    /// [`Client::traffic`](crate::Client::traffic). The packets stay the same. Each is read as its receiver would read it,
+    /// at that cost in time and memory, so it is for development. Default: off.
+    #[must_use]
+    pub fn record_traffic(mut self, on: bool) -> Self {
+        self.record_traffic = on;
         self
     }
 

@@ -11,6 +11,7 @@ use crate::exports::{Exporter, Importer};
 use crate::registry::Registry;
 use crate::stats::Stats;
 use crate::tick::{Clock, Tick};
+use crate::trail::Step;
 use crate::wire::Parsed;
 
 pub(crate) struct Endpoint {
@@ -68,6 +69,7 @@ impl Endpoint {
         out: &mut Vec<Delivered>,
     ) -> Parsed<()> {
         let credit = self.receiver.read(&mut incoming.r, registry, &mut self.importer)?;
+        self.receiver.trail.mark(&incoming.r, || Step::End);
         let sequence = incoming.sequence;
         self.connection.accept(incoming)?;
         self.importer.commit();

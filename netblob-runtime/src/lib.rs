@@ -17,6 +17,8 @@ mod server;
 pub mod sim;
 mod stats;
 mod tick;
+pub mod traffic;
+mod trail;
 mod wire;
 
 pub use blob::{Blob, BlobError, Envelope, Handlers, Progress, SendOptions, Target, TargetKey};

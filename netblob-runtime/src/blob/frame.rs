@@ -14,6 +14,7 @@
 //! Reliable blobs are numbered across the whole connection, and each names the one before it in its queue. So the
 //! receiver keeps order within every queue without knowing that queues exist.
 
+use std::fmt;
 use std::ops::Range;
 
 use netblob_core::{BitReader, BitWriter, Delivery};
@@ -22,6 +23,7 @@ use super::options::{Target, TargetKey};
 use crate::error::PacketError;
 use crate::exports::{Exporter, Importer};
 use crate::payload::Payload;
+use crate::trail::Trail;
 use crate::wire::{self, Parsed};
 
 const NUMBER_BITS: u32 = 24;
@@ -106,6 +108,18 @@ impl Head {
     }
 }
 
+impl fmt::Display for Head {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.delivery.fmt(f)?;
+        if self.delivery == Delivery::Reliable {
+            write!(f, " {}", self.number)?;
+        }
+        self.after.iter().try_for_each(|after| write!(f, " after {after}"))?;
+        self.target.iter().try_for_each(|target| write!(f, " on {}", target.object))?;
+        self.target.and_then(|target| target.key).iter().try_for_each(|key| write!(f, " key {}", key.get()))
+    }
+}
+
 #[inline]
 pub(super) fn write_whole(w: &mut BitWriter<'_>, index: u32, types: usize, payload: &Payload, exporter: &mut Exporter) {
     wire::write_choice(w, index as usize, types);
@@ -116,10 +130,15 @@ pub(super) fn write_whole(w: &mut BitWriter<'_>, index: u32, types: usize, paylo
 }
 
 #[inline]
-pub(super) fn read_whole(r: &mut BitReader<'_>, types: usize, importer: &mut Importer) -> Parsed<(u32, Payload)> {
+pub(super) fn read_whole(
+    r: &mut BitReader<'_>,
+    types: usize,
+    importer: &mut Importer,
+    trail: &mut Trail,
+) -> Parsed<(u32, Payload)> {
     let index = wire::read_choice(r, types, "an unknown blob type")? as u32;
     let bit_len = r.read_golomb(7)?;
-    let exports = wire::read_option(r, |r| importer.read(r, usize::MAX))?;
+    let exports = wire::read_option(r, |r| trail.exports(r, |r| importer.read(r, usize::MAX)))?;
     Ok((index, Payload::read(r, bit_len, exports.unwrap_or_default())?))
 }
 

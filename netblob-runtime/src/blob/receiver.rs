@@ -19,6 +19,7 @@ use crate::error::{PacketError, Violation};
 use crate::exports::Importer;
 use crate::payload::Payload;
 use crate::registry::{Registry, may_send};
+use crate::trail::{Step, Trail};
 use crate::wire::{self, Parsed};
 
 /// How many split blobs that will not be resent are assembled at once. One more drops the oldest.
@@ -64,6 +65,7 @@ pub(crate) struct Receiver {
     announced: Option<u64>,
     pub(crate) journal: Journal<u64>,
     pub(crate) dropped: u64,
+    pub(crate) trail: Trail,
 }
 
 impl Receiver {
@@ -82,6 +84,7 @@ impl Receiver {
             announced: Some(0),
             journal: Journal::default(),
             dropped: 0,
+            trail: Trail::default(),
         }
     }
 
@@ -98,6 +101,7 @@ impl Receiver {
             return Ok(None);
         }
         let credit = wire::read_option(r, |r| Ok(r.read_bits(CREDIT_BITS)?))?;
+        self.trail.mark(r, || Step::Credit(credit));
         let types = registry.blobs.len();
         while r.read_bool()? {
             let is_part = r.read_bool()?;
@@ -108,7 +112,11 @@ impl Receiver {
                 continue;
             }
             loop {
-                let (index, payload) = frame::read_whole(r, types, importer)?;
+                let (index, payload) = frame::read_whole(r, types, importer, &mut self.trail)?;
+                self.trail.mark(r, || {
+                    let repeated = head.delivery == Delivery::Reliable && !self.sequence.is_awaited(head.number);
+                    Step::Whole { head: head.to_string(), index, payload: payload.clone(), repeated }
+                });
                 self.staged.push((head, Piece::Whole(index, payload)));
                 if !r.read_bool()? {
                     break;
@@ -126,6 +134,8 @@ impl Receiver {
         let at = self.staged_bytes.len()..self.staged_bytes.len() + part.bytes().len();
         self.staged_bytes.resize(at.end, 0);
         r.read_bytes(&mut self.staged_bytes[at.clone()])?;
+        let index = if let Content::Blob(index) = part.content { Some(index) } else { None };
+        self.trail.mark(r, || Step::Part { head: head.to_string(), index, bytes: part.bytes(), total: part.total });
         self.staged.push((head, Piece::Part(part, at)));
         Ok(())
     }
@@ -154,7 +164,11 @@ impl Receiver {
                         Delivery::Reliable => self.add_reliable_part(head, &part, at)?,
                         _ => self.add_other_part(head, &part, at, now),
                     };
-                    assembly.map(Assembly::finish).transpose()?.map(|payload| (part.content, payload))
+                    let payload = assembly.map(Assembly::finish).transpose()?;
+                    if let (Content::Blob(index), Some(payload)) = (part.content, &payload) {
+                        self.trail.claim(0, || Step::Assembled { index, payload: payload.clone() });
+                    }
+                    payload.map(|payload| (part.content, payload))
                 }
             };
             let Some((content, payload)) = whole else { continue };

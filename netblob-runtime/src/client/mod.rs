@@ -21,6 +21,7 @@ use crate::registry::Registry;
 use crate::replication::{Mirror, Reader};
 use crate::stats::Stats;
 use crate::tick::{Clock, Tick};
+use crate::traffic::{Recording, Tap, Traffic};
 
 /// One connection to a server, and a copy of the objects that it may see. To connect again, make a new one.
 ///
@@ -41,6 +42,7 @@ pub struct Client {
     leaving: Option<ObjectId>,
     scratch: Scratch,
     delivered: Vec<Delivered>,
+    recording: Option<(Box<Recording>, Box<Tap>)>,
 }
 
 impl Client {
@@ -59,6 +61,7 @@ impl Client {
             leaving: None,
             scratch: Scratch::default(),
             delivered: Vec::new(),
+            recording: Recording::new(&config).zip(Tap::new(Side::Client, &config)),
             config,
         }
     }
@@ -88,6 +91,12 @@ impl Client {
     /// The connection's counters.
     pub fn stats(&self) -> Stats {
         self.endpoint.stats()
+    }
+
+    /// Where the bits sent so far went, if [`Config::record_traffic`] is on.
+    pub fn traffic(&self) -> Option<Traffic> {
+        let (recording, tap) = self.recording.as_ref()?;
+        Some(recording.traffic([(None, self.stats(), &**tap)].into_iter(), &self.registry))
     }
 
     /// Reads a packet from the server. Duplicates and packets out of order are fine.
@@ -199,10 +208,14 @@ impl Client {
     ///
     /// The buffer's length is the packet size, as in [`Server::poll_transmit`](crate::Server::poll_transmit).
     pub fn poll_transmit(&mut self, buffer: &mut [u8]) -> Option<usize> {
-        self.endpoint.connection.poll_control(buffer, &self.registry, &self.config).or_else(|| {
+        let len = self.endpoint.connection.poll_control(buffer, &self.registry, &self.config).or_else(|| {
             let packet = self.endpoint.begin(buffer, false)?;
             Some(self.endpoint.finish(packet, Clock::default(), &self.registry)?.1)
-        })
+        })?;
+        if let Some((_, tap)) = &mut self.recording {
+            tap.record(self.endpoint.connection.now(), &buffer[..len], &self.registry, &self.config);
+        }
+        Some(len)
     }
 
     /// Queues a blob on its type's channel. It leaves after the next tick, or once the handshake is complete.
@@ -242,6 +255,9 @@ impl Client {
         let (payload, _) = Outgoing::encode(blob, None, sender.limits(), &mut self.scratch)?;
         sender.check_room(&outgoing, &payload)?;
         sender.push(key, &outgoing, payload, &self.config);
+        if let Some((recording, _)) = &mut self.recording {
+            recording.check_blob(blob, &self.registry);
+        }
         Ok(())
     }
 

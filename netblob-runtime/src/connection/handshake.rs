@@ -57,6 +57,15 @@ impl Hello {
     }
 }
 
+/// What a hello says after its version, for a dump.
+pub(super) fn describe(rest: &[u8]) -> Parsed<String> {
+    let Hello { digest, limits, history, heard, types, page, .. } = Hello::read(&mut BitReader::new(rest))?;
+    let listed: Vec<_> = page.iter().map(|signature| &signature.name).collect();
+    Ok(format!(
+        "hello: digest {digest:016x}, limits {limits:?}, history {history}, heard {heard}, {types} types {listed:?}"
+    ))
+}
+
 /// The two lists of types, on their way across.
 #[derive(Default)]
 struct Comparison {

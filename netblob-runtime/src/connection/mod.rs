@@ -10,6 +10,7 @@ mod farewell;
 mod flight;
 mod handshake;
 mod journal;
+mod overhear;
 mod pacer;
 mod packet;
 mod rtt;

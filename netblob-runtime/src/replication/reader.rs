@@ -18,6 +18,7 @@ use crate::exports::Importer;
 use crate::payload::Payload;
 use crate::registry::Registry;
 use crate::tick::Clock;
+use crate::trail::{Step, Trail};
 use crate::wire::{self, Parsed};
 
 /// A root's update, with those of its subobjects.
@@ -45,8 +46,16 @@ pub(super) struct Piece {
 #[derive(Clone, Copy)]
 enum Mode {
     Read(Option<u64>),
-    /// The client has a newer version. The flag says whether the fields are differences.
-    Skip(bool),
+    /// The client has a newer version.
+    Skip(Option<u64>),
+}
+
+impl Mode {
+    /// The tick that the fields are differences from.
+    fn baseline(self) -> Option<u64> {
+        let (Self::Read(baseline) | Self::Skip(baseline)) = self;
+        baseline
+    }
 }
 
 #[derive(Default)]
@@ -60,6 +69,7 @@ pub(crate) struct Reader {
     /// The first `pieces_len` are in use. The rest keep their buffers.
     pub(super) pieces: Vec<Piece>,
     pieces_len: usize,
+    pub(crate) trail: Trail,
 }
 
 impl Reader {
@@ -82,15 +92,19 @@ impl Reader {
         let present = r.read_bool()?;
         let Some(clock) = self.read_clock(r, sequence)? else { return Ok(false) };
         self.clock = clock;
+        self.trail.mark(r, || Step::Clock(clock));
         if !present {
             return Ok(true);
         }
         if r.read_bool()? {
             self.synced = r.read_bool()?;
+            self.trail.mark(r, || Step::Synced(self.synced));
             while r.read_bool()? {
                 let local = wire::read_u32(r, 6)?;
                 self.despawns
                     .push((local, if r.read_bool()? { DespawnReason::Irrelevant } else { DespawnReason::Despawned }));
+                self.trail
+                    .mark(r, || Step::Despawn(mirror.slot(local).root.and_then(|id| Some((id, mirror.kind(id)?)))));
             }
         }
         if !r.read_bool()? {
@@ -106,7 +120,8 @@ impl Reader {
             };
             after = local.saturating_add(1);
             let head = Head::read(r, &mut context)?;
-            let imports = if head.has_exports { importer.read(r, usize::MAX)? } else { Vec::new() };
+            let imports =
+                if head.has_exports { self.trail.exports(r, |r| importer.read(r, usize::MAX))? } else { Vec::new() };
             if !self.read_body(r, (local, head, imports), &context, mirror, registry)? {
                 return Ok(false);
             }
@@ -175,7 +190,7 @@ impl Reader {
             (Baseline::Tick(tick), Some((id, object))) => ((id, object.kind), object.view(), Some(tick)),
         };
         let is_spawn = matches!(head.baseline, Baseline::Absolute { spawn: Some(_), .. });
-        let mode = if context.tick > slot.tick { Mode::Read(baseline) } else { Mode::Skip(baseline.is_some()) };
+        let mode = if context.tick > slot.tick { Mode::Read(baseline) } else { Mode::Skip(baseline) };
         let (first, count) = (self.pieces_len, imports.len());
         r.set_imports(imports);
 
@@ -225,22 +240,26 @@ impl Reader {
         let piece = &mut self.pieces[self.pieces_len];
         self.pieces_len += 1;
         let (interpolates, plan) = (registry.objects[kind].interpolates, &registry.objects[kind].plan);
+        self.trail.mark(r, || Step::Object { id, kind, baseline: mode.baseline().filter(|_| !fresh) });
+        let mut seen = |handle, bits| self.trail.claim(bits, || Step::Field(handle));
         match (mode, mirror.alive(id).filter(|object| object.kind == kind)) {
-            (Mode::Skip(differences), _) => internal::skip_update(plan, differences && !fresh, &mut piece.mask, r)?,
+            (Mode::Skip(baseline), _) => internal::skip_update(plan, baseline.is_some() && !fresh, &mut piece.mask, r)?,
             (Mode::Read(baseline), Some(object)) => {
                 history::copy(&mut piece.state, &object.timeline.newest().state);
                 let base = baseline.filter(|_| !fresh).map(|tick| object.timeline.at(tick));
-                internal::read_update(plan, base, &mut piece.state, &mut piece.mask, r, &mut |_, _| {})?;
+                internal::read_update(plan, base, &mut piece.state, &mut piece.mask, r, &mut seen)?;
             }
             (Mode::Read(_), None) if fresh => {
                 piece.state = plan.blank();
-                internal::read_update(plan, None, &mut piece.state, &mut piece.mask, r, &mut |_, _| {})?;
+                internal::read_update(plan, None, &mut piece.state, &mut piece.mask, r, &mut seen)?;
             }
             (Mode::Read(_), None) => return Err(PacketError::Malformed("an update is about an unknown subobject")),
         }
+        self.trail.mark(r, || Step::Update(matches!(mode, Mode::Read(_)).then(|| piece.state.clone())));
         let moves = interpolates && piece.mask.iter_ones().any(|handle| plan.fields()[handle].interpolate);
         (piece.id, piece.kind) = (id, kind);
         piece.motion = if moves { Motion::read(r, context)? } else { Motion::default() };
+        self.trail.mark(r, || Step::Motion { rested: piece.motion.rested, teleported: piece.motion.teleported });
         Ok(())
     }
 }

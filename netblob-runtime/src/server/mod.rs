@@ -25,6 +25,7 @@ use crate::registry::Registry;
 use crate::replication::{Audit, Replicator};
 use crate::stats::Stats;
 use crate::tick::Tick;
+use crate::traffic::{Recording, Traffic};
 use peer::Peer;
 
 /// The authority over a game's objects, and one end of a connection to each client.
@@ -41,6 +42,7 @@ pub struct Server {
     vacant: Vec<ConnectionId>,
     events: VecDeque<ServerEvent>,
     audit: Option<Audit>,
+    recording: Option<Box<Recording>>,
     scratch: Scratch,
     delivered: Vec<Delivered>,
     recipients: Vec<u32>,
@@ -57,6 +59,7 @@ impl Server {
             vacant: Vec::new(),
             events: VecDeque::new(),
             audit: config.audit.then(Audit::default),
+            recording: Recording::new(&config),
             scratch: Scratch::default(),
             delivered: Vec::new(),
             recipients: Vec::new(),
@@ -118,6 +121,13 @@ impl Server {
         let stats = self.peer(id).ok()?.endpoint.stats();
         let replicas = &self.replicator.connections[id.index() as usize];
         Some(Stats { updates_sent: replicas.updates_sent, baseline_fallbacks: replicas.fallbacks, ..stats })
+    }
+
+    /// Where the bits sent so far went, if [`Config::record_traffic`] is on.
+    pub fn traffic(&self) -> Option<Traffic> {
+        let peers = self.peers.iter().flatten();
+        let open = peers.filter_map(|peer| Some((Some(peer.id), self.stats(peer.id)?, peer.tap.as_deref()?)));
+        Some(self.recording.as_ref()?.traffic(open, &self.replicator.world.registry))
     }
 
     /// The split reliable blobs on their way to a client.
@@ -208,6 +218,9 @@ impl Server {
         if std::mem::replace(&mut peer.lingered, true) || !peer.endpoint.connection.has_farewells() {
             let id = peer.id;
             self.events.push_back(ServerEvent::Disconnected { id, reason: reason.clone() });
+            if let (Some(tap), Some(stats), Some(recording)) = (peer.tap.take(), self.stats(id), &mut self.recording) {
+                recording.end(id, stats, *tap);
+            }
             self.peers[index] = None;
             self.replicator.disconnect(id.index());
             // An index whose generations are used up is retired, so that no ID ever comes back.

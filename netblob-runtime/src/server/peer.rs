@@ -10,6 +10,7 @@ use crate::connection::Packet;
 use crate::endpoint::Endpoint;
 use crate::error::DisconnectReason;
 use crate::replication::{Frozen, Replicas, World};
+use crate::traffic::Tap;
 
 /// A snapshot up to this size is cheap enough to send beside the ordinary updates, which then need not wait for it.
 const SMALL_SNAPSHOT: usize = 256;
@@ -37,6 +38,7 @@ pub(super) struct Peer {
     waits: Vec<Wait>,
     /// While objects and blobs compete: how far the objects are behind their share, in weighted bits.
     object_claim: i64,
+    pub(super) tap: Option<Box<Tap>>,
 }
 
 impl Peer {
@@ -50,6 +52,7 @@ impl Peer {
             gates: Vec::new(),
             waits: Vec::new(),
             object_claim: 0,
+            tap: Tap::new(Side::Server, config),
         }
     }
 
@@ -132,6 +135,21 @@ impl Peer {
 
     #[inline]
     pub(super) fn poll_transmit(
+        &mut self,
+        buffer: &mut [u8],
+        replicas: &mut Replicas,
+        world: &World,
+        config: &Config,
+    ) -> Option<usize> {
+        let len = self.write_packet(buffer, replicas, world, config)?;
+        if let Some(tap) = &mut self.tap {
+            tap.record(self.endpoint.connection.now(), &buffer[..len], &world.registry, config);
+        }
+        Some(len)
+    }
+
+    #[inline]
+    fn write_packet(
         &mut self,
         buffer: &mut [u8],
         replicas: &mut Replicas,

@@ -59,6 +59,9 @@ impl Server {
         self.choose(to, root)?;
         let first = self.recipients.first().and_then(|&index| self.peers[index as usize].as_ref()).map(|peer| peer.id);
         let (shared, personal) = Outgoing::encode(blob, first, &self.limits, &mut self.scratch)?;
+        if let Some(recording) = &mut self.recording {
+            recording.check_blob(blob, &self.replicator.world.registry);
+        }
         self.personal.clear();
         if personal {
             for peer in self.recipients.iter().skip(1).filter_map(|&index| self.peers[index as usize].as_ref()) {
