@@ -1,10 +1,16 @@
 //! Runs netblob's workloads beside its peers, after checking that each contender's output is right.
 
-#[expect(dead_code, reason = "the timed workloads come next")]
+mod game;
+mod heap;
+mod messages;
+mod player;
+mod replication;
 mod report;
-#[expect(dead_code, reason = "the timed workloads come next")]
+mod session;
 mod timing;
 mod trace;
+mod wire;
+mod world;
 
 use std::process::ExitCode;
 
@@ -13,12 +19,21 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(about = "netblob's workloads, measured beside its peers")]
 enum Workload {
+    /// Reliable messages, small and large, beside renet.
+    Messages,
+    /// 10,000 objects seen by 100 clients, beside bevy_replicon if built with `--features replicon`.
+    Replication,
+    /// 100,000 objects and 1,000 clients that each see a few, against a world a tenth the size.
+    World,
     /// Replicates recorded matches, and compares the bits sent with the game's own.
     Trace(trace::Options),
 }
 
 fn main() -> ExitCode {
     let outcome = match Workload::parse() {
+        Workload::Messages => messages::run(),
+        Workload::Replication => replication::run(),
+        Workload::World => world::run(),
         Workload::Trace(options) => trace::run(&options),
     };
     if let Err(error) = outcome {

@@ -41,10 +41,7 @@ fn read_frames(path: &Path) -> Result<Vec<Frame>> {
 }
 
 fn parse(text: &str) -> Result<Vec<Frame>> {
-    let mut reader = ReaderBuilder::new()
-        .trim(Trim::All)
-        .flexible(true)
-        .from_reader(text.as_bytes());
+    let mut reader = ReaderBuilder::new().trim(Trim::All).flexible(true).from_reader(text.as_bytes());
     let header = reader.headers()?.clone();
     let mut frames = Vec::new();
     let mut live = HashSet::new();
@@ -53,10 +50,7 @@ fn parse(text: &str) -> Result<Vec<Frame>> {
         if record.iter().all(str::is_empty) {
             continue;
         }
-        let line = Line {
-            header: &header,
-            record: &record,
-        };
+        let line = Line { header: &header, record: &record };
         let row = line.row(&mut live)?;
         line.frame(&mut frames)?.rows.push(row);
     }
@@ -76,28 +70,17 @@ impl Line<'_> {
         let number = self.parse("frame")?;
         let time = Duration::from_millis(self.parse::<u32>("time_ms")?.into());
         match frames.last() {
-            Some(last) if number < last.number => {
-                Err(self.error("frame", "frames must not go back"))?
-            }
+            Some(last) if number < last.number => Err(self.error("frame", "frames must not go back"))?,
             Some(last) if time < last.time => Err(self.error("time_ms", "time must not go back"))?,
             Some(last) if number == last.number => {}
-            _ => frames.push(Frame {
-                number,
-                time,
-                rows: Vec::new(),
-            }),
+            _ => frames.push(Frame { number, time, rows: Vec::new() }),
         }
         Ok(frames.last_mut().expect("a frame was just found or added"))
     }
 
     fn row(&self, live: &mut HashSet<u64>) -> Result<Row> {
         let body = self.parse("body")?;
-        if self
-            .record
-            .iter()
-            .skip(self.header.len())
-            .any(|cell| !cell.is_empty())
-        {
+        if self.record.iter().skip(self.header.len()).any(|cell| !cell.is_empty()) {
             let last = &self.header[self.header.len() - 1];
             return Err(self.error(last, "more cells follow than the header names"));
         }
@@ -106,30 +89,17 @@ impl Line<'_> {
             "spawn" => live.insert(body),
             "update" => live.contains(&body),
             "despawn" => live.remove(&body),
-            _ => Err(self.error(
-                "event",
-                format!("`{event}` is not spawn, update or despawn"),
-            ))?,
+            _ => Err(self.error("event", format!("`{event}` is not spawn, update or despawn")))?,
         };
         if !in_order {
             let state = if event == "spawn" { "already" } else { "not" };
-            return Err(self.error(
-                "body",
-                format!("{event} of body {body}, which is {state} spawned"),
-            ));
+            return Err(self.error("body", format!("{event} of body {body}, which is {state} spawned")));
         }
         let (state, source_bits) = match event {
             "despawn" => (None, 0),
-            _ => (
-                Some(self.motion()?),
-                self.parse::<u32>("source_bits")?.into(),
-            ),
+            _ => (Some(self.motion()?), self.parse::<u32>("source_bits")?.into()),
         };
-        Ok(Row {
-            body,
-            state,
-            source_bits,
-        })
+        Ok(Row { body, state, source_bits })
     }
 
     fn motion(&self) -> Result<Motion> {
@@ -165,8 +135,7 @@ impl Line<'_> {
 
     fn parse<T: FromStr<Err: Display>>(&self, column: &str) -> Result<T> {
         let cell = self.cell(column)?;
-        cell.parse()
-            .map_err(|error| self.error(column, format!("`{cell}`: {error}")))
+        cell.parse().map_err(|error| self.error(column, format!("`{cell}`: {error}")))
     }
 
     fn cell(&self, column: &str) -> Result<&str> {
@@ -176,9 +145,7 @@ impl Line<'_> {
                 "line 1, column `{column}`: missing from the header, which must come first and be separated by commas"
             );
         };
-        self.record
-            .get(index)
-            .ok_or_else(|| self.error(column, "the line ends before it"))
+        self.record.get(index).ok_or_else(|| self.error(column, "the line ends before it"))
     }
 
     fn error(&self, column: &str, problem: impl Display) -> anyhow::Error {
@@ -191,8 +158,7 @@ impl Line<'_> {
 mod tests {
     use super::parse;
 
-    const HEADER: &str =
-        "frame,time_ms,body,event,sleeping,px,py,pz,qx,qy,qz,qw,vx,vy,vz,wx,wy,wz,source_bits";
+    const HEADER: &str = "frame,time_ms,body,event,sleeping,px,py,pz,qx,qy,qz,qw,vx,vy,vz,wx,wy,wz,source_bits";
     const SPAWN: &str = "0,0,7,spawn,0,1,2,3,0,0,0,1,4,5,6,7,8,9,200";
 
     fn error_of(third_line: &str) -> String {
@@ -218,10 +184,7 @@ mod tests {
             ("1,33,7,update,0,1,2,3", "qx"),
         ] {
             let error = error_of(line);
-            assert!(
-                error.starts_with(&format!("line 3, column `{column}`")),
-                "{error}"
-            );
+            assert!(error.starts_with(&format!("line 3, column `{column}`")), "{error}");
         }
     }
 }
