@@ -121,7 +121,7 @@ impl<'a> Explanation<'a> {
 
     fn update(&mut self, mask_bits: usize, state: &State) {
         let Payer::Object(kind) = self.payer else { return };
-        self.push(Purpose::Mask, mask_bits, || "change mask".into());
+        self.push(Purpose::Mask, mask_bits, || "mask and elapsed time".into());
         for (handle, bits) in mem::take(&mut self.fields) {
             let field = &self.registry.objects[kind].plan.fields()[handle];
             let (words, cell) = match &field.place {

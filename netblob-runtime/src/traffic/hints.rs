@@ -91,13 +91,15 @@ fn saturation(kind: Option<Kind>, times: u64) -> String {
     };
     let range = range.unwrap_or_else(|| "its range".into());
     let times = if times == 1 { "once".into() } else { format!("{times} times") };
-    format!(
-        "A float was NaN or outside {range} {times}, and arrived as another value. Widen the range, or clamp the value."
-    )
+    format!("A float was NaN or outside {range} {times}, and arrived as another value. Widen the range, or clamp it.")
 }
 
 fn waste(kind: Kind, tally: &Tally) -> Option<(HintKind, String)> {
     let (Kind::Numbers { number, .. }, Some(seen)) = (kind, tally.extent) else { return None };
+    // A `normal` is held as two integers too, and its codes are nothing that the game could give a range.
+    if matches!(kind, Kind::Numbers { lanes: 2, number: Number::Integer { .. } }) {
+        return None;
+    }
     let values = seen.show(number);
     if let Number::Float { bits } = number {
         let advice = format!(
@@ -110,7 +112,8 @@ fn waste(kind: Kind, tally: &Tally) -> Option<(HintKind, String)> {
     let spare = bits_for(max).saturating_sub(bits_for((used * max as f64).round() as u64));
     let range = range.show(number);
     (spare >= MIN_SPARE_BITS).then(|| {
-        let advice = format!("Values stayed in `{values}` of `{range}`. That `range` would save {spare} bits whenever a number is sent whole.");
+        let advice =
+            format!("Values stayed in `{values}` of `{range}`. That `range` saves {spare} bits per absolute number.");
         (HintKind::UnusedRange, advice)
     })
 }

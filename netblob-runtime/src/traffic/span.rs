@@ -62,7 +62,7 @@ impl Purpose {
         match self {
             Self::Field(_) | Self::Value => "value",
             Self::Header => "headers",
-            Self::Mask => "change masks",
+            Self::Mask => "masks and elapsed times",
             Self::Motion => "interpolation notes",
             Self::Exports => "references and names",
             Self::Despawn => "despawns",
@@ -74,7 +74,7 @@ impl Purpose {
             Self::Clock => "clocks",
             Self::Signal => "credit and first sync",
             Self::Framing => "section ends",
-            Self::Padding => "padding",
+            Self::Padding => "padding, ack requests",
             Self::Unread => "unread",
         }
     }
