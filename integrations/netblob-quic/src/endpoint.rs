@@ -1,0 +1,65 @@
+//! QUIC's endpoint, which sorts datagrams by connection, joined to its socket.
+
+use std::io;
+use std::net::UdpSocket;
+use std::sync::Arc;
+use std::time::Instant;
+
+use quinn_proto::{Connection, ConnectionHandle, DatagramEvent, EndpointConfig, ServerConfig, Transmit};
+
+use crate::socket::Socket;
+
+/// The most datagrams that one `receive` reads, so that a flood cannot hold the game in it.
+const READS: usize = 8192;
+
+pub(crate) struct Endpoint {
+    pub(crate) quic: quinn_proto::Endpoint,
+    pub(crate) socket: Socket,
+    buffer: Vec<u8>,
+}
+
+impl Endpoint {
+    pub(crate) fn new(udp: UdpSocket, server: Option<ServerConfig>) -> io::Result<Self> {
+        let socket = Socket::new(udp)?;
+        let config = Arc::new(EndpointConfig::default());
+        let quic = quinn_proto::Endpoint::new(config, server.map(Arc::new), socket.can_probe_path(), None);
+        Ok(Self { quic, socket, buffer: Vec::new() })
+    }
+
+    /// Takes what has arrived from the system, for [`Endpoint::poll`].
+    pub(crate) fn read(&mut self) -> io::Result<()> {
+        self.socket.fill(READS)
+    }
+
+    /// The next datagram that belongs to a connection or asks for one. The endpoint answers the others itself.
+    pub(crate) fn poll(&mut self) -> Option<DatagramEvent> {
+        loop {
+            let datagram = self.socket.pop()?;
+            self.buffer.clear();
+            let (remote, local, ecn) = (datagram.remote, datagram.local, datagram.ecn);
+            match self.quic.handle(Instant::now(), remote, local, ecn, datagram.bytes, &mut self.buffer) {
+                Some(DatagramEvent::Response(transmit)) => self.socket.send(&transmit, &self.buffer),
+                None => {}
+                event => return event,
+            }
+        }
+    }
+
+    /// Sends the datagram that `write` puts in the buffer, and says whether there was one.
+    pub(crate) fn transmit(
+        &mut self,
+        write: impl FnOnce(&mut quinn_proto::Endpoint, &mut Vec<u8>) -> Option<Transmit>,
+    ) -> bool {
+        self.buffer.clear();
+        write(&mut self.quic, &mut self.buffer).map(|transmit| self.socket.send(&transmit, &self.buffer)).is_some()
+    }
+
+    /// Keeps the endpoint's table of connection IDs in step with a connection.
+    pub(crate) fn exchange(&mut self, handle: ConnectionHandle, connection: &mut Connection) {
+        while let Some(event) = connection.poll_endpoint_events() {
+            if let Some(answer) = self.quic.handle_event(handle, event) {
+                connection.handle_event(answer);
+            }
+        }
+    }
+}

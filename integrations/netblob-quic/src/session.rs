@@ -1,0 +1,185 @@
+//! One QUIC connection, at either end.
+//!
+//! ```text
+//! client to server, one stream:  the token
+//! both ways, datagrams:          one netblob packet each
+//! either way, close:             a code of `Goodbye`, and the words of a refusal
+//! ```
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+use quinn_proto::{Connection, ConnectionError, ConnectionHandle, Event, TransportConfig, VarInt};
+
+use crate::MAX_TOKEN;
+use crate::endpoint::Endpoint;
+
+/// How long a closing connection waits for the congestion window to let its last packet out.
+pub(crate) const LINGER: Duration = Duration::from_secs(1);
+
+/// The pause between the turns of a shutdown that has to wait.
+pub(crate) const SHUTDOWN_PAUSE: Duration = Duration::from_millis(2);
+
+/// Room for one packet of any size. [`Session::send`] never queues a second.
+const SEND_BUFFER: usize = 2048;
+
+/// Why one end closed the connection. The numbers go on the wire.
+#[derive(Clone, Copy)]
+pub(crate) enum Goodbye {
+    Closed = 0,
+    Refused = 1,
+    Full = 2,
+    Unanswered = 3,
+    Misbehaved = 4,
+}
+
+impl Goodbye {
+    pub(crate) fn code(self) -> VarInt {
+        VarInt::from_u32(self as u32)
+    }
+}
+
+/// What one connection has put on the network, with QUIC's headers and acknowledgements but not UDP's and IP's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct WireStats {
+    /// UDP datagrams sent.
+    pub datagrams_sent: u64,
+    /// The bytes of those datagrams.
+    pub bytes_sent: u64,
+    /// UDP datagrams received.
+    pub datagrams_received: u64,
+    /// The bytes of those datagrams.
+    pub bytes_received: u64,
+    /// The largest netblob packet that the path takes now, in bytes, or 0 before the handshake.
+    pub packet_size: usize,
+    /// Whether a packet is waiting for QUIC to let it out. No other is built meanwhile.
+    pub congested: bool,
+}
+
+/// Settings for an end that takes this many streams from its peer.
+pub(crate) fn transport(streams: u8) -> Arc<TransportConfig> {
+    let window = VarInt::from_u32(MAX_TOKEN as u32 + 1);
+    let mut config = TransportConfig::default();
+    config
+        .max_concurrent_bidi_streams(0u8.into())
+        .max_concurrent_uni_streams(streams.into())
+        .stream_receive_window(window)
+        .receive_window(window)
+        .datagram_send_buffer_size(SEND_BUFFER)
+        .initial_rtt(Duration::from_millis(100))
+        // netblob has a keep-alive and a timeout that the game sets, and admission has its own deadline.
+        .max_idle_timeout(None);
+    Arc::new(config)
+}
+
+struct Closing {
+    goodbye: Goodbye,
+    words: Bytes,
+    since: Instant,
+}
+
+pub(crate) struct Session {
+    handle: ConnectionHandle,
+    pub(crate) connection: Connection,
+    /// What quinn reports as the space in its queue when that is empty.
+    empty_queue: usize,
+    congested: bool,
+    packet_size: usize,
+    closing: Option<Closing>,
+}
+
+impl Session {
+    pub(crate) fn new(handle: ConnectionHandle, mut connection: Connection) -> Self {
+        let empty_queue = connection.datagrams().send_buffer_space();
+        Self { handle, connection, empty_queue, congested: false, packet_size: 0, closing: None }
+    }
+
+    /// Runs the timers. Returns the cause, once, if the connection has ended other than by [`Session::close`].
+    pub(crate) fn update(&mut self, endpoint: &mut Endpoint) -> Option<ConnectionError> {
+        self.connection.handle_timeout(Instant::now());
+        endpoint.exchange(self.handle, &mut self.connection);
+        let mut lost = None;
+        while let Some(event) = self.connection.poll() {
+            if let Event::ConnectionLost { reason } = event {
+                lost = Some(reason);
+            }
+        }
+        lost
+    }
+
+    /// Whether the peer has been verified and the connection has not ended.
+    pub(crate) fn is_open(&self) -> bool {
+        !self.connection.is_handshaking() && !self.connection.is_closed()
+    }
+
+    /// The next packet that has arrived, also after the connection has ended.
+    pub(crate) fn poll_packet(&mut self) -> Option<Bytes> {
+        self.connection.datagrams().recv()
+    }
+
+    /// Sends the packets that `write` gives for as long as they leave at once, and then whatever QUIC has to say.
+    ///
+    /// Nothing is built behind a packet that waits. What the link cannot carry so stays with netblob, which merges
+    /// changes and chooses by priority, where a queue here would deliver old states one after another.
+    pub(crate) fn send(&mut self, endpoint: &mut Endpoint, mut write: impl FnMut(&mut [u8]) -> Option<usize>) {
+        if self.is_waiting() {
+            self.flush(endpoint);
+        }
+        let mut buffer = [0; SEND_BUFFER];
+        while self.is_open() && !self.is_waiting() {
+            self.packet_size = self.connection.datagrams().max_size().unwrap_or(0).min(self.empty_queue);
+            let Some(len) = write(&mut buffer[..self.packet_size]) else { break };
+            let queued = self.connection.datagrams().send(Bytes::copy_from_slice(&buffer[..len]), false);
+            debug_assert!(queued.is_ok(), "the packet was made to fit an empty queue");
+            self.flush(endpoint);
+        }
+        let congested = self.is_waiting();
+        self.congested = congested;
+        if let Some(closing) = self.closing.take_if(|closing| !congested || closing.since.elapsed() >= LINGER) {
+            self.connection.close(Instant::now(), closing.goodbye.code(), closing.words);
+        }
+        self.flush(endpoint);
+    }
+
+    fn is_waiting(&mut self) -> bool {
+        self.connection.datagrams().send_buffer_space() < self.empty_queue
+    }
+
+    fn flush(&mut self, endpoint: &mut Endpoint) {
+        while endpoint.transmit(|_, buffer| self.connection.poll_transmit(Instant::now(), 1, buffer)) {}
+    }
+
+    /// Makes [`Session::send`] close the connection once the last packet has left. The first goodbye stands.
+    pub(crate) fn close(&mut self, goodbye: Goodbye, words: &str) {
+        let words = Bytes::copy_from_slice(words.as_bytes());
+        self.closing.get_or_insert_with(|| Closing { goodbye, words, since: Instant::now() });
+    }
+
+    /// Closes the connection without waiting.
+    pub(crate) fn abandon(&mut self, endpoint: &mut Endpoint) {
+        self.close(Goodbye::Closed, "");
+        self.send(endpoint, |_| None);
+    }
+
+    pub(crate) fn stats(&self) -> WireStats {
+        let stats = self.connection.stats();
+        WireStats {
+            datagrams_sent: stats.udp_tx.datagrams,
+            bytes_sent: stats.udp_tx.bytes,
+            datagrams_received: stats.udp_rx.datagrams,
+            bytes_received: stats.udp_rx.bytes,
+            packet_size: self.packet_size,
+            congested: self.congested,
+        }
+    }
+}
+
+/// What the game is told of a connection that QUIC lost.
+pub(crate) fn disconnect_reason(error: &ConnectionError) -> netblob::DisconnectReason {
+    match error {
+        ConnectionError::ApplicationClosed(_) => netblob::DisconnectReason::ClosedByPeer,
+        _ => netblob::DisconnectReason::Transport,
+    }
+}

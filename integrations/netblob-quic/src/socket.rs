@@ -1,0 +1,142 @@
+//! A UDP socket that never blocks, with simulated faults around it on request.
+
+use std::collections::VecDeque;
+use std::io::{self, ErrorKind, IoSliceMut};
+use std::net::{IpAddr, SocketAddr, UdpSocket};
+use std::time::{Duration, Instant};
+
+use bytes::BytesMut;
+use netblob::sim::{Faults, Link};
+use quinn_proto::{EcnCodepoint, Transmit};
+use quinn_udp::{RecvMeta, UdpSocketState};
+
+/// Datagrams wait in the system's buffer from one frame to the next. The system may grant less than this.
+const SYSTEM_BUFFER: usize = 4 << 20;
+
+/// The system may join several datagrams of one sender into a read of up to this size.
+const LARGEST_READ: usize = 1 << 16;
+
+#[derive(Clone)]
+pub(crate) struct Datagram {
+    pub(crate) remote: SocketAddr,
+    pub(crate) local: Option<IpAddr>,
+    pub(crate) ecn: Option<EcnCodepoint>,
+    pub(crate) bytes: BytesMut,
+}
+
+struct Simulation {
+    start: Instant,
+    inbound: Link<Datagram>,
+    outbound: Link<Datagram>,
+}
+
+pub(crate) struct Socket {
+    udp: UdpSocket,
+    state: UdpSocketState,
+    buffer: Vec<u8>,
+    arrived: VecDeque<Datagram>,
+    simulation: Option<Simulation>,
+}
+
+impl Socket {
+    pub(crate) fn new(udp: UdpSocket) -> io::Result<Self> {
+        let state = UdpSocketState::new((&udp).into())?;
+        // Some systems refuse a size over their limit rather than cap it, and their default still works.
+        let _ = state.set_recv_buffer_size((&udp).into(), SYSTEM_BUFFER);
+        let _ = state.set_send_buffer_size((&udp).into(), SYSTEM_BUFFER);
+        Ok(Self { udp, state, buffer: vec![0; LARGEST_READ], arrived: VecDeque::new(), simulation: None })
+    }
+
+    pub(crate) fn local_addr(&self) -> io::Result<SocketAddr> {
+        self.udp.local_addr()
+    }
+
+    /// Where the system may fragment a datagram, probing for the path's size proves nothing.
+    pub(crate) fn can_probe_path(&self) -> bool {
+        !self.state.may_fragment()
+    }
+
+    pub(crate) fn set_faults(&mut self, faults: Faults) {
+        let Simulation { inbound, outbound, .. } = self.simulation.get_or_insert_with(|| Simulation {
+            start: Instant::now(),
+            inbound: Link::new(faults, 1),
+            outbound: Link::new(faults, 2),
+        });
+        inbound.set_faults(faults);
+        outbound.set_faults(faults);
+    }
+
+    /// Reads the system's buffer until it is empty, or `limit` datagrams have come.
+    pub(crate) fn fill(&mut self, limit: usize) -> io::Result<()> {
+        let mut meta = [RecvMeta::default()];
+        for _ in 0..limit {
+            match self.state.recv((&self.udp).into(), &mut [IoSliceMut::new(&mut self.buffer)], &mut meta) {
+                Ok(_) => self.keep(&meta[0]),
+                Err(error) if error.kind() == ErrorKind::WouldBlock => break,
+                // Windows reports here that some earlier datagram found no listener.
+                Err(error) if error.kind() == ErrorKind::ConnectionReset => {}
+                Err(error) => return Err(error),
+            }
+            if self.arrived.len() >= limit {
+                break;
+            }
+        }
+        if let Some(Simulation { start, inbound, .. }) = &mut self.simulation {
+            let now = start.elapsed();
+            self.arrived.drain(..).for_each(|datagram| inbound.send(now, datagram));
+            self.arrived.extend(std::iter::from_fn(|| inbound.poll(now)));
+        }
+        self.release_due();
+        Ok(())
+    }
+
+    fn keep(&mut self, meta: &RecvMeta) {
+        let ecn = meta.ecn.and_then(|ecn| EcnCodepoint::from_bits(ecn as u8));
+        for bytes in self.buffer[..meta.len].chunks(meta.stride.max(1)) {
+            self.arrived.push_back(Datagram { remote: meta.addr, local: meta.dst_ip, ecn, bytes: bytes.into() });
+        }
+    }
+
+    /// The next datagram of the last [`Socket::fill`].
+    pub(crate) fn pop(&mut self) -> Option<Datagram> {
+        self.arrived.pop_front()
+    }
+
+    pub(crate) fn send(&mut self, transmit: &Transmit, buffer: &[u8]) {
+        let (remote, local, ecn) = (transmit.destination, transmit.src_ip, transmit.ecn);
+        let bytes = &buffer[..transmit.size];
+        match &mut self.simulation {
+            None => self.write(remote, local, ecn, bytes),
+            Some(Simulation { start, outbound, .. }) => {
+                outbound.send(start.elapsed(), Datagram { remote, local, ecn, bytes: bytes.into() });
+                self.release_due();
+            }
+        }
+    }
+
+    fn release_due(&mut self) {
+        if let Some(simulation) = &self.simulation {
+            self.release(simulation.start.elapsed());
+        }
+    }
+
+    fn release(&mut self, until: Duration) {
+        while let Some(late) = self.simulation.as_mut().and_then(|simulation| simulation.outbound.poll(until)) {
+            self.write(late.remote, late.local, late.ecn, &late.bytes);
+        }
+    }
+
+    fn write(&self, destination: SocketAddr, src_ip: Option<IpAddr>, ecn: Option<EcnCodepoint>, contents: &[u8]) {
+        let ecn = ecn.and_then(|ecn| quinn_udp::EcnCodepoint::from_bits(ecn as u8));
+        let transmit = quinn_udp::Transmit { destination, ecn, contents, segment_size: None, src_ip };
+        // A datagram that the system refuses is lost like any other: QUIC slows down, and netblob counts and mends it.
+        let _ = self.state.try_send((&self.udp).into(), &transmit);
+    }
+}
+
+impl Drop for Socket {
+    /// A real link would still deliver what is on its way, the last goodbye included.
+    fn drop(&mut self) {
+        self.release(Duration::MAX);
+    }
+}
