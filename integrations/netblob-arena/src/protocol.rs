@@ -1,0 +1,143 @@
+//! Everything that crosses the network.
+
+use std::time::Duration;
+
+use macroquad::math::Vec2;
+use netblob::{Config, NetBlob, Protocol, Replicated};
+
+/// The types that the host and its guests agree on.
+pub const ARENA: Protocol = netblob::protocol! { blobs: [Controls, Say, Heard], objects: [Ship, Bolt] };
+
+/// The time between the host's ticks, and between a guest's controls.
+pub const TICK: Duration = Duration::from_micros(33_333);
+
+/// The most bytes in a player's name.
+pub const MAX_NAME: usize = 16;
+
+/// The most bytes in a line of chat.
+pub const MAX_LINE: usize = 80;
+
+/// The health of a new ship.
+pub const FULL_HEALTH: u8 = 5;
+
+/// How far a bolt flies in a second.
+const BOLT_SPEED: f32 = 520.0;
+
+pub(crate) fn config() -> Config {
+    // Four ticks, so that two packets in a row can be lost without a stutter.
+    Config::default().interpolation_delay(TICK * 4)
+}
+
+/// A time on the host's clock.
+#[derive(NetBlob, Clone, Copy, Debug, PartialEq)]
+pub struct Moment(#[net(varint)] u64);
+
+impl Moment {
+    /// The time, to the millisecond.
+    pub fn at(time: Duration) -> Self {
+        Self(time.as_millis() as u64)
+    }
+
+    /// The seconds from this moment to `time`, which are negative before it.
+    pub fn age(self, time: Duration) -> f32 {
+        (time.as_secs_f64() - self.0 as f64 / 1000.0) as f32
+    }
+}
+
+/// Which of the eight colours a pilot has.
+#[derive(NetBlob, Clone, Copy, Debug, PartialEq)]
+pub struct Paint(#[net(bits = 3)] pub u8);
+
+/// A player's or a bot's ship.
+#[derive(Replicated, Clone, Debug)]
+pub struct Ship {
+    /// The pilot's name.
+    #[net(initial_only, max_len = MAX_NAME)]
+    pub name: String,
+    /// The pilot's colour.
+    #[net(initial_only)]
+    pub paint: Paint,
+    /// Where it is on the field.
+    #[net(range = 0.0..=1024.0, step = 0.125, rate = velocity, interpolate)]
+    pub position: [f32; 2],
+    /// How far it moves in a second.
+    #[net(range = -512.0..=512.0, step = 2.0, interpolate)]
+    pub velocity: [f32; 2],
+    /// Where it points, in radians.
+    #[net(angle(bits = 8), interpolate)]
+    pub heading: f32,
+    /// How many more hits it takes.
+    #[net(range = 0..=FULL_HEALTH)]
+    pub health: u8,
+    /// How many ships it has wrecked.
+    #[net(varint)]
+    pub score: u32,
+    /// When it was wrecked, until it returns.
+    pub wrecked: Option<Moment>,
+}
+
+/// A shot. It flies straight, so guests work out where it is, and it costs nothing between its start and its end.
+#[derive(Replicated, Clone, Debug)]
+pub struct Bolt {
+    /// The shooter's colour.
+    pub paint: Paint,
+    /// Where it started.
+    #[net(range = 0.0..=1024.0, step = 0.5)]
+    pub origin: [f32; 2],
+    /// Its direction, in radians.
+    #[net(angle(bits = 10))]
+    pub heading: f32,
+    /// When it started.
+    pub fired: Moment,
+    /// The seconds that it flew, once it has hit something.
+    #[net(range = 0.0..=4.0, step = 0.005)]
+    pub flight: Option<f32>,
+}
+
+impl Bolt {
+    /// Where it is after flying for this many seconds.
+    pub fn position(&self, seconds: f32) -> Vec2 {
+        Vec2::from(self.origin) + Vec2::from_angle(self.heading) * BOLT_SPEED * seconds
+    }
+}
+
+/// What a pilot wants now. The next one replaces it, so a lost one is not sent again.
+#[derive(NetBlob, Clone, Copy, Debug, Default)]
+#[net(ordered, from = client)]
+pub struct Controls {
+    /// The direction to fly in.
+    #[net(range = -1.0..=1.0, step = 1.0)]
+    pub thrust: [f32; 2],
+    /// The direction to point in, if not that of flight.
+    #[net(angle(bits = 9))]
+    pub aim: Option<f32>,
+    /// Whether to shoot.
+    pub fire: bool,
+}
+
+/// A line of chat on its way to the host.
+#[derive(NetBlob, Debug)]
+#[net(from = client)]
+pub(crate) struct Say(#[net(max_len = MAX_LINE)] pub(crate) String);
+
+/// A line for everyone's chat window.
+#[derive(NetBlob, Clone, Debug)]
+pub struct Heard {
+    /// The pilot who said or did it.
+    #[net(max_len = MAX_NAME)]
+    pub name: String,
+    /// That pilot's colour.
+    pub paint: Paint,
+    /// Whether the pilot said this, or the host tells it.
+    pub spoken: bool,
+    /// The words.
+    #[net(max_len = MAX_LINE)]
+    pub text: String,
+}
+
+/// The name in a player's token, or the reason to refuse it.
+pub fn check_name(token: &[u8]) -> Result<&str, String> {
+    let name = str::from_utf8(token).unwrap_or_default().trim();
+    let fine = (1..=MAX_NAME).contains(&name.len()) && !name.contains(char::is_control);
+    if fine { Ok(name) } else { Err(format!("a name is one line of 1 to {MAX_NAME} bytes")) }
+}

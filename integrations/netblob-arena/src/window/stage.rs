@@ -1,0 +1,149 @@
+//! Drawing the field and what is on it. Every effect follows from the scene's time, so nothing is kept between frames.
+
+use std::f32::consts::TAU;
+use std::time::Duration;
+
+use macroquad::prelude::*;
+use netblob_arena::field::{self, PILLARS, SHIP_RADIUS};
+use netblob_arena::protocol::{Bolt, FULL_HEALTH, Ship};
+use netblob_arena::{Scene, Seen};
+
+use super::canvas::{self, BACKDROP, Canvas, EDGE, FAINT, INK, SURFACE, card, disc, glow, ring, stroke, text_width};
+
+/// Where the field's origin is on the canvas.
+pub(super) const CORNER: Vec2 = Vec2::new(20.0, 20.0);
+
+const GRID: usize = 50;
+const STEEL: Color = Color::from_hex(0x4a6fb5);
+const FLAME: Color = Color::from_hex(0xffd9a0);
+
+const HELP: [(&str, &str); 7] = [
+    ("WASD", "fly"),
+    ("Space/click", "fire"),
+    ("Enter", "chat"),
+    ("1 2", "loss"),
+    ("3 4", "delay"),
+    ("0", "clean link"),
+    ("Esc", "quit"),
+];
+
+/// `farewell` says why the connection ended, if it has.
+pub(super) fn draw(canvas: &Canvas, scene: &Scene, farewell: Option<&str>) {
+    draw_floor();
+    scene.bolts.iter().for_each(|bolt| draw_bolt(bolt, scene.time));
+    for Seen { ship, mine } in &scene.ships {
+        match ship.wrecked {
+            Some(wrecked) => burst(place(ship), wrecked.age(scene.time) / 0.9, 70.0, canvas::colour(ship.paint)),
+            None => draw_ship(ship, *mine, scene.time),
+        }
+    }
+    for seen in scene.ships.iter().filter(|seen| seen.ship.wrecked.is_none()) {
+        draw_label(canvas, seen);
+    }
+    draw_help(canvas);
+    match (farewell, scene.mine()) {
+        (Some(farewell), _) => draw_banner(canvas, farewell),
+        (None, None) => draw_banner(canvas, "Connecting…"),
+        (None, Some(ship)) if ship.wrecked.is_some() => draw_banner(canvas, "Wrecked! Back in a moment"),
+        (None, Some(_)) => {}
+    }
+}
+
+fn place(ship: &Ship) -> Vec2 {
+    CORNER + Vec2::from(ship.position)
+}
+
+fn draw_floor() {
+    card(Rect::new(CORNER.x, CORNER.y, field::SIZE.x, field::SIZE.y), Color::from_hex(0x0c1220));
+    glow(CORNER + field::SIZE / 2.0, field::SIZE.y / 2.0, STEEL.with_alpha(0.16));
+    let line = STEEL.with_alpha(0.1);
+    for x in (GRID..field::SIZE.x as usize).step_by(GRID) {
+        draw_rectangle(CORNER.x + x as f32, CORNER.y, 1.0, field::SIZE.y, line);
+    }
+    for y in (field::SIZE.y as usize / 2 % GRID..field::SIZE.y as usize).step_by(GRID) {
+        draw_rectangle(CORNER.x, CORNER.y + y as f32, field::SIZE.x, 1.0, line);
+    }
+    for pillar in PILLARS {
+        let centre = CORNER + pillar.point();
+        glow(centre, pillar.r * 1.9, STEEL.with_alpha(0.4));
+        disc(centre, pillar.r, STEEL);
+        disc(centre, pillar.r - 2.0, SURFACE);
+        draw_poly_lines(centre.x, centre.y, 6, pillar.r * 0.55, 30.0, 1.5, EDGE);
+    }
+}
+
+fn draw_ship(ship: &Ship, mine: bool, time: Duration) {
+    let (centre, colour) = (place(ship), canvas::colour(ship.paint));
+    let velocity = Vec2::from(ship.velocity);
+    let flicker = 1.0 + 0.15 * (time.subsec_millis() as f32 * TAU / 125.0).sin();
+    let side = velocity.normalize_or_zero().perp() * 5.0;
+    glow(centre, SHIP_RADIUS * 2.8, colour.with_alpha(0.3));
+    draw_triangle(centre + side, centre - side, centre - velocity * 0.22 * flicker, colour.with_alpha(0.25));
+    draw_triangle(centre + side * 0.6, centre - side * 0.6, centre - velocity * 0.12 * flicker, FLAME.with_alpha(0.7));
+    if mine {
+        ring(centre, SHIP_RADIUS + 8.0, 1.5, INK.with_alpha(0.7));
+    }
+
+    let point = |x: f32, y: f32| centre + Vec2::from_angle(ship.heading).rotate(vec2(x, y)) * SHIP_RADIUS;
+    let shade = Color::from_vec(colour.to_vec().lerp(BACKDROP.to_vec(), 0.35));
+    draw_triangle(point(1.25, 0.0), point(-0.85, -0.85), point(-0.4, 0.0), colour);
+    draw_triangle(point(1.25, 0.0), point(-0.85, 0.85), point(-0.4, 0.0), shade);
+    disc(point(0.15, 0.0), 2.5, INK);
+}
+
+fn draw_label(canvas: &Canvas, Seen { ship, mine }: &Seen) {
+    let margin = vec2(text_width(&ship.name, 12.0).max(30.0) / 2.0 + 3.0, 15.0);
+    let at = (place(ship) - Vec2::Y * 36.0).clamp(CORNER + margin, CORNER + field::SIZE - margin);
+    canvas.text_centred(&ship.name, at, 12.0, if *mine { INK } else { FAINT });
+    for pip in 0..FULL_HEALTH {
+        let colour = if pip < ship.health { canvas::colour(ship.paint) } else { EDGE };
+        draw_rectangle(at.x + (f32::from(pip) - f32::from(FULL_HEALTH) / 2.0) * 7.0, at.y + 5.0, 6.0, 3.0, colour);
+    }
+}
+
+fn draw_bolt(bolt: &Bolt, time: Duration) {
+    let (age, colour) = (bolt.fired.age(time), canvas::colour(bolt.paint));
+    let after = |seconds: f32| CORNER + bolt.position(seconds.max(0.0));
+    match bolt.flight {
+        Some(flight) if age >= flight => burst(after(flight), (age - flight) / 0.3, 20.0, colour),
+        // The news that it has landed may be late, and it must not fly on over the panel.
+        _ if age < 0.0 || !Rect::new(0.0, 0.0, field::SIZE.x, field::SIZE.y).contains(bolt.position(age)) => {}
+        _ => {
+            glow(after(age), 16.0, colour.with_alpha(0.5));
+            stroke(after(age - 0.08), after(age), 2.0, colour.with_alpha(0.3));
+            stroke(after(age - 0.03), after(age), 3.0, colour);
+            disc(after(age), 2.2, INK);
+        }
+    }
+}
+
+/// An explosion, whose progress goes from 0 to 1.
+fn burst(centre: Vec2, progress: f32, radius: f32, colour: Color) {
+    if !(0.0..1.0).contains(&progress) {
+        return;
+    }
+    let (reach, fade) = (radius * (1.0 - (1.0 - progress).powi(3)), 1.0 - progress);
+    glow(centre, radius * 1.2, colour.with_alpha(0.6 * fade));
+    ring(centre, reach * 0.6, 1.5, colour.with_alpha(0.7 * fade));
+    for spark in 0..radius as u8 / 3 {
+        // The golden angle spreads any number of sparks evenly.
+        let out = Vec2::from_angle(f32::from(spark) * 2.4 + centre.x) * reach * (0.7 + f32::from(spark % 4) * 0.1);
+        let tint = if spark % 2 == 0 { FLAME } else { colour };
+        stroke(centre + out * 0.75, centre + out, 1.8, tint.with_alpha(fade));
+    }
+}
+
+fn draw_help(canvas: &Canvas) {
+    let mut at = CORNER + vec2(7.0, field::SIZE.y + 35.0);
+    for (keys, action) in HELP {
+        card(Rect::new(at.x - 6.0, at.y - 16.0, text_width(keys, 13.0).round() + 12.0, 23.0), SURFACE);
+        at = canvas.text(keys, at, 13.0, INK) + Vec2::X * 14.0;
+        at = (canvas.text(action, at, 13.0, FAINT) + Vec2::X * 38.0).round();
+    }
+}
+
+fn draw_banner(canvas: &Canvas, text: &str) {
+    let (centre, width) = (CORNER + vec2(field::SIZE.x / 2.0, 70.0), text_width(text, 18.0) + 48.0);
+    card(Rect::new(centre.x - width / 2.0, centre.y - 24.0, width, 48.0), SURFACE);
+    canvas.text_centred(text, centre + Vec2::Y * 6.0, 18.0, INK);
+}

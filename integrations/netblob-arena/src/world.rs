@@ -1,0 +1,206 @@
+//! The rules, as the host runs them: ships fly, shoot, are wrecked and return. It knows no transport.
+
+use std::time::Duration;
+
+use macroquad::math::Vec2;
+use netblob::{ConnectionId, Error, Object, Server, To};
+
+use crate::bot::{self, Bot};
+use crate::field::{self, SHIP_RADIUS};
+use crate::protocol::{Bolt, Controls, FULL_HEALTH, Heard, Moment, Paint, Ship};
+
+const RELOAD: Duration = Duration::from_millis(260);
+
+/// Seconds.
+const RESPAWN: f32 = 2.5;
+
+/// The seconds for which a spent bolt stays, so that guests, who watch the past, see it land.
+const AFTERGLOW: f32 = 0.6;
+
+/// A bolt is checked for hits after every so many seconds of flight, which is a third of a ship's radius.
+const BOLT_STEP: f32 = 0.01;
+
+/// A player may say five lines at once, and then one in this time.
+const CHAT_PACE: Duration = Duration::from_millis(500);
+
+enum Mind {
+    Player { id: ConnectionId, chat_clock: Duration },
+    Bot(Bot),
+}
+
+struct Pilot {
+    object: Object<Ship>,
+    ship: Ship,
+    mind: Mind,
+    controls: Controls,
+    loaded_at: Duration,
+}
+
+struct Shot {
+    object: Object<Bolt>,
+    bolt: Bolt,
+    shooter: Object<Ship>,
+    flown: f32,
+}
+
+pub(crate) struct World {
+    pilots: Vec<Pilot>,
+    shots: Vec<Shot>,
+    random: fastrand::Rng,
+}
+
+impl World {
+    pub(crate) fn new(server: &mut Server, bots: usize) -> Result<Self, Error> {
+        let mut world = Self { pilots: Vec::new(), shots: Vec::new(), random: fastrand::Rng::with_seed(7) };
+        for name in bot::NAMES.into_iter().take(bots) {
+            world.add(server, name, Mind::Bot(Bot::default()))?;
+        }
+        Ok(world)
+    }
+
+    fn add(&mut self, server: &mut Server, name: &str, mind: Mind) -> Result<&Pilot, Error> {
+        let wearers = |paint: &Paint| self.pilots.iter().filter(|pilot| pilot.ship.paint == *paint).count();
+        let ship = Ship {
+            name: name.to_owned(),
+            paint: (0..8).map(Paint).min_by_key(wearers).unwrap_or(Paint(0)),
+            position: field::random_place(&mut self.random).into(),
+            velocity: [0.0; 2],
+            heading: 0.0,
+            health: FULL_HEALTH,
+            score: 0,
+            wrecked: None,
+        };
+        let object = server.spawn(&ship)?;
+        Ok(self.pilots.push_mut(Pilot { object, ship, mind, controls: Controls::default(), loaded_at: Duration::ZERO }))
+    }
+
+    pub(crate) fn has_name(&self, name: &str) -> bool {
+        self.pilots.iter().any(|pilot| pilot.ship.name == name)
+    }
+
+    pub(crate) fn join(&mut self, server: &mut Server, id: ConnectionId, name: &str) -> Result<(), Error> {
+        let pilot = self.add(server, name, Mind::Player { id, chat_clock: Duration::ZERO })?;
+        server.set_owner(pilot.object, id)?;
+        server.send(To::All, &pilot.line(false, "joins".into()))
+    }
+
+    pub(crate) fn leave(&mut self, server: &mut Server, id: ConnectionId) -> Result<(), Error> {
+        let Some(pilot) = self.pilots.extract_if(.., |pilot| pilot.is(id)).next() else { return Ok(()) };
+        server.despawn(pilot.object)?;
+        server.send(To::All, &pilot.line(false, "leaves".into()))
+    }
+
+    pub(crate) fn control(&mut self, id: ConnectionId, controls: Controls) {
+        if let Some(pilot) = self.pilots.iter_mut().find(|pilot| pilot.is(id)) {
+            pilot.controls = controls;
+        }
+    }
+
+    /// Passes a line on to everyone, unless its speaker floods the chat, which would fill everyone's queue.
+    pub(crate) fn say(
+        &mut self,
+        server: &mut Server,
+        now: Duration,
+        id: ConnectionId,
+        text: &str,
+    ) -> Result<(), Error> {
+        let Some(pilot) = self.pilots.iter_mut().find(|pilot| pilot.is(id)) else { return Ok(()) };
+        let Mind::Player { chat_clock, .. } = &mut pilot.mind else { return Ok(()) };
+        if *chat_clock > now + CHAT_PACE * 4 {
+            // This fails only for the one who floods.
+            let _ = server.send(To::One(id), &pilot.line(false, "types too fast to be heard".into()));
+            return Ok(());
+        }
+        *chat_clock = now.max(*chat_clock) + CHAT_PACE;
+        server.send(To::All, &pilot.line(true, text.replace(char::is_control, " ")))
+    }
+
+    /// Runs one tick, and gives the server the outcome.
+    pub(crate) fn step(&mut self, server: &mut Server, now: Duration) -> Result<(), Error> {
+        let targets: Vec<_> = self.pilots.iter().filter(|pilot| pilot.flies()).map(Pilot::position).collect();
+        for pilot in &mut self.pilots {
+            if let Mind::Bot(bot) = &mut pilot.mind {
+                pilot.controls = bot.steer(&pilot.ship, &targets, &mut self.random);
+            }
+            match pilot.ship.wrecked {
+                None => {
+                    pilot.ship.fly(pilot.controls);
+                    self.shots.extend(pilot.shoot(server, now)?);
+                }
+                Some(wrecked) if wrecked.age(now) > RESPAWN => pilot.respawn(server, &mut self.random)?,
+                Some(_) => {}
+            }
+        }
+        for shot in &mut self.shots {
+            shot.fly(&mut self.pilots, now);
+            server.sync(shot.object, &shot.bolt)?;
+        }
+        for spent in self.shots.extract_if(.., |shot| shot.bolt.fired.age(now) > shot.flown + AFTERGLOW) {
+            server.despawn(spent.object)?;
+        }
+        self.pilots.iter().try_for_each(|pilot| server.sync(pilot.object, &pilot.ship))
+    }
+}
+
+impl Pilot {
+    fn is(&self, connection: ConnectionId) -> bool {
+        matches!(self.mind, Mind::Player { id, .. } if id == connection)
+    }
+
+    fn flies(&self) -> bool {
+        self.ship.wrecked.is_none()
+    }
+
+    fn position(&self) -> Vec2 {
+        self.ship.position.into()
+    }
+
+    fn line(&self, spoken: bool, text: String) -> Heard {
+        Heard { name: self.ship.name.clone(), paint: self.ship.paint, spoken, text }
+    }
+
+    fn shoot(&mut self, server: &mut Server, now: Duration) -> Result<Option<Shot>, Error> {
+        if !self.controls.fire || now < self.loaded_at {
+            return Ok(None);
+        }
+        self.loaded_at = now + RELOAD;
+        let Ship { paint, heading, .. } = self.ship;
+        let origin = (self.position() + Vec2::from_angle(heading) * SHIP_RADIUS).into();
+        let bolt = Bolt { paint, origin, heading, fired: Moment::at(now), flight: None };
+        Ok(Some(Shot { object: server.spawn(&bolt)?, bolt, shooter: self.object, flown: 0.0 }))
+    }
+
+    fn respawn(&mut self, server: &mut Server, random: &mut fastrand::Rng) -> Result<(), Error> {
+        (self.ship.health, self.ship.wrecked) = (FULL_HEALTH, None);
+        self.ship.position = field::random_place(random).into();
+        server.teleport(self.object)
+    }
+
+    /// Says whether the hit wrecked the ship.
+    fn take_hit(&mut self, now: Duration) -> bool {
+        self.ship.health -= 1;
+        if self.ship.health == 0 {
+            (self.ship.wrecked, self.ship.velocity) = (Some(Moment::at(now)), [0.0; 2]);
+        }
+        !self.flies()
+    }
+}
+
+impl Shot {
+    fn fly(&mut self, pilots: &mut [Pilot], now: Duration) {
+        while self.bolt.flight.is_none() && self.flown + BOLT_STEP <= self.bolt.fired.age(now) {
+            self.flown += BOLT_STEP;
+            let here = self.bolt.position(self.flown);
+            let in_the_way = |pilot: &Pilot| pilot.flies() && pilot.position().distance(here) < SHIP_RADIUS;
+            let victim = pilots.iter_mut().find(|pilot| pilot.object != self.shooter && in_the_way(pilot));
+            if victim.is_some() || field::nearest_free(here, 0.0) != here {
+                self.bolt.flight = Some(self.flown);
+            }
+            if victim.is_some_and(|victim| victim.take_hit(now))
+                && let Some(shooter) = pilots.iter_mut().find(|pilot| pilot.object == self.shooter)
+            {
+                shooter.ship.score += 1;
+            }
+        }
+    }
+}
