@@ -1,4 +1,8 @@
-#![doc = include_str!("../../../docs/quic.md")]
+//! An encrypted transport for [`netblob`] over QUIC datagrams, with no thread and no async.
+//!
+//! A [`QuicServer`] proves its [`Identity`], and a [`QuicClient`] checks it by a [`Trust`] and presents a token, which
+//! the server's game accepts or refuses as a [`Request`]. Each end calls `receive` before it polls netblob's events, and
+//! `send` after its tick. `docs/quic.md` in the repository has a whole program.
 #![forbid(unsafe_code)]
 
 mod client;
@@ -24,3 +28,7 @@ pub use trust::Trust;
 
 /// The most bytes that a client's token may have.
 pub const MAX_TOKEN: usize = 4096;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/quic.md")]
+struct Guide;
