@@ -155,7 +155,7 @@ impl World {
     }
 
     fn spawn(&mut self, server: &mut Server, random: &mut Rng) {
-        let log = (0..[0, 0, 5, 900][random.usize(..4)]).collect();
+        let log = (0..[0, 0, 0, 5, 20, 700][random.usize(..6)]).collect();
         let truth = Unit { tag: random.u32(..), position: point(random), log, ..Unit::default() };
         let handle = server.spawn(&truth).unwrap();
         server.set_position(handle, truth.position).unwrap();
@@ -357,7 +357,7 @@ impl Family {
             }
             4 if unit.log.len() < 2000 => unit.log.insert(random.usize(..=unit.log.len()), random.u16(..)),
             5 if !unit.log.is_empty() => _ = unit.log.remove(random.usize(..unit.log.len())),
-            6 if random.u32(..4) == 0 => unit.log = (0..random.usize(..900)).map(|_| random.u16(..)).collect(),
+            6 if random.u32(..4) == 0 => unit.log = (0..random.usize(..900) >> random.u32(..4)).map(|_| random.u16(..)).collect(),
             7 => unit.disguise = random.u16(..3),
             8 => unit.skin = types::name(random.u32(..5)),
             9 if unit.friends.len() < 4 => unit.friends.push(other.into()),
@@ -369,8 +369,9 @@ impl Family {
     }
 
     fn sync(&mut self, server: &mut Server) {
-        server.sync(self.handle, &self.truth).unwrap();
-        if *self.synced != self.truth {
+        // Most syncs of an equal value are left out, as they would take most of the time.
+        if *self.synced != self.truth || server.current_tick().get().is_multiple_of(32) {
+            server.sync(self.handle, &self.truth).unwrap();
             self.synced = Rc::new(self.truth.clone());
         }
         for part in self.parts.values_mut().filter(|part| !part.despawned) {

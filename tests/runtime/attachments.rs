@@ -1,0 +1,112 @@
+//! Blobs on objects: their order against spawns and despawns, and who may send them.
+
+use netblob::sim::Faults;
+use netblob::{Config, Delivery, Error, Owner, Relevancy, SendOptions, Target, TargetKey, To};
+
+use crate::common::*;
+
+#[test]
+fn a_reliable_attachment_forces_the_spawn_of_an_object_that_lives_for_no_tick() {
+    let (mut net, id) = joined_with(Config::default(), Faults::none().loss(0.5).delay(millis(40)));
+    let gear = net.server.spawn(&Gear(1)).unwrap();
+    net.server.send_on(gear, To::Relevant, &Order).unwrap();
+    net.server.despawn(gear).unwrap();
+    net.run(200);
+    assert_eq!(story(net.client(id)), [about("spawned", gear), "Order".into(), about("despawned", gear)]);
+}
+
+#[test]
+fn an_attachment_of_any_delivery_arrives_with_a_new_object_in_the_first_tick() {
+    for delivery in [Delivery::Reliable, Delivery::Ordered, Delivery::Unreliable] {
+        let (mut net, id) = joined();
+        let gear = net.server.spawn(&Gear(1)).unwrap();
+        net.server.send_with(To::All, &Order, SendOptions::new().on(gear).delivery(delivery).urgent()).unwrap();
+        net.flush();
+        net.step();
+        assert_eq!(story(net.client(id)), [about("spawned", gear), "Order".into()]);
+    }
+}
+
+#[test]
+fn a_lost_attachment_still_arrives_before_its_object_or_subobject_leaves() {
+    for how in 0..3 {
+        let (mut net, id) = joined();
+        let root = net.server.spawn(&Gear(1)).unwrap();
+        let part = net.server.attach(root, &Gear(2)).unwrap();
+        net.run(2);
+        events(net.client(id));
+        net.server.send_on(part, To::Relevant, &Order).unwrap();
+        let reason = match how {
+            0 => net.server.despawn(root).map(|()| "despawned"),
+            1 => net.server.despawn(part).map(|()| "despawned"),
+            _ => net.server.set_relevancy(root, Relevancy::Owner).map(|()| "irrelevant"),
+        };
+        let until = net.now() + millis(200);
+        net.downlink(id).black_out_until(until);
+        net.run(60);
+        assert_eq!(story(net.client(id))[..2], ["Order".into(), about(reason.unwrap(), part)]);
+    }
+}
+
+#[test]
+fn an_unreliable_attachment_just_before_a_despawn_is_not_outrun_by_it() {
+    let (mut net, id) = joined();
+    let gear = net.server.spawn(&Gear(1)).unwrap();
+    net.run(2);
+    net.server.send_with(To::Relevant, &Order, SendOptions::new().on(gear).delivery(Delivery::Unreliable)).unwrap();
+    net.server.despawn(gear).unwrap();
+    net.run(3);
+    assert_eq!(story(net.client(id))[1..], ["Order".into(), about("despawned", gear)]);
+}
+
+#[test]
+fn an_attachment_names_its_keyed_target_and_goes_only_to_those_who_see_it() {
+    let (mut net, owner) = joined();
+    let other = join(&mut net);
+    let ship = net.server.spawn(&Gear(1)).unwrap();
+    net.server.set_owner(ship, owner).unwrap();
+    let turret = Target::keyed(ship, TargetKey::new(3));
+    net.server.send_on(turret, To::Owner, &Number(1)).unwrap();
+    net.server.set_relevancy(ship, Relevancy::Owner).unwrap();
+    net.server.send_on(turret, To::All, &Number(2)).unwrap();
+    assert_eq!(net.server.send_on(turret, To::One(other), &Order), Err(Error::NotRelevant(ship.id())));
+    net.run(2);
+    let targets: Vec<_> = blobs(net.client(owner)).iter().map(|blob| blob.envelope().target).collect();
+    assert_eq!((targets, story(net.client(other))), (vec![Some(turret); 2], vec![]));
+    net.server.despawn(ship).unwrap();
+    assert_eq!(net.server.send_on(ship, To::All, &Order), Err(Error::NoSuchObject(ship.id())));
+}
+
+#[test]
+fn a_client_attaches_only_to_what_it_owns_unless_the_type_is_unowned() {
+    let (mut net, id) = joined();
+    let [mine, theirs] = [1, 2].map(|n| net.server.spawn(&Gear(n)).unwrap());
+    let part = net.server.attach(mine, &Gear(3)).unwrap();
+    net.server.set_owner(mine, id).unwrap();
+    assert_eq!(net.client(id).send_on(mine, &Wave), Err(Error::NoSuchObject(mine.id())));
+    net.step();
+    assert_eq!(net.client(id).send_on(theirs, &Number(1)), Err(Error::NotOwner(theirs.id())));
+    net.client(id).send_on(part, &Number(1)).unwrap();
+    net.client(id).send_on(theirs, &Wave).unwrap();
+    net.step();
+    let mut targets: Vec<_> = server_blobs(&mut net.server).iter().map(|blob| blob.envelope().target.unwrap().object).collect();
+    targets.sort();
+    assert_eq!(targets, [theirs.id(), part.id()]);
+    assert_eq!((net.server.object::<Gear>(part.id()), net.server.object::<Hero>(part.id())), (Some(part), None));
+}
+
+#[test]
+fn the_server_checks_the_right_again_on_arrival_and_counts_a_refusal() {
+    let (mut net, id) = joined();
+    let [lost, hidden] = [1, 2].map(|n| net.server.spawn(&Gear(n)).unwrap());
+    net.server.set_owner(lost, id).unwrap();
+    net.step();
+    net.client(id).send_on(lost, &Number(1)).unwrap();
+    net.client(id).send_on(hidden, &Wave).unwrap();
+    net.client(id).send(&Number(2)).unwrap();
+    net.server.set_owner(lost, Owner::Nobody).unwrap();
+    net.server.set_relevancy(hidden, Relevancy::Owner).unwrap();
+    net.step();
+    let arrived = server_blobs(&mut net.server);
+    assert_eq!((arrived.len(), values(arrived), stats(&net, id).blobs_refused), (1, vec![Number(2)], 2));
+}

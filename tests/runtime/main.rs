@@ -1,0 +1,19 @@
+//! The server and the client, through the public API and on a virtual clock.
+
+#[path = "../model/mod.rs"]
+mod model;
+
+mod attachments;
+mod blobs;
+mod budget;
+mod common;
+mod conditions;
+mod connection;
+mod guarantees;
+mod interpolation;
+mod link;
+mod objects;
+mod push;
+mod references;
+mod relevancy;
+mod splitting;
