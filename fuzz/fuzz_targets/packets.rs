@@ -25,7 +25,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         _ = match mode & 3 {
             0 => pair.server.handle_packet(pair.now, pair.id, packet),
             1 | 2 => pair.client.handle_packet(pair.now, packet),
-            _ => pair.server.handle_packet(pair.now, stranger.0, packet).and(stranger.1.handle_packet(pair.now, packet)),
+            _ => {
+                pair.server.handle_packet(pair.now, stranger.0, packet).and(stranger.1.handle_packet(pair.now, packet))
+            }
         };
         pair.poll();
         if mode & 16 != 0 {

@@ -52,7 +52,11 @@ impl Script {
 
     fn deliver(&mut self, up: bool, packet: &[u8]) {
         let pair = &mut self.pair;
-        let result = if up { pair.server.handle_packet(pair.now, pair.id, packet) } else { pair.client.handle_packet(pair.now, packet) };
+        let result = if up {
+            pair.server.handle_packet(pair.now, pair.id, packet)
+        } else {
+            pair.client.handle_packet(pair.now, packet)
+        };
         assert!(self.damaged || result.is_ok(), "{result:?}");
         pair.poll();
     }
@@ -75,14 +79,19 @@ impl Script {
                 wire[at][bit / 8] ^= 1 << (bit % 8);
                 self.damaged = true;
             }
-            _ => self.wires.iter_mut().zip(self.pair.tick(320 + usize::from(a) * 3)).for_each(|(wire, new)| wire.extend(new)),
+            _ => self
+                .wires
+                .iter_mut()
+                .zip(self.pair.tick(320 + usize::from(a) * 3))
+                .for_each(|(wire, new)| wire.extend(new)),
         }
     }
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let unit = Unit { log: vec![1, 2, 3], ..Unit::default() };
-    let mut script = Script { pair: Pair::connected(), unit, parts: Vec::new(), wires: Default::default(), damaged: false };
+    let mut script =
+        Script { pair: Pair::connected(), unit, parts: Vec::new(), wires: Default::default(), damaged: false };
     // Few enough ticks that no timeout can pass.
     bytes.as_chunks().0.iter().take(200).for_each(|&step| script.run(step));
     let Script { mut pair, mut unit, damaged, .. } = script;

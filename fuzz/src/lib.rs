@@ -88,9 +88,13 @@ impl Pair {
         self.server.tick(self.now);
         self.client.tick(self.now);
         let mut buffer = vec![0; packet_size];
-        let down = std::iter::from_fn(|| self.server.poll_transmit(self.id, &mut buffer).map(|len| buffer[..len].to_vec()));
+        let down =
+            std::iter::from_fn(|| self.server.poll_transmit(self.id, &mut buffer).map(|len| buffer[..len].to_vec()));
         let down = down.collect();
-        [down, std::iter::from_fn(|| self.client.poll_transmit(&mut buffer).map(|len| buffer[..len].to_vec())).collect()]
+        [
+            down,
+            std::iter::from_fn(|| self.client.poll_transmit(&mut buffer).map(|len| buffer[..len].to_vec())).collect(),
+        ]
     }
 
     /// One tick over a perfect link.

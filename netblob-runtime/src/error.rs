@@ -16,10 +16,10 @@ pub enum Error {
     #[error("`{0}` is not in the protocol: add it to `protocol!`")]
     Unregistered(&'static str),
     /// The object was despawned, or this client does not hold it.
-    #[error("object {0} does not exist here")]
+    #[error("{0} does not exist here")]
     NoSuchObject(ObjectId),
     /// The object has another type.
-    #[error("object {object} is not a `{expected}`")]
+    #[error("{object} is not a `{expected}`")]
     #[non_exhaustive]
     WrongType {
         /// The object.
@@ -28,16 +28,16 @@ pub enum Error {
         expected: &'static str,
     },
     /// The connection has ended.
-    #[error("connection {0} has ended")]
+    #[error("{0} has ended")]
     NoSuchConnection(ConnectionId),
     /// The client's connection has ended.
     #[error("the client is disconnected")]
     Disconnected,
     /// A subobject has no owner, relevancy or schedule of its own.
-    #[error("object {0} is a subobject: set this on its root")]
+    #[error("{0} is a subobject: set this on its root")]
     Subobject(ObjectId),
     /// The object would own itself.
-    #[error("object {0} would own itself")]
+    #[error("{0} would own itself")]
     OwnerCycle(ObjectId),
     /// The server holds [`Config::max_objects`](crate::Config::max_objects) objects.
     #[error("the server already holds its limit of {0} objects")]
@@ -67,10 +67,10 @@ pub enum Error {
     #[error("this side may not send `{0}`: see `#[net(from = ..)]`")]
     WrongSender(&'static str),
     /// The client does not own the object, and the type is not `unowned`.
-    #[error("this client does not own object {0}, and the blob is not `#[net(unowned)]`")]
+    #[error("this client does not own {0}, and the blob is not `#[net(unowned)]`")]
     NotOwner(ObjectId),
     /// The one recipient of an attachment may not see its object.
-    #[error("the recipient does not see object {0}")]
+    #[error("the recipient does not see {0}")]
     NotRelevant(ObjectId),
     /// [`To::Relevant`](crate::To::Relevant) and its like speak of an object, and the blob has none.
     #[error("these recipients need an object: use `send_on`")]
@@ -94,7 +94,7 @@ pub enum PacketError {
     #[error("too many packets in one tick")]
     TooManyPackets,
     /// The connection has ended.
-    #[error("connection {0} has ended")]
+    #[error("{0} has ended")]
     NoSuchConnection(ConnectionId),
 }
 

@@ -17,7 +17,10 @@ fn a_server_that_never_polls_pushes_back_on_the_client_and_loses_no_reliable_blo
             net.step();
         }
     });
-    assert!(grown < 5 * MIB && sent < 7000 && stats(&net, id).blobs_dropped_received > 100, "{grown} bytes, {sent} blobs");
+    assert!(
+        grown < 5 * MIB && sent < 7000 && stats(&net, id).blobs_dropped_received > 100,
+        "{grown} bytes, {sent} blobs"
+    );
     until(&mut net, |net| {
         sent -= values::<Bytes>(server_blobs(&mut net.server)).len();
         sent == 0
@@ -85,7 +88,8 @@ fn the_server_refuses_a_spawn_past_its_limit_until_a_tick_frees_a_slot() {
 
 #[test]
 fn an_object_over_the_blob_limit_ends_only_the_connections_that_see_it() {
-    let (mut net, honest) = joined_with(Config::default().max_server_blob(1000).budget(Budget::UNLIMITED), Faults::none());
+    let (mut net, honest) =
+        joined_with(Config::default().max_server_blob(1000).budget(Budget::UNLIMITED), Faults::none());
     let owner = join(&mut net);
     let giant = net.server.spawn(&Hero { items: vec![7; 40_000], ..Hero::default() }).unwrap();
     net.server.set_relevancy(giant, netblob::Relevancy::Owner).unwrap();

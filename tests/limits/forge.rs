@@ -18,7 +18,15 @@ pub struct Forger {
 
 /// A blob type's index on the wire, which takes 3 bits in this protocol.
 pub fn index<T: NetBlob>() -> u64 {
-    let all = [Number::BLOB_ID, Order::BLOB_ID, Wave::BLOB_ID, Bytes::BLOB_ID, File::BLOB_ID, Label::BLOB_ID, Pointer::BLOB_ID];
+    let all = [
+        Number::BLOB_ID,
+        Order::BLOB_ID,
+        Wave::BLOB_ID,
+        Bytes::BLOB_ID,
+        File::BLOB_ID,
+        Label::BLOB_ID,
+        Pointer::BLOB_ID,
+    ];
     all.iter().filter(|id| id.to_bits() < T::BLOB_ID.to_bits()).count() as u64
 }
 
@@ -30,7 +38,12 @@ impl Forger {
     }
 
     /// Sends a data packet that acknowledges one packet or none, with a blob section of the given frames.
-    pub fn send(&mut self, net: &mut Network, ack: Option<u64>, frames: impl FnOnce(&mut BitWriter<'_>)) -> Result<(), PacketError> {
+    pub fn send(
+        &mut self,
+        net: &mut Network,
+        ack: Option<u64>,
+        frames: impl FnOnce(&mut BitWriter<'_>),
+    ) -> Result<(), PacketError> {
         let mut buffer = [0; 1200];
         let mut w = BitWriter::new(&mut buffer);
         self.sequence = (self.sequence + 1) & 0xFFFF;

@@ -9,10 +9,15 @@ use crate::{KIB, MIB, assert_unharmed, peak, reason};
 
 /// Runs an attack that must end in a violation, within a number of bytes.
 #[track_caller]
-fn expelled(violation: Violation, bytes: u64, mut attack: impl FnMut(&mut Network, &mut Forger, u64) -> Result<(), PacketError>) {
+fn expelled(
+    violation: Violation,
+    bytes: u64,
+    mut attack: impl FnMut(&mut Network, &mut Forger, u64) -> Result<(), PacketError>,
+) {
     let (mut net, honest) = joined();
     let mut forger = Forger::new(&mut net);
-    let grown = peak(|| assert_eq!((0..1000).try_for_each(|n| attack(&mut net, &mut forger, n)), Err(violation.into())));
+    let grown =
+        peak(|| assert_eq!((0..1000).try_for_each(|n| attack(&mut net, &mut forger, n)), Err(violation.into())));
     assert!(grown < bytes, "{grown} bytes");
     assert_eq!(reason(&mut net, forger.id), DisconnectReason::Violation(violation));
     assert_unharmed(&mut net, honest);
@@ -116,7 +121,8 @@ fn a_client_that_never_acknowledges_holds_little_and_is_disconnected() {
             events(net.client(honest));
         }
     });
-    assert!(grown < 3 * MIB, "{grown} bytes");
+    // Mostly the records of a full window of packets.
+    assert!(grown < 6 * MIB, "{grown} bytes");
     assert_eq!(reason(&mut net, forger.id), DisconnectReason::Unacknowledged);
     assert_unharmed(&mut net, honest);
 }

@@ -357,7 +357,9 @@ impl Family {
             }
             4 if unit.log.len() < 2000 => unit.log.insert(random.usize(..=unit.log.len()), random.u16(..)),
             5 if !unit.log.is_empty() => _ = unit.log.remove(random.usize(..unit.log.len())),
-            6 if random.u32(..4) == 0 => unit.log = (0..random.usize(..900) >> random.u32(..4)).map(|_| random.u16(..)).collect(),
+            6 if random.u32(..4) == 0 => {
+                unit.log = (0..random.usize(..900) >> random.u32(..4)).map(|_| random.u16(..)).collect()
+            }
             7 => unit.disguise = random.u16(..3),
             8 => unit.skin = types::name(random.u32(..5)),
             9 if unit.friends.len() < 4 => unit.friends.push(other.into()),

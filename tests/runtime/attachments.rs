@@ -89,7 +89,8 @@ fn a_client_attaches_only_to_what_it_owns_unless_the_type_is_unowned() {
     net.client(id).send_on(part, &Number(1)).unwrap();
     net.client(id).send_on(theirs, &Wave).unwrap();
     net.step();
-    let mut targets: Vec<_> = server_blobs(&mut net.server).iter().map(|blob| blob.envelope().target.unwrap().object).collect();
+    let mut targets: Vec<_> =
+        server_blobs(&mut net.server).iter().map(|blob| blob.envelope().target.unwrap().object).collect();
     targets.sort();
     assert_eq!(targets, [theirs.id(), part.id()]);
     assert_eq!((net.server.object::<Gear>(part.id()), net.server.object::<Hero>(part.id())), (Some(part), None));

@@ -108,7 +108,8 @@ fn a_blob_is_serialized_once_unless_its_codec_asks_for_the_connection() {
             Ok(Self(None, reader.read_bool()?))
         }
     }
-    let mut net = Network::new(&netblob::protocol! { blobs: [Whisper] }, Config::default(), Faults::none().loss(0.4), 1);
+    let mut net =
+        Network::new(&netblob::protocol! { blobs: [Whisper] }, Config::default(), Faults::none().loss(0.4), 1);
     let ids = [(); 3].map(|()| join(&mut net));
     let mut send = |named| {
         WRITES.store(0, Ordering::Relaxed);
@@ -142,7 +143,9 @@ fn a_full_queue_is_an_error_until_acknowledgements_make_room() {
     let (mut net, id) = joined_with(Config::default().queue_bytes(5000), Faults::none());
     net.server.send(To::One(id), &file(3000)).unwrap();
     let room = net.server.room(id);
-    assert!(matches!(net.server.send(To::One(id), &file(room + 1)), Err(Error::QueueFull { room: told, .. }) if told == room));
+    assert!(
+        matches!(net.server.send(To::One(id), &file(room + 1)), Err(Error::QueueFull { room: told, .. }) if told == room)
+    );
     net.server.send(To::One(id), &file(room)).unwrap();
     assert_eq!(net.server.room(id), 0);
     net.run(3);

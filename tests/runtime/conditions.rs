@@ -76,7 +76,10 @@ fn ownership_follows_a_chain_of_objects_and_ends_with_it() {
     net.run(2);
     net.server.set_owner(pilot, id).unwrap();
     net.step();
-    assert_eq!((seen(&mut net, id, turret)[0], net.client(id).owns(turret.id()), net.server.owner(turret)), (1, true, Some(id)));
+    assert_eq!(
+        (seen(&mut net, id, turret)[0], net.client(id).owns(turret.id()), net.server.owner(turret)),
+        (1, true, Some(id))
+    );
     net.server.despawn(ship).unwrap();
     net.step();
     assert_eq!((seen(&mut net, id, turret)[0], net.server.owner(turret)), (0, None));

@@ -11,7 +11,9 @@ use crate::common::*;
 fn reasons(net: &mut Network, id: ConnectionId) -> [DisconnectReason; 2] {
     until(net, |net| net.server.stats(id).is_none() && net.client(id).disconnect_reason().is_some());
     match (server_events(&mut net.server).pop(), events(net.client(id)).pop()) {
-        (Some(ServerEvent::Disconnected { reason: server, .. }), Some(ClientEvent::Disconnected { reason, .. })) => [server, reason],
+        (Some(ServerEvent::Disconnected { reason: server, .. }), Some(ClientEvent::Disconnected { reason, .. })) => {
+            [server, reason]
+        }
         other => panic!("the last events were {other:?}"),
     }
 }
@@ -28,7 +30,12 @@ fn the_handshake_gets_through_heavy_loss_and_tells_each_end_once() {
 #[test]
 fn the_order_of_registration_does_not_matter() {
     let built = Protocol::builder().object::<Gear>().blob::<Order>().blob::<Number>().build().unwrap();
-    let mut net = Network::new(&netblob::protocol! { blobs: [Number, Order], objects: [Gear] }, Config::default(), Faults::none(), 1);
+    let mut net = Network::new(
+        &netblob::protocol! { blobs: [Number, Order], objects: [Gear] },
+        Config::default(),
+        Faults::none(),
+        1,
+    );
     let id = net.connect_client(Client::new(&built, Config::default(), net.now()));
     net.server.send(To::All, &Number(7)).unwrap();
     net.run(5);
@@ -42,14 +49,15 @@ fn a_schema_mismatch_names_the_types_that_differ_at_both_ends() {
     struct Wider(u32);
     #[derive(NetBlob)]
     struct Extra;
-    let other = netblob::protocol! { blobs: [Wider, Extra, Order, Wave, Bytes, File, Label, Pointer], objects: [Hero, Mover] };
+    let other =
+        netblob::protocol! { blobs: [Wider, Extra, Order, Wave, Bytes, File, Label, Pointer], objects: [Hero, Mover] };
     let mut net = Network::new(&GAME, Config::default(), Faults::none().loss(0.2), 1);
     // Small enough that the lists take several packets.
     net.set_packet_size(100);
     let id = net.connect_client(Client::new(&other, Config::default(), net.now()));
     for reason in reasons(&mut net, id) {
         let DisconnectReason::SchemaMismatch { types, .. } = reason else { panic!("{reason}") };
-        assert_eq!(types, ["Extra", "Gear", "Number"]);
+        assert_eq!(types, ["Extra", "Gear", "Number", "Wider"]);
     }
 }
 
@@ -172,7 +180,8 @@ fn writers_on_other_threads_send_what_the_server_itself_would() {
         net.server.tick(net.now());
         let drain = |mut writer: netblob::PacketWriter<'_>| {
             let mut buffer = [0; 1000];
-            std::iter::from_fn(|| writer.poll_transmit(&mut buffer).map(|len| buffer[..len].to_vec())).collect::<Vec<_>>()
+            std::iter::from_fn(|| writer.poll_transmit(&mut buffer).map(|len| buffer[..len].to_vec()))
+                .collect::<Vec<_>>()
         };
         if !threads {
             return net.server.writers().map(drain).collect::<Vec<_>>();

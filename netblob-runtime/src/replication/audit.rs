@@ -39,7 +39,7 @@ impl fmt::Display for Finding {
             Problem::MissedMark => "changed without being marked",
             Problem::Saturated => "is outside its range",
         };
-        write!(f, "`{}.{}` of object {} {problem}", self.type_name, self.field, self.object)
+        write!(f, "`{}.{}` of {} {problem}", self.type_name, self.field, self.object)
     }
 }
 

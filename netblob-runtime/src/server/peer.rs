@@ -107,8 +107,9 @@ impl Peer {
             connection.close(DisconnectReason::ObjectTooLarge);
         } else if sender.snapshots_exceed(SNAPSHOT_BACKLOG) {
             connection.close(DisconnectReason::QueueOverflow);
+        } else {
+            sender.fill(gate, frozen.payload);
         }
-        sender.fill(gate, frozen.payload);
     }
 
     /// Pauses a replica until the attachments queued for it so far have been delivered.
@@ -163,10 +164,7 @@ impl Peer {
             }
             let objects = replicas.has_work(world);
             let mut packet = self.endpoint.begin(buffer, objects)?;
-            let (blobs, urgent) = (self.endpoint.sender.has_work(), self.endpoint.sender.is_urgent());
-            if !objects || !blobs {
-                self.object_claim = 0;
-            }
+            let urgent = self.endpoint.sender.is_urgent();
             let (blob_weight, objects_first) =
                 (self.endpoint.sender.weight(), objects && !urgent && self.object_claim >= 0);
             let object_bits = self.write_objects(&mut packet, objects_first, replicas, world, config);
@@ -174,8 +172,13 @@ impl Peer {
             if let Some((sequence, len)) = self.endpoint.finish(packet, world.clock, registry) {
                 replicas.seal(sequence);
                 let blob_bits = if urgent { 0 } else { len * 8 - written };
-                self.object_claim +=
-                    blob_bits as i64 * i64::from(config.object_weight.0) - object_bits as i64 * blob_weight;
+                let earned = blob_bits as i64 * i64::from(config.object_weight.0) - object_bits as i64 * blob_weight;
+                // Neither side saves up a claim while it has nothing to send.
+                self.object_claim = match self.object_claim + earned {
+                    _ if !self.endpoint.sender.has_work() => 0,
+                    claim if !replicas.has_work(world) => claim.min(0),
+                    claim => claim,
+                };
                 return Some(len);
             }
             // The blobs had their turn and could send nothing, so the objects take it.
