@@ -27,7 +27,11 @@ fn assert_balanced(traffic: &Traffic) {
 fn every_bit_is_accounted_for_under_loss_splitting_and_oversized_objects() {
     for seed in 0..4 {
         let mut game = Match::new(recording(), seed);
-        (0..300).for_each(|_| game.step(|_, _| {}));
+        (0..100).for_each(|_| game.step(|_, _| {}));
+        // Longer than the history, so that baselines are lost whatever the seed.
+        let until = game.network.now() + std::time::Duration::from_millis(1500);
+        game.network.uplink(game.clients[0]).black_out_until(until);
+        (0..200).for_each(|_| game.step(|_, _| {}));
         let traffic = game.network.server.traffic().unwrap();
         assert_balanced(&traffic);
         assert_balanced(&game.network.client(game.clients[0]).traffic().unwrap());
