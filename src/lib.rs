@@ -1,4 +1,5 @@
-//! Game networking from two derives.
+#![cfg_attr(feature = "runtime", doc = include_str!("../docs/guide.md"))]
+#![cfg_attr(not(feature = "runtime"), doc = "Game networking from two derives: the codec, without the runtime.")]
 #![no_std]
 #![forbid(unsafe_code)]
 
@@ -16,3 +17,7 @@ pub use netblob_core::generated as __generated;
 
 #[cfg(feature = "runtime")]
 pub use netblob_runtime::*;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
