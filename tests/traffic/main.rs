@@ -3,4 +3,5 @@
 mod accounting;
 mod dump;
 mod game;
+mod golden;
 mod hints;
