@@ -133,9 +133,9 @@ impl Client {
         endpoint.accept(incoming, registry, &mut self.delivered)?;
         endpoint.settle(|_| {});
         reader.keep_clock(sequence);
-        self.clock.observe(reader.clock, endpoint.connection.now());
+        self.clock.observe(reader.section.clock, endpoint.connection.now());
 
-        let tick = Tick(reader.clock.tick);
+        let tick = Tick(reader.section.clock.tick);
         self.commit_objects()?;
         let mut delivered = std::mem::take(&mut self.delivered);
         delivered.drain(..).try_for_each(|blob| self.deliver(blob, tick))?;
@@ -147,7 +147,7 @@ impl Client {
     }
 
     fn commit_objects(&mut self) -> Result<(), Violation> {
-        let result = self.mirror.commit(&mut self.reader, &self.registry);
+        let result = self.mirror.commit(&mut self.reader.section, &self.registry);
         self.events.extend(self.mirror.notices.drain(..).map(event::from_notice));
         match result {
             Err(DisconnectReason::Violation(violation)) => return Err(violation),

@@ -8,6 +8,7 @@ mod handle;
 mod history;
 mod interest;
 mod mirror;
+mod parsed;
 mod reader;
 mod record;
 mod replicas;
@@ -16,6 +17,7 @@ mod schedule;
 mod store;
 mod timeline;
 mod view;
+mod world;
 mod writer;
 
 pub use audit::{Finding, Problem};
@@ -24,7 +26,7 @@ pub use handle::{DespawnReason, Group, Object, Owner, Relevancy, UpdateRate, Vie
 pub(crate) use audit::Audit;
 pub(crate) use mirror::{Mirror, News, Notice};
 pub(crate) use reader::Reader;
-pub(crate) use replicas::Replicas;
-pub(crate) use replicator::{Cover, Replicator, World};
+pub(crate) use replicas::{Frozen, Replicas};
+pub(crate) use replicator::{Cover, Replicator};
 pub(crate) use store::Fields;
-pub(crate) use writer::Frozen;
+pub(crate) use world::World;

@@ -1,7 +1,6 @@
 //! Parses the object section of a packet against what the client holds, and changes nothing. `record` has the layout.
 
 use std::collections::VecDeque;
-use std::ops::Range;
 
 use bitvec::vec::BitVec;
 use netblob_core::internal::{self, Export, State};
@@ -10,8 +9,8 @@ use netblob_core::{BitReader, ObjectId};
 use super::handle::DespawnReason;
 use super::history;
 use super::mirror::Mirror;
+use super::parsed::{Piece, Section, Update};
 use super::record::{self, Baseline, Context, Head, MILLIS_BITS, Motion, TICK_BITS};
-use super::view::View;
 use crate::connection::WINDOW;
 use crate::error::PacketError;
 use crate::exports::Importer;
@@ -20,27 +19,6 @@ use crate::registry::Registry;
 use crate::tick::Clock;
 use crate::trail::{Step, Trail};
 use crate::wire::{self, Parsed};
-
-/// A root's update, with those of its subobjects.
-pub(super) struct Update {
-    pub(super) local: u32,
-    pub(super) view: View,
-    /// The tick that it was a difference from.
-    pub(super) baseline: Option<u64>,
-    /// All subobjects, if some came or went.
-    pub(super) members: Option<Vec<ObjectId>>,
-    /// In `Reader::pieces`. The root is first.
-    pub(super) pieces: Range<usize>,
-}
-
-/// One object's new state.
-pub(super) struct Piece {
-    pub(super) id: ObjectId,
-    pub(super) kind: usize,
-    pub(super) state: State,
-    pub(super) mask: BitVec<u64>,
-    pub(super) motion: Motion,
-}
 
 /// What is done with an update's fields.
 #[derive(Clone, Copy)]
@@ -62,21 +40,17 @@ impl Mode {
 pub(crate) struct Reader {
     /// The clock of each packet in which it had moved on, by sequence number.
     clocks: VecDeque<(u64, Clock)>,
-    pub(crate) clock: Clock,
-    pub(super) synced: bool,
-    pub(super) despawns: Vec<(u32, DespawnReason)>,
-    pub(super) updates: Vec<Update>,
-    /// The first `pieces_len` are in use. The rest keep their buffers.
-    pub(super) pieces: Vec<Piece>,
+    pub(crate) section: Section,
+    /// How many of its pieces are in use.
     pieces_len: usize,
     pub(crate) trail: Trail,
 }
 
 impl Reader {
     fn clear(&mut self) {
-        (self.synced, self.pieces_len) = (false, 0);
-        self.despawns.clear();
-        self.updates.clear();
+        (self.section.synced, self.pieces_len) = (false, 0);
+        self.section.despawns.clear();
+        self.section.updates.clear();
     }
 
     /// Returns false if the packet is too old to be understood.
@@ -91,17 +65,18 @@ impl Reader {
         self.clear();
         let present = r.read_bool()?;
         let Some(clock) = self.read_clock(r, sequence)? else { return Ok(false) };
-        self.clock = clock;
+        self.section.clock = clock;
         self.trail.mark(r, || Step::Clock(clock));
         if !present {
             return Ok(true);
         }
         if r.read_bool()? {
-            self.synced = r.read_bool()?;
-            self.trail.mark(r, || Step::Synced(self.synced));
+            self.section.synced = r.read_bool()?;
+            self.trail.mark(r, || Step::Synced(self.section.synced));
             while r.read_bool()? {
                 let local = wire::read_u32(r, 6)?;
-                self.despawns
+                self.section
+                    .despawns
                     .push((local, if r.read_bool()? { DespawnReason::Irrelevant } else { DespawnReason::Despawned }));
                 self.trail
                     .mark(r, || Step::Despawn(mirror.slot(local).root.and_then(|id| Some((id, mirror.kind(id)?)))));
@@ -134,9 +109,9 @@ impl Reader {
     pub(crate) fn read_snapshot(&mut self, payload: &Payload, mirror: &Mirror, registry: &Registry) -> Parsed<()> {
         self.clear();
         let mut r = BitReader::new(payload.bytes());
-        self.clock = wire::read_clock(&mut r)?;
+        self.section.clock = wire::read_clock(&mut r)?;
         let local = wire::read_u32(&mut r, 8)?;
-        let mut context = Context::new(self.clock.tick, registry.objects.len());
+        let mut context = Context::new(self.section.clock.tick, registry.objects.len());
         let head = Head::read(&mut r, &mut context)?;
         if !self.read_body(&mut r, (local, head, payload.exports().to_vec()), &context, mirror, registry)? {
             return Err(PacketError::Malformed("a snapshot is about an object that is gone"));
@@ -162,8 +137,8 @@ impl Reader {
     /// Notes the clock of the packet that was just read, now that it has been accepted.
     pub(crate) fn keep_clock(&mut self, sequence: u64) {
         let (at, before) = self.clock_before(sequence);
-        if before != Some(self.clock) {
-            self.clocks.insert(at, (sequence, self.clock));
+        if before != Some(self.section.clock) {
+            self.clocks.insert(at, (sequence, self.section.clock));
         }
         while self.clocks.get(1).is_some_and(|&(next, _)| next + WINDOW < sequence) {
             self.clocks.pop_front();
@@ -210,7 +185,7 @@ impl Reader {
         }
         match mode {
             Mode::Read(_) => {
-                self.updates.push(Update { local, view, baseline, members, pieces: first..self.pieces_len })
+                self.section.updates.push(Update { local, view, baseline, members, pieces: first..self.pieces_len })
             }
             Mode::Skip(_) => self.pieces_len = first,
         }
@@ -228,8 +203,8 @@ impl Reader {
         mirror: &Mirror,
         registry: &Registry,
     ) -> Parsed<()> {
-        if self.pieces_len == self.pieces.len() {
-            self.pieces.push(Piece {
+        if self.pieces_len == self.section.pieces.len() {
+            self.section.pieces.push(Piece {
                 id,
                 kind,
                 state: State::default(),
@@ -237,7 +212,7 @@ impl Reader {
                 motion: Motion::default(),
             });
         }
-        let piece = &mut self.pieces[self.pieces_len];
+        let piece = &mut self.section.pieces[self.pieces_len];
         self.pieces_len += 1;
         let (interpolates, plan) = (registry.objects[kind].interpolates, &registry.objects[kind].plan);
         self.trail.mark(r, || Step::Object { id, kind, baseline: mode.baseline().filter(|_| !fresh) });

@@ -8,9 +8,10 @@ use netblob_core::ObjectId;
 use super::body::Encoder;
 use super::handle::DespawnReason;
 use super::view::View;
-use super::writer::{Agenda, Frozen};
+use super::world::World;
 use crate::Map;
 use crate::connection::{Fate, Journal, Outcome};
+use crate::payload::Payload;
 use crate::tick::Clock;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -70,6 +71,26 @@ pub(super) enum FirstSync {
     Settling,
     Awaiting(usize),
     Announced,
+}
+
+/// An update that travels as a reliable blob: it is resent as it is, and applied whole.
+pub(crate) struct Frozen {
+    pub(crate) local: u32,
+    pub(crate) root: ObjectId,
+    pub(crate) tick: u64,
+    pub(crate) payload: Payload,
+}
+
+/// The replicas to send in this tick, in order.
+#[derive(Default)]
+pub(super) struct Agenda {
+    pub(super) tick: u64,
+    pub(super) locals: Vec<u32>,
+    pub(super) next: usize,
+    /// The order of the code for the gaps, if the numbers ascend. Otherwise they are in order of priority.
+    pub(super) gaps: Option<u32>,
+    /// A running mean of a record's bits.
+    pub(super) usual_bits: usize,
 }
 
 #[derive(Default)]
@@ -179,7 +200,7 @@ impl Replicas {
     }
 
     /// Turns leaving replicas into despawns, once they have `drained`.
-    pub(crate) fn see_off(&mut self, world: &super::World, mut drained: impl FnMut(ObjectId) -> bool) {
+    pub(crate) fn see_off(&mut self, world: &World, mut drained: impl FnMut(ObjectId) -> bool) {
         if self.leaving.is_empty() {
             return;
         }

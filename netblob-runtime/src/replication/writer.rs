@@ -3,38 +3,18 @@
 use std::convert::Infallible;
 
 use netblob_core::internal::{Export, Scratch};
-use netblob_core::{BitWriter, ObjectId, RawBits};
+use netblob_core::{BitWriter, RawBits};
 
 use super::body::{Body, Key};
 use super::handle::DespawnReason;
 use super::record::{Baseline, Context, Head, MILLIS_BITS, TICK_BITS};
-use super::replicas::{Carried, FirstSync, Phase, Replica, Replicas};
-use super::replicator::World;
+use super::replicas::{Carried, FirstSync, Frozen, Phase, Replica, Replicas};
 use super::view::View;
+use super::world::World;
 use crate::connection::Packet;
 use crate::exports::Exporter;
 use crate::payload::Payload;
 use crate::wire;
-
-/// An update that travels as a reliable blob: it is resent as it is, and applied whole.
-pub(crate) struct Frozen {
-    pub(crate) local: u32,
-    pub(crate) root: ObjectId,
-    pub(crate) tick: u64,
-    pub(crate) payload: Payload,
-}
-
-/// The replicas to send in this tick, in order.
-#[derive(Default)]
-pub(super) struct Agenda {
-    tick: u64,
-    locals: Vec<u32>,
-    next: usize,
-    /// The order of the code for the gaps, if the numbers ascend. Otherwise they are in order of priority.
-    gaps: Option<u32>,
-    /// A running mean of a record's bits.
-    usual_bits: usize,
-}
 
 /// The records of the packet being written.
 struct Records {

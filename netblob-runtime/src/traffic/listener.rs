@@ -113,7 +113,7 @@ impl Listener {
     }
 
     fn commit_objects(&mut self, registry: &Registry) -> Parsed<()> {
-        let committed = self.mirror.commit(&mut self.reader, registry);
+        let committed = self.mirror.commit(&mut self.reader.section, registry);
         while let Some(notice) = self.mirror.notices.pop() {
             if matches!(notice.news, News::Despawned(_)) {
                 self.mirror.despawn_polled(notice.id);

@@ -1,0 +1,157 @@
+//! The server's side of replication: turns the game's calls and each tick into what every connection is owed.
+
+mod calls;
+mod holding;
+
+use std::time::Duration;
+
+use netblob_core::{ConnectionId, ObjectId};
+
+pub(crate) use holding::Cover;
+
+use super::cache::Cache;
+use super::grid::Grid;
+use super::interest::Interest;
+use super::replicas::Replicas;
+use super::schedule::Schedule;
+use super::store::Store;
+use super::view::View;
+use super::world::World;
+use crate::config::Config;
+use crate::registry::Registry;
+use crate::tick::Clock;
+
+/// A connection that holds a root, and its number for it.
+#[derive(Clone, Copy)]
+struct Watcher {
+    connection: u32,
+    local: u32,
+}
+
+pub(crate) struct Replicator {
+    pub(crate) world: World,
+    /// By connection index.
+    pub(crate) connections: Vec<Replicas>,
+    /// By slot, each in order of connection.
+    watchers: Vec<Vec<Watcher>>,
+    schedule: Schedule,
+    attached: Vec<u32>,
+    dying: Vec<u32>,
+    /// Connections and their replicas whose next update may remove a subobject, so its attachments have to go first.
+    pub(crate) regrouped: Vec<(u32, u32, ObjectId)>,
+    spare: [Vec<u32>; 3],
+}
+
+impl Replicator {
+    pub(crate) fn new(registry: Registry, config: &Config) -> Self {
+        let store = Store::new(config.history, config.max_objects);
+        let interest = Interest::new(Grid::new(config.view_radius, config.view_hysteresis));
+        Self {
+            world: World { registry, clock: Clock::default(), store, interest, cache: Cache::default() },
+            connections: Vec::new(),
+            watchers: Vec::new(),
+            schedule: Schedule::default(),
+            attached: Vec::new(),
+            dying: Vec::new(),
+            regrouped: Vec::new(),
+            spare: Default::default(),
+        }
+    }
+
+    pub(crate) fn connect(&mut self, id: ConnectionId) {
+        if self.connections.len() == id.index() as usize {
+            self.connections.push(Replicas::new(id.index()));
+        }
+        self.world.interest.add_viewer(id);
+    }
+
+    pub(crate) fn disconnect(&mut self, index: u32) {
+        self.world.interest.remove_viewer(index);
+        self.regrouped.retain(|&(connection, ..)| connection != index);
+        let gone = std::mem::replace(&mut self.connections[index as usize], Replicas::new(index));
+        self.connections[index as usize].encoded = gone.encoded;
+        for local in (0..gone.replicas.len() as u32).filter(|&local| gone.is_held(local)) {
+            self.unwatch(gone.replicas[local as usize].root, index);
+        }
+    }
+
+    /// Publishes the next tick. [`Replicator::sweep`] ends it, once the snapshots are taken.
+    pub(crate) fn tick(&mut self, now: Duration) {
+        self.refresh();
+        self.schedule.stale.clear();
+        let World { store, registry, .. } = &mut self.world;
+        let mut expected = 0;
+        store.publish(registry, |root, changed| {
+            expected += 1;
+            fan_out(&self.watchers[root as usize], &mut self.connections, changed);
+        });
+        self.world.clock = Clock::new(store.tick, now.max(self.world.clock.time()));
+        self.regroup();
+
+        let World { store, interest, cache, clock, .. } = &mut self.world;
+        let (mut encoded, mut entered) = (0, 0);
+        for replicas in &mut self.connections {
+            encoded += std::mem::take(&mut replicas.encoded);
+            entered += replicas.review.len();
+            while let Some(local) = replicas.review.pop() {
+                let gated = replicas.details[local as usize].snapshot == clock.tick;
+                if replicas.is_held(local) || gated {
+                    let view = interest.view(replicas.index, replicas.replicas[local as usize].root);
+                    replicas.settle_view(local, view, clock.tick);
+                }
+            }
+        }
+        cache.reset(encoded > 0, encoded.max(expected + entered.min(store.shadows.len())));
+    }
+
+    /// Publishes the subobjects that came and went.
+    fn regroup(&mut self) {
+        let store = &mut self.world.store;
+        let tick = store.tick;
+        let mut roots = std::mem::take(&mut self.attached);
+        self.dying.retain(|&slot| {
+            let (member, root) = (&store.shadows[slot as usize], store.shadows[slot as usize].root);
+            let family = &store.shadows[root as usize];
+            if root == slot || !family.is_alive() {
+                return root == slot;
+            }
+            // An attachment on it may need a snapshot of this tick, so it stays for one more.
+            if member.addressed == tick {
+                return true;
+            }
+            let id = family.id;
+            self.regrouped.extend(self.watchers[root as usize].iter().map(|w| (w.connection, w.local, id)));
+            store.shadows[root as usize].members.retain(|&other| other != slot);
+            store.remove(slot);
+            roots.push(root);
+            false
+        });
+        for root in roots.drain(..) {
+            store.shadows[root as usize].regrouped = tick;
+            fan_out(&self.watchers[root as usize], &mut self.connections, View::ALWAYS);
+        }
+        self.attached = roots;
+    }
+
+    /// Frees the roots that were despawned before this tick.
+    pub(crate) fn sweep(&mut self) {
+        let store = &mut self.world.store;
+        self.dying.retain(|&slot| {
+            let is_root = store.shadows[slot as usize].root == slot;
+            if is_root {
+                store.remove(slot);
+            }
+            !is_root
+        });
+    }
+}
+
+#[inline]
+fn fan_out(watchers: &[Watcher], connections: &mut [Replicas], changed: View) {
+    for &Watcher { connection, local } in watchers {
+        let replicas = &mut connections[connection as usize];
+        if changed.meets(View::ALWAYS) || changed.meets(replicas.replicas[local as usize].view) {
+            replicas.mark(local);
+        }
+    }
+}
