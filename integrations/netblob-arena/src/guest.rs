@@ -1,5 +1,6 @@
 //! A player's connection to a game. The player who hosts has one too.
 
+use std::cell::LazyCell;
 use std::collections::VecDeque;
 use std::net::ToSocketAddrs;
 use std::time::{Duration, Instant};
@@ -55,7 +56,8 @@ impl Scene {
 pub struct Guest {
     quic: QuicClient,
     client: Client,
-    start: Instant,
+    /// The clock starts when it is first read, so that a window that is slow to open costs no part of the timeout.
+    start: LazyCell<Instant>,
     next_send: Duration,
     /// A tap on the trigger between two sends still counts.
     fired: bool,
@@ -70,7 +72,7 @@ impl Guest {
         Ok(Self {
             quic: QuicClient::connect(host, &Trust::fingerprint(fingerprint), name)?,
             client: Client::new(&ARENA, protocol::config(), Duration::ZERO),
-            start: Instant::now(),
+            start: LazyCell::new(Instant::now),
             next_send: Duration::ZERO,
             fired: false,
             chat: VecDeque::new(),

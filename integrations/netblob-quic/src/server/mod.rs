@@ -68,24 +68,27 @@ impl QuicServer {
     /// # Errors
     /// If the system fails to read the socket. Nothing that a client does causes this.
     pub fn receive(&mut self, now: Duration, server: &mut Server) -> io::Result<()> {
-        self.read()?;
+        self.read(now)?;
         for (&handle, remote) in &mut self.remotes {
-            remote.receive(&mut self.endpoint, now, server);
-            if let Some(token) = remote.poll_token(self.options.admission_timeout) {
+            if let Some(ended) = remote.receive(&mut self.endpoint, now, server) {
+                self.accepted.remove(&ended);
+            }
+            if let Some(token) = remote.poll_token(now, self.options.admission_timeout) {
                 let address = remote.session.connection.remote_address();
                 self.requests.push_back(Request { handle, serial: remote.serial, address, token });
             }
         }
-        self.remotes.retain(|_, remote| !remote.is_finished());
+        // QUIC gives a drained connection's handle to the next client.
+        self.remotes.retain(|_, remote| !remote.session.connection.is_drained());
         self.requests.retain(|request| asking(&mut self.remotes, request).is_some());
         Ok(())
     }
 
-    fn read(&mut self) -> io::Result<()> {
+    fn read(&mut self, now: Duration) -> io::Result<()> {
         self.endpoint.read()?;
         while let Some(event) = self.endpoint.poll() {
             match event {
-                DatagramEvent::NewConnection(incoming) => self.greet(incoming),
+                DatagramEvent::NewConnection(incoming) => self.greet(incoming, now),
                 DatagramEvent::ConnectionEvent(handle, event) => {
                     if let Some(remote) = self.remotes.get_mut(&handle) {
                         remote.session.connection.handle_event(event);
@@ -98,7 +101,7 @@ impl QuicServer {
     }
 
     /// A client first proves its address, so that forged ones take no place and cost no signature.
-    fn greet(&mut self, incoming: Incoming) {
+    fn greet(&mut self, incoming: Incoming, now: Duration) {
         let full = self.is_full();
         let busy = self.remotes.len() - self.accepted.len() >= self.options.max_pending;
         self.endpoint.transmit(|quic, buffer| {
@@ -113,7 +116,7 @@ impl QuicServer {
             match quic.accept(incoming, Instant::now(), buffer, None) {
                 Ok((handle, connection)) => {
                     self.serial += 1;
-                    self.remotes.insert(handle, Remote::new(Session::new(handle, connection), self.serial));
+                    self.remotes.insert(handle, Remote::new(Session::new(handle, connection), self.serial, now));
                     None
                 }
                 Err(error) => error.response,
@@ -174,6 +177,7 @@ impl QuicServer {
     /// second if a link is congested. The server's next ticks give the `Disconnected` events.
     pub fn shutdown(mut self, server: &mut Server) {
         self.accepted.keys().for_each(|&id| server.disconnect(id));
+        self.endpoint.quic.set_server_config(None);
         let start = Instant::now();
         loop {
             for remote in self.remotes.values_mut() {
@@ -182,7 +186,7 @@ impl QuicServer {
             }
             self.send(server);
             let closed = self.remotes.values().all(|remote| remote.session.connection.is_closed());
-            if closed || start.elapsed() >= LINGER || self.read().is_err() {
+            if closed || start.elapsed() >= LINGER || self.read(Duration::ZERO).is_err() {
                 return;
             }
             thread::sleep(SHUTDOWN_PAUSE);
@@ -194,12 +198,12 @@ impl QuicServer {
         self.endpoint.socket.set_faults(faults);
     }
 
-    /// Where an accepted client is now.
+    /// Where an accepted client is now, until its connection ends.
     pub fn address(&self, id: ConnectionId) -> Option<SocketAddr> {
         Some(self.session(id)?.connection.remote_address())
     }
 
-    /// An accepted client's traffic so far.
+    /// An accepted client's traffic so far, until its connection ends.
     pub fn wire_stats(&self, id: ConnectionId) -> Option<WireStats> {
         Some(self.session(id)?.stats())
     }

@@ -1,6 +1,6 @@
 //! One client, on its way from the handshake into the game and out again.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use netblob::{ConnectionId, Server};
 use quinn_proto::{Dir, ReadError, StreamId};
@@ -25,13 +25,13 @@ pub(super) struct Remote {
     pub(super) session: Session,
     /// Tells this client from a later one with the same QUIC handle.
     pub(super) serial: u64,
-    arrived: Instant,
+    arrived: Duration,
     stage: Stage,
 }
 
 impl Remote {
-    pub(super) fn new(session: Session, serial: u64) -> Self {
-        Self { session, serial, arrived: Instant::now(), stage: Stage::Greeting { stream: None, token: Vec::new() } }
+    pub(super) fn new(session: Session, serial: u64, arrived: Duration) -> Self {
+        Self { session, serial, arrived, stage: Stage::Greeting { stream: None, token: Vec::new() } }
     }
 
     pub(super) fn id(&self) -> Option<ConnectionId> {
@@ -51,14 +51,14 @@ impl Remote {
         self.session.close(goodbye, words);
     }
 
-    /// Whether both QUIC and netblob are done with this client.
-    pub(super) fn is_finished(&self) -> bool {
-        self.id().is_none() && self.session.connection.is_drained()
-    }
-
     /// Gives the server this client's packets. Those of a client that is not accepted are dropped, and netblob's
-    /// handshake repeats them.
-    pub(super) fn receive(&mut self, endpoint: &mut Endpoint, now: Duration, server: &mut Server) {
+    /// handshake repeats them. Returns its ID, once, when QUIC has lost the connection.
+    pub(super) fn receive(
+        &mut self,
+        endpoint: &mut Endpoint,
+        now: Duration,
+        server: &mut Server,
+    ) -> Option<ConnectionId> {
         let lost = self.session.update(endpoint);
         while let Some(packet) = self.session.poll_packet() {
             if let Some(id) = self.id() {
@@ -66,16 +66,14 @@ impl Remote {
                 let _ = server.handle_packet(now, id, &packet);
             }
         }
-        match (lost, self.id()) {
-            (Some(error), Some(id)) => server.transport_ended(id, session::disconnect_reason(&error)),
-            (Some(_), None) => self.stage = Stage::Leaving,
-            (None, _) => {}
-        }
+        let (error, id) = (lost?, self.id());
+        self.stage = Stage::Leaving;
+        id.inspect(|&id| server.transport_ended(id, session::disconnect_reason(&error)))
     }
 
     /// The token, once, when all of it is here. Dismisses a client that has not been accepted in time.
-    pub(super) fn poll_token(&mut self, timeout: Duration) -> Option<Vec<u8>> {
-        if matches!(self.stage, Stage::Greeting { .. } | Stage::Asking) && self.arrived.elapsed() > timeout {
+    pub(super) fn poll_token(&mut self, now: Duration, timeout: Duration) -> Option<Vec<u8>> {
+        if matches!(self.stage, Stage::Greeting { .. } | Stage::Asking) && now.saturating_sub(self.arrived) > timeout {
             self.dismiss(Goodbye::Unanswered, "");
         }
         match self.read_token() {

@@ -1,10 +1,8 @@
 //! Tokens and limits: who gets in.
 
-use std::time::Duration;
-
 use netblob_quic::{AcceptError, ConnectionError, Identity, MAX_TOKEN, QuicClient, Request, ServerOptions, SetupError};
 
-use crate::harness::{Game, options};
+use crate::harness::{Game, PATIENCE, options};
 
 fn guarded(options: ServerOptions) -> Game {
     let mut game = Game::with(&Identity::self_signed().unwrap(), options);
@@ -98,8 +96,9 @@ fn clients_past_the_pending_limit_wait_their_turn() {
 
 #[test]
 fn a_request_that_is_never_answered_ends() {
-    let mut game = guarded(options().admission_timeout(Duration::from_secs(5)));
+    let mut game = guarded(options());
     let request = ask(&mut game, b"");
+    game.skipped += PATIENCE;
     assert!(matches!(game.failure(), ConnectionError::Unanswered));
     assert_eq!(game.quic.accept(request, game.now(), &mut game.server), Err(AcceptError::Gone));
 }

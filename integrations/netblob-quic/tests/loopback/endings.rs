@@ -1,6 +1,7 @@
 //! How connections end, and what each side is told.
 
 use std::process::{Command, Stdio};
+use std::time::Duration;
 use std::{env, thread};
 
 use netblob::sim::Faults;
@@ -113,4 +114,23 @@ fn every_client_hears_of_a_server_that_shuts_down_or_is_dropped() {
             assert!(player.error.is_none());
         }
     }
+}
+
+#[test]
+fn a_client_that_leaves_between_distant_ticks_frees_its_place() {
+    let mut game = Game::with(&Identity::self_signed().unwrap(), options().max_clients(2));
+    let first = game.join();
+    game.players.clear();
+    // Without a tick, QUIC forgets the first client and gives its handle to the second.
+    for turn in 0..600 {
+        if turn == 500 {
+            game.knock(b"");
+        }
+        game.quic.receive(game.now(), &mut game.server).unwrap();
+        game.players.iter_mut().for_each(Player::step);
+        thread::sleep(Duration::from_millis(3));
+    }
+    game.until("the second has joined", |game| game.joined.len() == 2);
+    assert_eq!(game.quic.address(first), None);
+    game.join();
 }
