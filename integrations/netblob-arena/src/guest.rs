@@ -1,7 +1,5 @@
 //! A player's connection to a game. The player who hosts has one too.
 
-use std::cell::LazyCell;
-use std::collections::VecDeque;
 use std::net::ToSocketAddrs;
 use std::time::{Duration, Instant};
 
@@ -33,7 +31,7 @@ pub struct Seen {
     pub mine: bool,
 }
 
-/// The game at one time on the host's clock, a little in the past.
+/// All that a frame shows. The field is at one time on the host's clock, a little in the past.
 #[derive(Debug)]
 pub struct Scene {
     /// That time.
@@ -42,6 +40,14 @@ pub struct Scene {
     pub ships: Vec<Seen>,
     /// The bolts, with some that have not left yet and some that have landed.
     pub bolts: Vec<Bolt>,
+    /// The latest lines of chat, oldest first.
+    pub chat: Vec<Heard>,
+    /// The recent traffic.
+    pub meter: Meter,
+    /// netblob's counters.
+    pub stats: Stats,
+    /// The faults on the link.
+    pub weather: Weather,
 }
 
 impl Scene {
@@ -56,12 +62,11 @@ impl Scene {
 pub struct Guest {
     quic: QuicClient,
     client: Client,
-    /// The clock starts when it is first read, so that a window that is slow to open costs no part of the timeout.
-    start: LazyCell<Instant>,
+    start: Instant,
     next_send: Duration,
     /// A tap on the trigger between two sends still counts.
     fired: bool,
-    chat: VecDeque<Heard>,
+    chat: Vec<Heard>,
     meter: Meter,
     weather: Weather,
 }
@@ -72,16 +77,16 @@ impl Guest {
         Ok(Self {
             quic: QuicClient::connect(host, &Trust::fingerprint(fingerprint), name)?,
             client: Client::new(&ARENA, protocol::config(), Duration::ZERO),
-            start: LazyCell::new(Instant::now),
+            start: Instant::now(),
             next_send: Duration::ZERO,
             fired: false,
-            chat: VecDeque::new(),
+            chat: Vec::new(),
             meter: Meter::default(),
             weather: Weather::default(),
         })
     }
 
-    /// Does a frame's networking. It receives in every frame, and sends at the host's tick rate.
+    /// Does the networking. It receives on every call, and sends at the host's tick rate.
     ///
     /// # Errors
     /// Once, when the connection ends.
@@ -118,7 +123,15 @@ impl Guest {
         let seen = |id| Some(Seen { ship: client.sample(id, time)?, mine: client.owns(id) });
         let mut ships: Vec<_> = client.objects().filter_map(seen).collect();
         ships.sort_by(|a, b| b.ship.score.cmp(&a.ship.score).then(a.ship.name.cmp(&b.ship.name)));
-        Scene { time, ships, bolts: client.objects().filter_map(|id| client.get(id)).collect() }
+        Scene {
+            time,
+            ships,
+            bolts: client.objects().filter_map(|id| client.get(id)).collect(),
+            chat: self.chat.clone(),
+            meter: self.meter.clone(),
+            stats: client.stats(),
+            weather: self.weather,
+        }
     }
 
     /// Sends a line to everyone.
@@ -127,11 +140,6 @@ impl Guest {
     /// If it is over [`MAX_LINE`](protocol::MAX_LINE), or the connection has ended.
     pub fn say(&mut self, text: &str) -> Result<(), Error> {
         Ok(self.client.send(&Say(text.to_owned()))?)
-    }
-
-    /// The latest lines, oldest first.
-    pub fn chat(&self) -> impl DoubleEndedIterator<Item = &Heard> {
-        self.chat.iter()
     }
 
     /// Puts faults on this player's link, in both directions.
@@ -143,16 +151,6 @@ impl Guest {
     /// The faults on the link.
     pub fn weather(&self) -> Weather {
         self.weather
-    }
-
-    /// The recent traffic.
-    pub fn meter(&self) -> &Meter {
-        &self.meter
-    }
-
-    /// netblob's counters.
-    pub fn stats(&self) -> Stats {
-        self.client.stats()
     }
 
     /// Tells the host goodbye.

@@ -15,7 +15,7 @@ pub struct Rates {
 }
 
 /// Turns running totals into rates, four times a second.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Meter {
     history: VecDeque<Rates>,
     totals: [u64; 3],

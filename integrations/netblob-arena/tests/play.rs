@@ -34,7 +34,7 @@ fn idle(guests: &mut [Guest], done: impl Fn(&[Guest]) -> bool) -> Result<(), Err
 }
 
 fn hears(guest: &Guest, name: &str, text: &str) -> bool {
-    guest.chat().any(|heard| heard.name == name && heard.text == text)
+    guest.scene().chat.iter().any(|heard| heard.name == name && heard.text == text)
 }
 
 #[test]
@@ -54,8 +54,10 @@ fn players_see_each_other_fly_shoot_chat_and_leave_through_loss_and_delay() {
         cornered && !scene.bolts.is_empty() && hears(&guests[1], "Red", "hello there")
     })
     .unwrap();
-    idle(&mut guests, |guests| guests[0].stats().packets_lost > 0).unwrap();
-    assert!(guests[0].meter().history().any(|rates| rates.down > 0.0 && rates.wire > rates.down && rates.up > 0.0));
+    idle(&mut guests, |guests| guests[0].scene().stats.packets_lost > 0).unwrap();
+    assert!(
+        guests[0].scene().meter.history().any(|rates| rates.down > 0.0 && rates.wire > rates.down && rates.up > 0.0)
+    );
 
     let [red, blue] = guests;
     blue.leave();
@@ -84,7 +86,7 @@ fn a_flood_of_chat_is_held_back() {
     let host = host(0);
     let mut guests = [join(&host, "Red")];
     (0..20).for_each(|line| guests[0].say(&line.to_string()).unwrap());
-    idle(&mut guests, |guests| guests[0].chat().count() == 21).unwrap();
+    idle(&mut guests, |guests| guests[0].scene().chat.len() == 21).unwrap();
     assert!(hears(&guests[0], "Red", "0") && hears(&guests[0], "Red", "types too fast to be heard"));
 }
 

@@ -38,7 +38,8 @@ impl QuicClient {
         if token.len() > MAX_TOKEN {
             return Err(SetupError::TokenTooLong(token.len()));
         }
-        let server = server.to_socket_addrs().map_err(|error| SetupError::Address(error.to_string()))?.next();
+        let unusable = |error| SetupError::Address(format!("{error} (an address is a host, a colon and a port)"));
+        let server = server.to_socket_addrs().map_err(unusable)?.next();
         let server = server.ok_or_else(|| SetupError::Address("the name has no address".into()))?;
         let mut endpoint = Endpoint::new(UdpSocket::bind((local_ip(server), 0))?, None)?;
         let mut config = ClientConfig::new(trust.crypto.clone());

@@ -27,7 +27,7 @@ pub(super) fn text_width(text: &str, size: f32) -> f32 {
 
 /// A filled box with an outline.
 pub(super) fn card(area: Rect, fill: Color) {
-    draw_rectangle(area.x - 1.0, area.y - 1.0, area.w + 2.0, area.h + 2.0, EDGE);
+    draw_rectangle_lines(area.x - 1.0, area.y - 1.0, area.w + 2.0, area.h + 2.0, 2.0, EDGE);
     draw_rectangle(area.x, area.y, area.w, area.h, fill);
 }
 

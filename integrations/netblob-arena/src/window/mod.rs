@@ -3,6 +3,7 @@
 mod canvas;
 mod input;
 mod panel;
+mod pump;
 mod stage;
 
 use std::sync::mpsc;
@@ -14,9 +15,11 @@ use netblob_arena::{Error, Guest};
 
 use canvas::Canvas;
 use input::Input;
+use pump::Pump;
 
 /// Shows the game until the player quits or the time is up. Returns what ended the connection, if it failed.
 pub(crate) fn run(guest: Guest, place: String, limit: Option<Duration>) -> Result<(), Error> {
+    let pump = Pump::start(guest)?;
     let conf = Conf {
         window_title: "netblob arena".into(),
         window_width: canvas::SIZE.x as i32,
@@ -27,36 +30,33 @@ pub(crate) fn run(guest: Guest, place: String, limit: Option<Duration>) -> Resul
     };
     let (report, outcome) = mpsc::channel();
     macroquad::Window::from_config(conf, async move {
-        let _ = report.send(frames(guest, &place, limit).await);
+        let _ = report.send(frames(pump, &place, limit).await);
     });
     outcome.try_recv().unwrap_or(Ok(()))
 }
 
-async fn frames(mut guest: Guest, place: &str, limit: Option<Duration>) -> Result<(), Error> {
+async fn frames(pump: Pump, place: &str, limit: Option<Duration>) -> Result<(), Error> {
     let start = Instant::now();
     let mut canvas = Canvas::new()?;
     let mut input = Input::new();
-    let mut ended = None;
-    let mut scene = guest.scene();
     prevent_quit();
     while !input.wants_to_quit() && limit.is_none_or(|limit| start.elapsed() < limit) {
         canvas.begin();
-        let controls = input.read(&mut guest, scene.mine(), canvas.pointer() - stage::CORNER);
-        if ended.is_none() {
-            ended = guest.update(controls).err();
-        }
-        if guest.stats().packets_received == 0
-            && let Some(error) = ended.take()
-        {
-            return Err(format!("cannot join: {error}").into());
-        }
-        scene = guest.scene();
-        stage::draw(&canvas, &scene, ended.as_ref().map(farewell).as_deref());
-        panel::draw(&canvas, &guest, &scene, place, input.draft());
+        frame(&pump, &canvas, &mut input, place);
         next_frame().await;
     }
-    guest.leave();
-    ended.filter(|error| !host_left(error)).map_or(Ok(()), Err)
+    pump.stop().filter(|error| !host_left(error)).map_or(Ok(()), Err)
+}
+
+/// Copies what it draws out of the seat, so that the connection does not wait for the drawing.
+fn frame(pump: &Pump, canvas: &Canvas, input: &mut Input, place: &str) {
+    let mut seat = pump.seat();
+    let scene = seat.guest.scene();
+    seat.controls = input.read(&mut seat.guest, scene.mine(), canvas.pointer() - stage::CORNER);
+    let farewell = seat.ended.as_ref().map(farewell);
+    drop(seat);
+    stage::draw(canvas, &scene, farewell.as_deref());
+    panel::draw(canvas, &scene, place, input.draft());
 }
 
 fn host_left(error: &Error) -> bool {

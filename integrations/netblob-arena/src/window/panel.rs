@@ -1,7 +1,8 @@
 //! The column beside the field: the scores, the bandwidth graph, the link and the chat.
 
 use macroquad::prelude::*;
-use netblob_arena::{Guest, Meter, Rates, Scene};
+use netblob_arena::protocol::Heard;
+use netblob_arena::{Meter, Rates, Scene};
 
 use super::canvas::{self, BACKDROP, Canvas, EDGE, FAINT, INK, SURFACE, card, disc, stroke, text_width};
 
@@ -28,14 +29,14 @@ const SERIES: [Series; 3] = [
     Series { name: "up", colour: UP, rate: |rates| rates.up },
 ];
 
-pub(super) fn draw(canvas: &Canvas, guest: &Guest, scene: &Scene, place: &str, draft: Option<&str>) {
+pub(super) fn draw(canvas: &Canvas, scene: &Scene, place: &str, draft: Option<&str>) {
     let after = canvas.text("netblob", vec2(LEFT, 38.0), 22.0, INK);
     canvas.text(" arena", after, 22.0, DOWN);
     canvas.text(place, vec2(LEFT, 58.0), 12.0, FAINT);
     draw_scores(canvas, section(canvas, "SCORES", 72.0, 120.0), scene);
-    draw_bandwidth(canvas, section(canvas, "BANDWIDTH, kB/s", 204.0, 182.0), guest.meter());
-    draw_link(canvas, section(canvas, "LINK", 398.0, 84.0), guest);
-    draw_chat(canvas, section(canvas, "CHAT", 494.0, 208.0), guest, draft);
+    draw_bandwidth(canvas, section(canvas, "BANDWIDTH, kB/s", 204.0, 182.0), &scene.meter);
+    draw_link(canvas, section(canvas, "LINK", 398.0, 84.0), scene);
+    draw_chat(canvas, section(canvas, "CHAT", 494.0, 208.0), &scene.chat, draft);
 }
 
 /// Draws a card with a title, and returns the area below the title.
@@ -84,9 +85,9 @@ fn draw_bandwidth(canvas: &Canvas, area: Rect, meter: &Meter) {
     }
 }
 
-fn draw_link(canvas: &Canvas, area: Rect, guest: &Guest) {
-    let weather = guest.weather();
-    let round_trip = guest.stats().round_trip.map_or("–".into(), |time| format!("{} ms", time.as_millis()));
+fn draw_link(canvas: &Canvas, area: Rect, scene: &Scene) {
+    let weather = scene.weather;
+    let round_trip = scene.stats.round_trip.map_or("–".into(), |time| format!("{} ms", time.as_millis()));
     let figures = [
         ("round trip", round_trip, false),
         ("added loss", format!("{}%", weather.loss), weather.loss > 0),
@@ -99,7 +100,7 @@ fn draw_link(canvas: &Canvas, area: Rect, guest: &Guest) {
     }
 }
 
-fn draw_chat(canvas: &Canvas, area: Rect, guest: &Guest, draft: Option<&str>) {
+fn draw_chat(canvas: &Canvas, area: Rect, chat: &[Heard], draft: Option<&str>) {
     let columns = (area.w / text_width(" ", TYPE)) as usize;
     let entry = Rect::new(area.x, area.bottom() - 24.0, area.w, 24.0);
     card(entry, BACKDROP);
@@ -108,7 +109,7 @@ fn draw_chat(canvas: &Canvas, area: Rect, guest: &Guest, draft: Option<&str>) {
     canvas.text(&tail, entry.point() + vec2(7.0, 17.0), TYPE, if draft.is_some() { INK } else { FAINT });
 
     let mut at = vec2(area.x, entry.y - 11.0);
-    for heard in guest.chat().rev() {
+    for heard in chat.iter().rev() {
         let (mark, ink) = if heard.spoken { (":", INK) } else { ("", FAINT) };
         let line = format!("{}{mark} {}", heard.name, heard.text);
         for (row, text) in textwrap::wrap(&line, columns).iter().enumerate().rev() {

@@ -43,9 +43,8 @@ pub(super) fn draw(canvas: &Canvas, scene: &Scene, farewell: Option<&str>) {
     draw_help(canvas);
     match (farewell, scene.mine()) {
         (Some(farewell), _) => draw_banner(canvas, farewell),
-        (None, None) => draw_banner(canvas, "Connecting…"),
         (None, Some(ship)) if ship.wrecked.is_some() => draw_banner(canvas, "Wrecked! Back in a moment"),
-        (None, Some(_)) => {}
+        (None, _) => {}
     }
 }
 
