@@ -1,8 +1,8 @@
 //! An encrypted transport for [`netblob`] over QUIC datagrams, with no thread and no async.
 //!
 //! A [`QuicServer`] proves its [`Identity`], and a [`QuicClient`] checks it by a [`Trust`] and presents a token, which
-//! the server's game accepts or refuses as a [`Request`]. Each end calls `receive` before it polls netblob's events, and
-//! `send` after its tick. `docs/quic.md` in the repository has a whole program.
+//! the server's game accepts or refuses as a [`Request`]. Each end calls `receive` before it polls netblob's events,
+//! and `send` after its tick. `docs/quic.md` in the repository has a whole program.
 #![forbid(unsafe_code)]
 
 mod client;

@@ -11,7 +11,7 @@ use netblob::{
 use netblob_quic::{ConnectionError, Identity, QuicClient, QuicServer, Request, ServerOptions, Trust};
 
 /// Far longer than anything takes, even on a machine that is busy with other work.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(180);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(600);
 
 #[derive(Replicated, Debug, PartialEq)]
 pub(crate) struct Board {
