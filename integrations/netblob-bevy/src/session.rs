@@ -25,6 +25,11 @@ impl EndReason {
         })
     }
 
+    /// netblob's own reason says more than the session's, unless it only blames the transport.
+    pub(crate) fn of_connection(own: DisconnectReason, session: Option<Self>) -> Self {
+        session.filter(|_| own == DisconnectReason::Transport).unwrap_or(Self::Protocol(own))
+    }
+
     pub(crate) fn removed() -> Self {
         Self::Session("its entity or link was removed".to_owned())
     }

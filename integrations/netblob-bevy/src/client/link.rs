@@ -4,7 +4,7 @@ use aeronet_io::Session;
 use aeronet_io::connection::{self, Disconnect};
 use bevy_ecs::prelude::*;
 use bevy_time::{Real, Time};
-use netblob::Client;
+use netblob::{Client, DisconnectReason};
 
 use super::resource::{Link, NetClient};
 use crate::directory::Directory;
@@ -34,8 +34,9 @@ pub(super) fn note_closed_session(
 ) {
     let (session, reason) = (closed.entity, || EndReason::of_session(&closed.reason));
     if let Some(link) = net.link.as_mut().filter(|link| link.session == session) {
-        let own = link.client.disconnect_reason().cloned().map(EndReason::Protocol);
-        link.ended.get_or_insert_with(|| own.unwrap_or_else(reason));
+        link.client.transport_ended(DisconnectReason::Transport);
+        let own = link.client.disconnect_reason().cloned();
+        link.ended = own.map(|own| EndReason::of_connection(own, Some(reason())));
     } else if links.contains(session) {
         messages.write(Disconnected { session, reason: reason() });
     }

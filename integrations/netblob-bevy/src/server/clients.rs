@@ -112,7 +112,7 @@ fn dispatch(world: &mut World) {
 /// The session went before netblob had ended its connection.
 fn lose(net: &mut NetServer, client: Entity, reason: impl FnOnce() -> EndReason) {
     if let Some(id) = net.connections.remove(&client) {
-        net.server.disconnect(id);
+        net.server.transport_ended(id, DisconnectReason::Transport);
         net.sessions.insert(id, (client, Some(reason())));
     }
 }
@@ -125,7 +125,5 @@ fn end(world: &mut World, id: ConnectionId, reason: DisconnectReason) {
         world.trigger(Disconnect::new(client, session::farewell(&reason)));
         world.flush();
     }
-    // `Closed` is the answer to `lose`. Any other reason came first, and says more.
-    let reason = lost.filter(|_| reason == DisconnectReason::Closed).unwrap_or(EndReason::Protocol(reason));
-    world.write_message(ClientDisconnected { client, reason });
+    world.write_message(ClientDisconnected { client, reason: EndReason::of_connection(reason, lost) });
 }

@@ -39,6 +39,10 @@ pub(crate) struct Follows(pub(crate) NetRef);
 #[derive(Component, Replicated, Clone, Debug, PartialEq)]
 pub(crate) struct Stunned;
 
+/// Not among the game's registered types.
+#[derive(Component, Replicated)]
+pub(crate) struct Modded;
+
 #[derive(NetBlob, Clone, Debug, PartialEq)]
 #[net(from = both)]
 pub(crate) struct Say(pub(crate) u32);

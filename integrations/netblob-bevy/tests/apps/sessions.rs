@@ -2,9 +2,8 @@
 
 use aeronet_io::connection::Disconnect;
 use bevy_app::App;
-use bevy_ecs::prelude::*;
+use netblob::DisconnectReason;
 use netblob::sim::Faults;
-use netblob::{DisconnectReason, Replicated};
 use netblob_bevy::*;
 
 use crate::game::*;
@@ -88,9 +87,6 @@ fn a_second_session_is_closed_and_the_first_goes_on() {
     let closed: Vec<_> = rig.clients[0].take::<Disconnected>().iter().map(|closed| closed.session).collect();
     assert_eq!(closed, [second.session]);
 }
-
-#[derive(Component, Replicated)]
-struct Modded;
 
 #[test]
 fn a_client_with_other_types_is_told_which() {

@@ -43,8 +43,8 @@ fn open() -> (Vec<App>, String) {
     (apps, format!("ws://{}", address.0))
 }
 
-fn connect(url: &str) -> (App, Entity) {
-    let mut app = start(client_app(), WebSocketClientPlugin);
+fn connect(app: App, url: &str) -> (App, Entity) {
+    let mut app = start(app, WebSocketClientPlugin);
     let config = ClientConfig::builder().with_no_encryption().disable_nagle();
     let session = app.world_mut().commands().spawn(ServerLink).queue(WebSocketClient::connect(config, url)).id();
     app.world_mut().flush();
@@ -54,11 +54,11 @@ fn connect(url: &str) -> (App, Entity) {
 #[test]
 fn a_game_runs_over_a_websocket() {
     let (mut apps, url) = open();
-    let (first, session) = connect(&url);
+    let (first, session) = connect(client_app(), &url);
     apps.push(first);
     let owner = until(&mut apps, |apps| apps[0].take::<ClientConnected>().pop()).client;
     let hero = apps[0].world_mut().spawn((Replicate, Id(1), health(100), OwnedBy(owner))).id();
-    apps.push(connect(&url).0);
+    apps.push(connect(client_app(), &url).0);
     until(&mut apps, |apps| apps.iter_mut().all(|app| app.ids() == [1]).then_some(()));
     assert!(apps[1].read::<Owned>(1).is_some() && apps[2].read::<Owned>(1).is_none());
 
@@ -88,7 +88,7 @@ fn a_game_runs_over_a_websocket() {
 fn a_client_hears_that_its_server_has_gone() {
     let (mut apps, url) = open();
     apps[0].world_mut().spawn((Replicate, Id(1)));
-    apps.push(connect(&url).0);
+    apps.push(connect(client_app(), &url).0);
     until(&mut apps, |apps| apps[1].ids().pop());
     drop(apps.remove(0));
     let gone = until(&mut apps, |apps| apps[0].take::<Disconnected>().pop());
@@ -97,7 +97,16 @@ fn a_client_hears_that_its_server_has_gone() {
 
 #[test]
 fn a_session_that_never_opens_is_reported() {
-    let (client, session) = connect("not a URL");
+    let (client, session) = connect(client_app(), "not a URL");
     let failed = until(&mut [client], |apps| apps[0].take::<Disconnected>().pop());
     assert!(failed.session == session && matches!(failed.reason, EndReason::Session(_)));
+}
+
+#[test]
+fn a_client_with_other_types_learns_why_its_socket_closed() {
+    let ((mut apps, url), mut client) = (open(), client_app());
+    client.replicate::<Modded>();
+    apps.push(connect(client, &url).0);
+    let reason = until(&mut apps, |apps| apps[1].take::<Disconnected>().pop()).reason;
+    assert!(reason.to_string().contains("the protocols differ"), "{reason}");
 }
