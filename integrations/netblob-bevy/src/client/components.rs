@@ -28,7 +28,7 @@ pub struct Notified<C: NetComponent> {
 
 /// A replica's `C` as it was at [`NetClient::render_time`], with its `interpolate` fields blended: the one to draw.
 ///
-/// The `C` beside it is the newest state. See [`NetApp::replicate_interpolated`](crate::NetApp::replicate_interpolated).
+/// The `C` beside it is the newest state. Register it with [`NetApp`](crate::NetApp)'s `replicate_interpolated`.
 #[derive(Component, Debug)]
 pub struct Interpolated<C: NetComponent> {
     value: C,
