@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use bevy_ecs::prelude::*;
+use netblob::traffic::Traffic;
 use netblob::{Client, Config, Error, NetRef, Progress, Protocol, Stats, Tick};
 
 use crate::directory::Directory;
@@ -82,6 +83,11 @@ impl NetClient {
     /// The connection's counters and round trip.
     pub fn stats(&self) -> Option<Stats> {
         self.client().map(Client::stats)
+    }
+
+    /// Where the bits sent on this connection went, if `Config::record_traffic` is on.
+    pub fn traffic(&self) -> Option<Traffic> {
+        self.client()?.traffic()
     }
 
     /// The size of the largest reliable blob that the queues would take, not counting this frame's messages.

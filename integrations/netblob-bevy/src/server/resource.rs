@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use bevy_ecs::entity::{EntityHashMap, EntityHashSet, EntityIndexSet};
 use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::ScheduleLabel;
+use netblob::traffic::Traffic;
 use netblob::{Budget, ConnectionId, Field, NetRef, Object, ObjectId, Progress, Server, Stats, Tick};
 
 use crate::directory::Directory;
@@ -120,6 +121,11 @@ impl NetServer {
     /// A client's counters and round trip.
     pub fn stats(&self, client: Entity) -> Option<Stats> {
         self.server.stats(self.connection(client).ok()?)
+    }
+
+    /// Where the bits sent so far went, if `Config::record_traffic` is on.
+    pub fn traffic(&self) -> Option<Traffic> {
+        self.server.traffic()
     }
 
     /// The size of the largest reliable blob that a client's queues would take, not counting this frame's messages.

@@ -2,8 +2,8 @@
 
 use aeronet_io::connection::Disconnect;
 use bevy_app::App;
-use netblob::DisconnectReason;
 use netblob::sim::Faults;
+use netblob::{Config, DisconnectReason};
 use netblob_bevy::*;
 
 use crate::game::*;
@@ -107,6 +107,19 @@ fn an_app_with_both_plugins_can_host() {
     rig.join(client_app());
     rig.spawn(Id(1));
     assert_eq!(rig.each(App::ids), [[1]]);
+}
+
+#[test]
+fn both_plugins_take_a_config_and_record_their_traffic() {
+    let config = Config::default().record_traffic(true);
+    let mut rig = Rig::with(server_app(ServerPlugin::default().config(config.clone())), Faults::none());
+    rig.join(app(ClientPlugin::default().config(config)));
+    rig.spawn(health(9));
+    rig.settle();
+    rig.clients[0].write(ToServer::new(Say(1)));
+    rig.settle();
+    assert!(rig.net().traffic().unwrap().to_string().contains("Health"));
+    assert!(rig.clients[0].world().resource::<NetClient>().traffic().unwrap().to_string().contains("Say"));
 }
 
 #[test]
