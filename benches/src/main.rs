@@ -7,6 +7,9 @@ mod player;
 mod replication;
 mod report;
 mod session;
+mod codec;
+mod derive_time;
+mod report;
 mod timing;
 mod trace;
 mod wire;
@@ -25,6 +28,10 @@ enum Workload {
     Replication,
     /// 100,000 objects and 1,000 clients that each see a few, against a world a tenth the size.
     World,
+    /// Encodes and decodes a player, one at a time and in batches.
+    Codec,
+    /// Times `cargo check` over many derived structs, beside serde.
+    DeriveTime,
     /// Replicates recorded matches, and compares the bits sent with the game's own.
     Trace(trace::Options),
 }
@@ -34,6 +41,8 @@ fn main() -> ExitCode {
         Workload::Messages => messages::run(),
         Workload::Replication => replication::run(),
         Workload::World => world::run(),
+        Workload::Codec => codec::run(),
+        Workload::DeriveTime => derive_time::run(),
         Workload::Trace(options) => trace::run(&options),
     };
     if let Err(error) = outcome {

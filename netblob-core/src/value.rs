@@ -1,6 +1,7 @@
 //! The codec on its own: values to bytes and back.
 
 use alloc::vec::Vec;
+use core::mem::ManuallyDrop;
 
 use crate::error::{DecodeError, EncodeError, EncodeErrorKind};
 use crate::ids::SchemaHash;
@@ -62,9 +63,10 @@ pub fn encode_into<T: NetValue>(value: &T, buf: &mut [u8]) -> Result<usize, Enco
 /// If the bytes are too few or too many, or hold anything that the type does not allow.
 #[inline]
 pub fn from_bytes<T: NetValue>(bytes: &[u8]) -> Result<T, DecodeError> {
-    let mut reader = BitReader::new(bytes);
+    // It has no imports to free, and without a destructor it can live in registers.
+    let mut reader = ManuallyDrop::new(BitReader::new(bytes));
     let value = T::read_wire(&mut reader)?;
-    reader.finish().map_err(T::blame_wire)?;
+    reader.check_end().map_err(T::blame_wire)?;
     Ok(value)
 }
 

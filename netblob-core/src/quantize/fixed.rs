@@ -1,11 +1,16 @@
 //! Floats in a range, on a grid of evenly spaced codes.
 
+use wide::{f32x4, f64x2};
+
 use super::{Precision, Problem, round, saturate};
 use crate::state::Number;
 use crate::stream::low_bits;
 
 const TOO_FINE: Problem = "the steps are finer than this float type can tell apart across the \
                            range: use a larger `step`, fewer `bits`, a narrower range, or `f64`";
+
+/// From here to half as much again in either direction, an `f64` holds whole numbers and no others.
+const WHOLE: f64 = (3u64 << 51) as f64;
 
 /// The quantizer of `range` with `bits` or `step`. Code `c` is `anchor + (first + c) * step`,
 /// except that the first and last codes are always `min` and `max`.
@@ -127,10 +132,42 @@ impl Fixed {
         }
     }
 
+    /// Adding this to a number of steps rounds it, and leaves the code in the low bits.
+    #[inline(always)]
+    const fn shift(&self) -> f64 {
+        WHOLE - self.first as f64
+    }
+
+    /// [`encode`](Self::encode) for four `f32` at once, unless the ends need care.
+    #[inline(always)]
+    pub(crate) fn encode_four(&self, values: [f32; 4]) -> Option<[u32; 4]> {
+        if self.ends.is_some() {
+            return None;
+        }
+        let values = f32x4::from_array(values);
+        let numbers = values & values.simd_eq(values);
+        let [a, b, c, d] = numbers
+            .fast_max(f32x4::splat(self.min as f32))
+            .fast_min(f32x4::splat(self.max as f32))
+            .to_array();
+        let pair = |low: f32, high: f32| {
+            let steps = (f64x2::from_array([low.into(), high.into()]) - self.anchor) * self.per_unit;
+            (steps + self.shift()).to_array()
+        };
+        let ([a, b], [c, d]) = (pair(a, b), pair(c, d));
+        Some([
+            a.to_bits() as u32,
+            b.to_bits() as u32,
+            c.to_bits() as u32,
+            d.to_bits() as u32,
+        ])
+    }
+
     #[inline(always)]
     pub(crate) const fn encode(&self, value: f64) -> u64 {
         let value = saturate(value, self.min, self.max);
-        let code = round((value - self.anchor) * self.per_unit) - self.first;
+        let code = ((value - self.anchor) * self.per_unit + self.shift()).to_bits() as i64
+            - WHOLE.to_bits() as i64;
         match self.ends {
             None => code as u64,
             Some((_, high)) if value > high || value == self.max => self.top,

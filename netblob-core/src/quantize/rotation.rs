@@ -5,6 +5,8 @@
 
 use core::f32::consts::SQRT_2;
 
+use wide::{f32x4, i32x4, u32x4};
+
 use crate::stream::low_bits;
 
 /// The quantizer of `rotation(bits = N)`.
@@ -18,6 +20,47 @@ pub struct Rotation {
 
 /// The components that are sent, by the index of the one that is not.
 const SENT: [[usize; 3]; 4] = [[1, 2, 3], [0, 2, 3], [0, 1, 3], [0, 1, 2]];
+
+/// For each set of lanes that has just one: that lane, then those that are sent.
+const SOLE_WINNER: [Option<[u8; 4]>; 16] = {
+    let (mut table, mut lane) = ([None; 16], 0);
+    while lane < 4 {
+        let [a, b, c] = SENT[lane];
+        table[1 << lane] = Some([lane as u8, a as u8, b as u8, c as u8]);
+        lane += 1;
+    }
+    table
+};
+
+/// By the omitted index: masks of the lanes before it, at it and after it.
+const PLACES: [[u32x4; 3]; 4] = {
+    const X: u32 = u32::MAX;
+    [
+        [
+            u32x4::from_array([0, 0, 0, 0]),
+            u32x4::from_array([X, 0, 0, 0]),
+            u32x4::from_array([0, X, X, X]),
+        ],
+        [
+            u32x4::from_array([X, 0, 0, 0]),
+            u32x4::from_array([0, X, 0, 0]),
+            u32x4::from_array([0, 0, X, X]),
+        ],
+        [
+            u32x4::from_array([X, X, 0, 0]),
+            u32x4::from_array([0, 0, X, 0]),
+            u32x4::from_array([0, 0, 0, X]),
+        ],
+        [
+            u32x4::from_array([X, X, X, 0]),
+            u32x4::from_array([0, 0, 0, X]),
+            u32x4::from_array([0, 0, 0, 0]),
+        ],
+    ]
+};
+
+/// Adding this to a number under 2^22 rounds it to a whole one, in the low bits.
+const WHOLE: f32 = (3 << 22) as f32;
 
 const IDENTITY: [f32; 4] = [0.0, 0.0, 0.0, 1.0];
 
@@ -82,38 +125,44 @@ impl Rotation {
     }
 
     /// The code of a quaternion (x, y, z, w) of any length. One without a direction is the identity.
+    ///
+    /// Most have unit length and one component that is clearly the largest, so that rounding cannot make a tie.
+    /// They take this path, on all four lanes at once and without a branch that depends on them.
     #[inline(always)]
     pub fn encode(self, quaternion: [f32; 4]) -> u64 {
-        let [x, y, z, w] = quaternion;
-        let is_unit = ((x * x + z * z) + (y * y + w * w) - 1.0).abs() <= UNIT_TOLERANCE;
-        let unit = if is_unit {
+        let lanes = f32x4::from_array(quaternion);
+        let size = lanes.abs();
+        let pairs = size.fast_max(swap_halves(size));
+        let greatest = pairs.fast_max(swap_neighbours(pairs));
+        let contenders = size
+            .simd_gt(greatest - (3.0 * self.step + 4.0 * UNIT_TOLERANCE))
+            .to_bitmask();
+        let Some(&[omitted, a, b, c]) = SOLE_WINNER[contenders as usize % 16]
+            .as_ref()
+            .filter(|_| is_unit(lanes))
+        else {
+            return self.encode_any(quaternion);
+        };
+        let lane = |at: u8| usize::from(at % 4);
+        let scale = f32x4::splat(self.scale.copysign(quaternion[lane(omitted)]));
+        let steps = (lanes * scale + WHOLE).to_array();
+        let steps = |at: u8| i64::from(steps[lane(at)].to_bits()) - i64::from(WHOLE.to_bits());
+        self.join(omitted.into(), [steps(a), steps(b), steps(c)])
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn encode_any(self, quaternion: [f32; 4]) -> u64 {
+        let unit = if is_unit(f32x4::from_array(quaternion)) {
             quaternion
         } else {
             normalized(quaternion)
         };
         let omitted = largest(unit);
         let scale = self.scale.copysign(unit[omitted]);
-        let [a, b, c] = SENT[omitted];
-        let sent = [
-            round(unit[a] * scale),
-            round(unit[b] * scale),
-            round(unit[c] * scale),
-        ];
-        let longest = (sent[0] * sent[0])
-            .max(sent[1] * sent[1])
-            .max(sent[2] * sent[2]);
-        if self.omitted_square(sent) - longest > (self.half() * self.half()) >> 18 {
-            self.join(omitted, sent)
-        } else {
-            self.settle_tie(omitted, sent)
-        }
-    }
-
-    /// Shrinks the longest sent component until the decoded value omits the same one again.
-    #[cold]
-    #[inline(never)]
-    fn settle_tie(self, omitted: usize, mut sent: [i64; 3]) -> u64 {
-        sent = sent.map(|steps| steps.clamp(-self.half(), self.half()));
+        let mut sent =
+            SENT[omitted].map(|at| round(unit[at] * scale).clamp(-self.half(), self.half()));
+        // Shrinks the longest sent component until the decoded value would omit the same one again.
         loop {
             let code = self.join(omitted, sent);
             if self.is_valid(code) && largest(self.decode(code)) == omitted {
@@ -128,15 +177,41 @@ impl Rotation {
     #[inline(always)]
     pub fn decode(self, code: u64) -> [f32; 4] {
         let (omitted, sent) = self.split(code);
-        let square = self.omitted_square(sent);
-        let mut quaternion = [0.0; 4];
-        for (at, steps) in SENT[omitted].into_iter().zip(sent) {
-            quaternion[at] = steps as f32 * self.step;
-        }
+        let [a, b, c] = sent;
         // Dividing, unlike multiplying by the step, gives exactly 1 for the identity.
-        quaternion[omitted] = libm::sqrtf(square as f32 / self.omitted_square([0; 3]) as f32);
-        quaternion
+        let largest =
+            libm::sqrtf(self.omitted_square(sent) as f32 / self.omitted_square([0; 3]) as f32);
+        let early =
+            f32x4::from_i32x4(i32x4::from_array([a as i32, b as i32, c as i32, c as i32])) * self.step;
+        let [a, b, c, _] = early.to_array();
+        // Masks place the lanes: stores at a varying index would stall the load that follows them.
+        let [before, at, after] = &PLACES[omitted];
+        let masked = |lanes: f32x4, mask: &u32x4| lanes & f32x4::from_bits(*mask);
+        (masked(early, before)
+            | masked(f32x4::splat(largest), at)
+            | masked(f32x4::from_array([a, a, b, c]), after))
+        .to_array()
     }
+}
+
+#[inline(always)]
+fn swap_halves(lanes: f32x4) -> f32x4 {
+    let [x, y, z, w] = lanes.to_array();
+    f32x4::from_array([z, w, x, y])
+}
+
+#[inline(always)]
+fn swap_neighbours(lanes: f32x4) -> f32x4 {
+    let [x, y, z, w] = lanes.to_array();
+    f32x4::from_array([y, x, w, z])
+}
+
+/// The order of the additions is part of the format.
+#[inline(always)]
+fn is_unit(lanes: f32x4) -> bool {
+    let squares = lanes * lanes;
+    let [xz, yw, ..] = (squares + swap_halves(squares)).to_array();
+    (xz + yw - 1.0).abs() <= UNIT_TOLERANCE
 }
 
 /// The index of the first component of the greatest magnitude.
@@ -150,8 +225,7 @@ fn largest([x, y, z, w]: [f32; 4]) -> usize {
 /// The nearest integer, ties to even, for magnitudes under 2^22.
 #[inline(always)]
 fn round(value: f32) -> i64 {
-    const SHIFT: f32 = (3 << 22) as f32;
-    i64::from((value + SHIFT).to_bits()) - i64::from(SHIFT.to_bits())
+    i64::from((value + WHOLE).to_bits()) - i64::from(WHOLE.to_bits())
 }
 
 #[cold]

@@ -53,10 +53,15 @@ pub const fn unzigzag(code: u64) -> i64 {
 /// Up to eight bytes as a little-endian word.
 #[inline]
 pub(crate) fn short_word(bytes: &[u8]) -> u64 {
-    bytes
-        .iter()
-        .rev()
-        .fold(0, |word, &byte| word << 8 | u64::from(byte))
+    // Two loads that overlap, rather than a loop.
+    match (bytes.first_chunk(), bytes.last_chunk(), bytes) {
+        (Some(low), Some(high), _) => {
+            u64::from(u32::from_le_bytes(*low)) | u64::from(u32::from_le_bytes(*high)) << (8 * (bytes.len() - 4))
+        }
+        (_, _, &[a, b, c]) => u32::from_le_bytes([a, b, c, 0]).into(),
+        (_, _, &[a, b]) => u16::from_le_bytes([a, b]).into(),
+        _ => bytes.first().map_or(0, |&a| a.into()),
+    }
 }
 
 /// The order of the exp-Golomb code that gives a varint's width.

@@ -15,6 +15,8 @@ pub struct BitReader<'a> {
     bytes: &'a [u8],
     pub(super) position: usize,
     end: usize,
+    /// The last eight bytes, or all if there are fewer, and the position of their first bit.
+    tail: (u64, usize),
     depth: u32,
     /// The memory allocated for what was read.
     charged: usize,
@@ -35,15 +37,11 @@ impl<'a> BitReader<'a> {
     #[inline]
     pub fn with_bit_len(bytes: &'a [u8], bit_len: usize) -> Self {
         let end = bit_len.min(bytes.len().saturating_mul(8));
-        Self {
-            bytes,
-            position: 0,
-            end,
-            depth: 0,
-            charged: 0,
-            imports: None,
-            imported: 0,
-        }
+        let tail = match bytes.last_chunk() {
+            Some(last) => (u64::from_le_bytes(*last), (bytes.len() - 8).wrapping_mul(8)),
+            None => (short_word(bytes), 0),
+        };
+        Self { bytes, position: 0, end, tail, depth: 0, charged: 0, imports: None, imported: 0 }
     }
 
     /// The next 56 bits or more, without consuming them. Those past the end mean nothing.
@@ -54,10 +52,7 @@ impl<'a> BitReader<'a> {
         if let Some(&[a, b, c, d, e, f, g, h]) = self.bytes.get(at..at + 8) {
             return u64::from_le_bytes([a, b, c, d, e, f, g, h]) >> (self.position % 8);
         }
-        let (last, start) = match self.bytes.last_chunk() {
-            Some(last) => (u64::from_le_bytes(*last), (self.bytes.len() - 8) * 8),
-            None => (short_word(self.bytes), 0),
-        };
+        let (last, start) = self.tail;
         last.wrapping_shr(self.position.wrapping_sub(start) as u32)
     }
 
@@ -223,12 +218,13 @@ impl<'a> BitReader<'a> {
     /// If anything is left but the zeros that pad the last byte.
     #[inline(always)]
     pub fn finish(self) -> Result<(), DecodeError> {
+        self.check_end()
+    }
+
+    #[inline(always)]
+    pub(crate) fn check_end(&self) -> Result<(), DecodeError> {
         let left = self.remaining();
-        let last = self
-            .bytes
-            .get(self.position / 8)
-            .map_or(0, |&byte| u32::from(byte));
-        if left >= 8 || last >> (self.position % 8) & ((1 << left) - 1) != 0 {
+        if left >= 8 || self.peek() & low_bits(left as u32) != 0 {
             return Err(DecodeErrorKind::Trailing.into());
         }
         Ok(())

@@ -68,11 +68,7 @@ impl<K: Reaches, L, T: Wire<K, L>, const N: usize> Wire<K, L> for [T; N] {
         if const { matches!(<Self as Wire<K, L>>::WIRE_KIND, Kind::Word(_)) } {
             return opaque_to_word::<K, L, Self>(self, words);
         }
-        let lanes = const { T::WIRE_KIND.words() };
-        for (index, item) in self.iter().enumerate() {
-            item.to_wire_words(&mut words[index * lanes..][..lanes])?;
-        }
-        Ok(())
+        T::array_to_wire_words(self, words)
     }
 
     #[inline(always)]

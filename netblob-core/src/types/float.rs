@@ -109,6 +109,26 @@ trait Float<P: Params>: Copy + Into<f64> {
         }
     }
 
+    /// The codes of a vector. Those of `f32` in a range are made four at a time.
+    #[inline(always)]
+    fn to_codes<const N: usize>(values: &[Self; N]) -> [u64; N] {
+        let mut codes = [0; N];
+        for start in (0..N).step_by(4) {
+            let lane = |at: usize| values[(start + at).min(N - 1)].into() as f32;
+            let four = match (Self::QUANTIZER, Self::PRECISION) {
+                (Quantizer::Fixed(fixed), Precision::Single) if N > 1 => {
+                    fixed.encode_four([lane(0), lane(1), lane(2), lane(3)])
+                }
+                _ => None,
+            };
+            for at in start..N.min(start + 4) {
+                codes[at] =
+                    four.map_or_else(|| values[at].to_code(), |four| four[at - start].into());
+            }
+        }
+        codes
+    }
+
     #[inline(always)]
     fn from_code(code: u64) -> Self {
         match Self::QUANTIZER {
@@ -190,11 +210,7 @@ macro_rules! floats {
 
             #[inline(always)]
             fn put_wire_array<const N: usize>(items: &[Self; N], encoder: &mut Encoder<'_, '_>) -> Put {
-                let mut codes = [0; N];
-                for lane in 0..N {
-                    codes[lane] = Float::<P>::to_code(items[lane]);
-                }
-                numbers::put(<Self as Float<P>>::NUMBER, codes, encoder);
+                numbers::put(<Self as Float<P>>::NUMBER, Float::<P>::to_codes(items), encoder);
                 Ok(())
             }
 
@@ -225,6 +241,12 @@ macro_rules! floats {
             #[inline(always)]
             fn to_wire_words(&self, words: &mut [u64]) -> Put {
                 words[0] = Float::<P>::to_code(*self);
+                Ok(())
+            }
+
+            #[inline(always)]
+            fn array_to_wire_words<const N: usize>(items: &[Self; N], words: &mut [u64]) -> Put {
+                words.copy_from_slice(&Float::<P>::to_codes(items));
                 Ok(())
             }
 

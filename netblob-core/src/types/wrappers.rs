@@ -2,11 +2,14 @@
 
 use alloc::boxed::Box;
 use alloc::sync::Arc;
+use core::hint::select_unpredictable;
 
+use crate::error::DecodeErrorKind;
 use crate::hash::{hash_name, mix};
 use crate::quantize::Problem;
 use crate::schema::{Summary, Walk};
-use crate::stream::{Decoder, Encoder};
+use crate::state::{Kind, Number};
+use crate::stream::{BitReader, CHUNK, Decoder, Encoder, Scratch, low_bits};
 use crate::wire::{Blend, Put, Reaches, Size, Take, Wire};
 
 #[diagnostic::do_not_recommend]
@@ -26,6 +29,9 @@ impl<K: Reaches, L, T: Wire<K, L>> Wire<K, L> for Option<T> {
 
     #[inline(always)]
     fn take_wire(decoder: &mut Decoder<'_, '_>) -> Take<Self> {
+        if let Some((number, bits)) = const { small_number::<K, L, T>() } {
+            return take_optional_number::<K, L, T>(number, bits, decoder);
+        }
         Ok(if decoder.pull(1)? != 0 {
             Some(T::take_wire(decoder)?)
         } else {
@@ -44,6 +50,33 @@ impl<K: Reaches, L, T: Wire<K, L>> Wire<K, L> for Option<T> {
     fn saturates_wire(&self) -> bool {
         self.iter().any(T::saturates_wire)
     }
+}
+
+/// The meaning and width of `T`, if it is one number whose `Option` fits in one load.
+const fn small_number<K, L, T: Wire<K, L>>() -> Option<(Number, u32)> {
+    let Kind::Numbers { lanes: 1, number } = T::WIRE_KIND else { return None };
+    match number.fixed_bits() {
+        Some(bits) if bits < CHUNK => Some((number, bits)),
+        _ => None,
+    }
+}
+
+/// Whether a value is present is often unpredictable, so this decodes one either way, without a branch. Zero is a
+/// valid code of every number.
+#[inline(always)]
+fn take_optional_number<K, L, T: Wire<K, L>>(
+    number: Number,
+    bits: u32,
+    decoder: &mut Decoder<'_, '_>,
+) -> Take<Option<T>> {
+    let word = decoder.peek(1 + bits);
+    let present = (word & 1).wrapping_neg();
+    decoder.advance(1 + (bits & present as u32), 1 + bits)?;
+    let code = word >> 1 & low_bits(bits) & present;
+    if !number.is_valid(code) {
+        return Err(DecodeErrorKind::OutOfRange.into());
+    }
+    Ok(select_unpredictable(present != 0, Some(T::from_wire_words(&[code])?), None))
 }
 
 #[diagnostic::do_not_recommend]
@@ -94,11 +127,11 @@ impl<K: Reaches, L, T: Wire<K, L>, E: Wire> Wire<K, L> for Result<T, E> {
 
 /// Rounds a value that cannot be changed in place, by sending it to itself.
 pub(super) fn round_by_copy<K, L, T: Wire<K, L>>(value: &mut T) {
-    let mut scratch = crate::stream::Scratch::inline();
+    let mut scratch = Scratch::inline();
     if scratch
         .encode(None, |writer| T::write_wire(value, writer))
         .is_ok()
-        && let Ok(copy) = T::read_wire(&mut crate::stream::BitReader::new(scratch.bytes()))
+        && let Ok(copy) = T::read_wire(&mut BitReader::new(scratch.bytes()))
     {
         *value = copy;
     }

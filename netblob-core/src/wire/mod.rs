@@ -145,6 +145,16 @@ pub trait Wire<K = Plain, L = Plain>: Sized {
         opaque_to_word::<K, L, Self>(self, words)
     }
 
+    /// Fills the words of an array of numbers. Floats are quantized together.
+    #[inline(always)]
+    fn array_to_wire_words<const N: usize>(items: &[Self; N], words: &mut [u64]) -> Put {
+        let lanes = const { Self::WIRE_KIND.words() };
+        for (index, item) in items.iter().enumerate() {
+            item.to_wire_words(&mut words[index * lanes..][..lanes])?;
+        }
+        Ok(())
+    }
+
     /// The value of those words.
     #[inline(always)]
     fn from_wire_words(words: &[u64]) -> Take<Self> {
