@@ -13,7 +13,7 @@ pub use netblob_core::{
 pub use netblob_derive::{NetBlob, Replicated};
 
 #[doc(hidden)]
-pub use netblob_core::generated as __generated;
+pub use netblob_core::__generated;
 
 #[cfg(feature = "runtime")]
 pub use netblob_runtime::*;

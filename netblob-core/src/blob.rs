@@ -40,12 +40,8 @@ pub struct Route {
 
 impl Route {
     /// No keys.
-    pub const DEFAULT: Self = Self {
-        delivery: Delivery::Reliable,
-        channel: Channel::DEFAULT,
-        from: Origin::Server,
-        unowned: false,
-    };
+    pub const DEFAULT: Self =
+        Self { delivery: Delivery::Reliable, channel: Channel::DEFAULT, from: Origin::Server, unowned: false };
 }
 
 /// What the runtime knows of a blob type.
@@ -74,22 +70,9 @@ pub struct BlobType {
 impl BlobType {
     /// The entry of `T`.
     pub const fn of<T: NetBlob>() -> Self {
-        let Route {
-            delivery,
-            channel,
-            from,
-            unowned,
-        } = T::BLOB_ROUTE;
+        let Route { delivery, channel, from, unowned } = T::BLOB_ROUTE;
         let (id, name, schema) = (T::BLOB_ID, T::WIRE_NAME, blob_schema::<T>);
-        Self {
-            id,
-            name,
-            schema,
-            delivery,
-            channel,
-            from,
-            unowned, fields: T::WIRE_FIELDS, is_raw: T::WIRE_IS_RAW,
-        }
+        Self { id, name, schema, delivery, channel, from, unowned, fields: T::WIRE_FIELDS, is_raw: T::WIRE_IS_RAW }
     }
 }
 
@@ -103,18 +86,12 @@ fn blob_schema<T: NetBlob>() -> SchemaHash {
 #[inline]
 pub fn write_blob<T: NetBlob>(blob: &T, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
     blob.write_wire(writer)?;
-    writer
-        .check_budget()
-        .map_err(|error| error.at(T::WIRE_NAME))
+    writer.check_budget().map_err(|error| error.at(T::WIRE_NAME))
 }
 
 /// Reads a blob that uses exactly these bits and imports.
 #[inline]
-pub fn read_blob<T: NetBlob>(
-    bytes: &[u8],
-    bit_len: usize,
-    imports: &[Export],
-) -> Result<T, DecodeError> {
+pub fn read_blob<T: NetBlob>(bytes: &[u8], bit_len: usize, imports: &[Export]) -> Result<T, DecodeError> {
     let mut reader = BitReader::with_bit_len(bytes, bit_len);
     reader.set_imports(imports.to_vec());
     let blob = T::read_wire(&mut reader)?;

@@ -28,9 +28,7 @@ pub use delta::DeltaCodec;
 pub use error::{DecodeError, DecodeErrorKind, EncodeError, EncodeErrorKind};
 pub use export::{NetName, NetRef};
 pub use ids::{Audience, Channel, ConnectionId, Delivery, NetTypeId, ObjectId, Origin, SchemaHash};
-pub use object::{
-    Diff, Field, FieldInfo, FieldKind, ItemChange, Replicated, Tracked, diff, quantize_object,
-};
+pub use object::{Diff, Field, FieldInfo, FieldKind, ItemChange, Replicated, Tracked, diff, quantize_object};
 pub use protocol::{DuplicateTypeId, Protocol, ProtocolBuilder};
 pub use raw_bits::RawBits;
 pub use state::{Condition, Layout, Notify};
@@ -49,15 +47,14 @@ pub mod internal {
     pub use crate::protocol::check_unique;
     pub use crate::quantize::Rotation;
     pub use crate::state::{
-        Encoded, Kind, MAX_LANES, Number, Place, Plan, PlanField, Shared, Skip, State, read_word,
-        write_word,
+        Encoded, Kind, MAX_LANES, Number, Place, Plan, PlanField, Shared, Skip, State, read_word, write_word,
     };
-    pub use crate::stream::{Decoder, Encoder, Scratch, bits_for, low_bits, unzigzag, zigzag};
+    pub use crate::stream::{Scratch, bits_for, low_bits, unzigzag, zigzag};
 }
 
 /// Everything that generated code names, so that a user's own names never get in its way.
 #[doc(hidden)]
-pub mod generated {
+pub mod __generated {
     pub use core::clone::Clone;
     pub use core::cmp::PartialEq;
     pub use core::convert::Infallible;
@@ -76,11 +73,10 @@ pub mod generated {
     pub use crate::raw_bits::RawBits;
     pub use crate::schema::{Describe, Summary, Walk};
     pub use crate::state::{Condition, Entry, Layout, Notify, rate_problem};
-    pub use crate::stream::{Decoder, Encoder};
+    pub use crate::stream::{Decoder, Encoder, Fault};
     pub use crate::types::{Codec, Unchecked, With};
     pub use crate::wire::{
-        Audit, Blend, BlobField, Capture, Declares, Hidden, Keys, Literal, MaxLen, Numeric, Params, Plain,
-        Put, Reaches, Size, Source, Take, UnitQuaternion, UnitVector, Wire, check, put_tag,
-        take_tag, unknown_tag,
+        Audit, Blend, BlobField, Capture, Declares, Hidden, Keys, Literal, MaxLen, Numeric, Params, Plain, Put,
+        Reaches, Size, Source, Take, UnitQuaternion, UnitVector, Wire, check, put_tag, take_tag, unknown_tag,
     };
 }

@@ -45,10 +45,7 @@ impl Protocol {
     /// The caller has checked the IDs.
     #[doc(hidden)]
     pub const fn from_tables(blobs: &'static [BlobType], objects: &'static [ObjectType]) -> Self {
-        Self {
-            blobs: Cow::Borrowed(blobs),
-            objects: Cow::Borrowed(objects),
-        }
+        Self { blobs: Cow::Borrowed(blobs), objects: Cow::Borrowed(objects) }
     }
 
     #[doc(hidden)]
@@ -82,20 +79,13 @@ impl ProtocolBuilder {
     /// If a type was added twice, or two have the same ID.
     pub fn build(self) -> Result<Protocol, DuplicateTypeId> {
         let blobs: Vec<_> = self.blobs.iter().map(|blob| (blob.id, blob.name)).collect();
-        let objects: Vec<_> = self
-            .objects
-            .iter()
-            .map(|object| (object.id, object.name))
-            .collect();
+        let objects: Vec<_> = self.objects.iter().map(|object| (object.id, object.name)).collect();
         for types in [blobs, objects] {
             if let Some((first, second)) = find_duplicate(&types, &mut vec![[0; 2]; types.len()]) {
                 return Err(DuplicateTypeId { first, second });
             }
         }
-        Ok(Protocol {
-            blobs: self.blobs.into(),
-            objects: self.objects.into(),
-        })
+        Ok(Protocol { blobs: self.blobs.into(), objects: self.objects.into() })
     }
 }
 

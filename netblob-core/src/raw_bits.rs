@@ -24,10 +24,7 @@ impl RawBits {
         if let Some(partial) = bytes.get_mut(bit_len / 8) {
             *partial &= (1 << (bit_len % 8)) - 1;
         }
-        Self {
-            bytes: Arc::new(bytes),
-            bit_len,
-        }
+        Self { bytes: Arc::new(bytes), bit_len }
     }
 
     /// The bits, lowest first, with the last byte padded by zeros.

@@ -19,19 +19,12 @@ pub type Describe = fn(&mut Walk) -> Summary;
 impl Summary {
     /// An encoding without parts, told apart by `tag` and `parameters`.
     pub(crate) fn leaf(tag: &str, parameters: &[u64], max_bits: u64) -> Self {
-        Self {
-            hash: mix(hash_name(tag), parameters),
-            max_bits: Some(max_bits),
-            has_exports: false,
-        }
+        Self { hash: mix(hash_name(tag), parameters), max_bits: Some(max_bits), has_exports: false }
     }
 
     /// This, followed by `count` times `next`.
     pub(crate) fn then(self, next: Self, count: u64) -> Self {
-        let max_bits = || {
-            self.max_bits?
-                .checked_add(next.max_bits?.checked_mul(count)?)
-        };
+        let max_bits = || self.max_bits?.checked_add(next.max_bits?.checked_mul(count)?);
         Self {
             hash: mix(self.hash, &[next.hash]),
             max_bits: max_bits(),
@@ -53,10 +46,7 @@ impl Walk {
 
     fn enter(&mut self, key: &'static str, describe: Describe) -> Summary {
         if let Some(levels) = self.0.iter().rev().position(|&outer| outer == key) {
-            return Summary {
-                max_bits: None,
-                ..Summary::leaf("recursion", &[levels as u64], 0)
-            };
+            return Summary { max_bits: None, ..Summary::leaf("recursion", &[levels as u64], 0) };
         }
         self.0.push(key);
         let summary = describe(self);
@@ -67,16 +57,12 @@ impl Walk {
     /// Fields, one after another.
     pub fn fields(&mut self, fields: &[Describe]) -> Summary {
         let empty = Summary::leaf("fields", &[], 0);
-        fields
-            .iter()
-            .fold(empty, |summary, field| summary.then(field(self), 1))
+        fields.iter().fold(empty, |summary, field| summary.then(field(self), 1))
     }
 
     /// A tag, then the fields of one variant. Each variant comes with its discriminant.
     pub fn variants(&mut self, variants: &[(Option<i128>, &[Describe])]) -> Summary {
-        let tag_bits = u64::from(crate::stream::bits_for(
-            variants.len().saturating_sub(1) as u64
-        ));
+        let tag_bits = u64::from(crate::stream::bits_for(variants.len().saturating_sub(1) as u64));
         let mut summary = Summary::leaf("variants", &[], 0);
         let mut discriminant = 0;
         for &(explicit, fields) in variants {
@@ -84,17 +70,11 @@ impl Walk {
             let variant = self.fields(fields);
             summary = Summary {
                 hash: mix(summary.hash, &[discriminant, variant.hash]),
-                max_bits: summary
-                    .max_bits
-                    .zip(variant.max_bits)
-                    .map(|(a, b)| a.max(b)),
+                max_bits: summary.max_bits.zip(variant.max_bits).map(|(a, b)| a.max(b)),
                 has_exports: summary.has_exports || variant.has_exports,
             };
             discriminant = discriminant.wrapping_add(1);
         }
-        Summary {
-            max_bits: summary.max_bits.and_then(|bits| bits.checked_add(tag_bits)),
-            ..summary
-        }
+        Summary { max_bits: summary.max_bits.and_then(|bits| bits.checked_add(tag_bits)), ..summary }
     }
 }

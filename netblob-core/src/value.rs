@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::mem::ManuallyDrop;
 
-use crate::error::{DecodeError, EncodeError, EncodeErrorKind};
+use crate::error::{DecodeError, DecodeErrorKind, EncodeError, EncodeErrorKind};
 use crate::ids::SchemaHash;
 use crate::schema::Walk;
 use crate::stream::{BitReader, BitWriter};
@@ -66,7 +66,10 @@ pub fn from_bytes<T: NetValue>(bytes: &[u8]) -> Result<T, DecodeError> {
     // It has no imports to free, and without a destructor it can live in registers.
     let mut reader = ManuallyDrop::new(BitReader::new(bytes));
     let value = T::read_wire(&mut reader)?;
-    reader.check_end().map_err(T::blame_wire)?;
+    let padding = bytes.get(reader.position() / 8).map_or(0, |last| last >> (reader.position() % 8));
+    if reader.remaining() >= 8 || padding != 0 {
+        return Err(T::blame_wire(DecodeErrorKind::Trailing.into()));
+    }
     Ok(value)
 }
 

@@ -9,13 +9,7 @@ use crate::attr::{Key, Keys, Place};
 use crate::tokens::{Errors, mentions, replace_self};
 
 /// The keys that say who gets a field.
-pub(crate) const CONDITIONS: &[&str] = &[
-    "owner_only",
-    "skip_owner",
-    "initial_only",
-    "initial_or_owner",
-    "audience",
-];
+pub(crate) const CONDITIONS: &[&str] = &["owner_only", "skip_owner", "initial_only", "initial_or_owner", "audience"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Derive {
@@ -59,13 +53,7 @@ impl<'a> Input<'a> {
         let (_, arguments, _) = item.generics.split_for_impl();
         let arguments = arguments.as_turbofish();
         let keys = Keys::read(&item.attrs, Place::Type, errors);
-        let mut input = Self {
-            derive,
-            item,
-            own: quote!(#ident #arguments),
-            keys,
-            variants: Vec::new(),
-        };
+        let mut input = Self { derive, item, own: quote!(#ident #arguments), keys, variants: Vec::new() };
         match (&item.data, derive) {
             (Data::Struct(data), _) => input.add_variant(None, &data.fields, errors),
             (Data::Enum(data), Derive::Blob) => {
@@ -79,30 +67,18 @@ impl<'a> Input<'a> {
         input
     }
 
-    fn add_variant(
-        &mut self,
-        variant: Option<&'a syn::Variant>,
-        fields: &'a syn::Fields,
-        errors: &mut Errors,
-    ) {
+    fn add_variant(&mut self, variant: Option<&'a syn::Variant>, fields: &'a syn::Fields, errors: &mut Errors) {
         let owner = match variant {
             Some(variant) => format!("{}::{}", self.name(), variant.ident.unraw()),
             None => self.name(),
         };
-        let before = self
-            .variants
-            .iter()
-            .map(|variant| variant.fields.len())
-            .sum::<usize>();
+        let before = self.variants.iter().map(|variant| variant.fields.len()).sum::<usize>();
         let fields: Vec<_> = fields
             .iter()
             .zip(fields.members())
             .enumerate()
             .map(|(index, (source, member))| {
-                let name = source
-                    .ident
-                    .as_ref()
-                    .map_or_else(|| index.to_string(), |ident| ident.unraw().to_string());
+                let name = source.ident.as_ref().map_or_else(|| index.to_string(), |ident| ident.unraw().to_string());
                 Field {
                     source,
                     member,
@@ -149,9 +125,7 @@ impl<'a> Input<'a> {
             && mentions(tokens.clone(), &|ident| {
                 generics.type_params().any(|param| param.ident == *ident)
                     || generics.const_params().any(|param| param.ident == *ident)
-                    || generics
-                        .lifetimes()
-                        .any(|param| param.lifetime.ident == *ident)
+                    || generics.lifetimes().any(|param| param.lifetime.ident == *ident)
             })
     }
 }
@@ -164,11 +138,7 @@ impl<'a> Variant<'a> {
     /// The skipped fields, as the rest of a struct expression.
     pub(crate) fn skipped_defaults(&self) -> TokenStream {
         let skipped = self.fields.iter().filter(|field| field.is_skipped());
-        skipped
-            .map(
-                |Field { member, ty, .. }| quote!(#member: <#ty as __netblob::Default>::default(),),
-            )
-            .collect()
+        skipped.map(|Field { member, ty, .. }| quote!(#member: <#ty as __netblob::Default>::default(),)).collect()
     }
 }
 
@@ -187,10 +157,7 @@ impl Field<'_> {
 
     /// Whether some who see the object may not see the field.
     pub(crate) fn can_be_hidden(&self) -> bool {
-        self.keys
-            .any(&["owner_only", "skip_owner", "audience"])
-            .is_some()
-            && !self.keys.broken
+        self.keys.any(&["owner_only", "skip_owner", "audience"]).is_some() && !self.keys.broken
     }
 
     pub(crate) fn condition(&self) -> Option<&Key> {

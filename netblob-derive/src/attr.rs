@@ -64,11 +64,7 @@ const TYPE_KEYS: &Table = &[
     ("ordered", Form::Flag, "ordered"),
     ("unreliable", Form::Flag, "unreliable"),
     ("channel", Form::Number, "channel = 1"),
-    (
-        "from",
-        Form::OneOf(&["server", "client", "both"]),
-        "from = server`, `from = client` or `from = both",
-    ),
+    ("from", Form::OneOf(&["server", "client", "both"]), "from = server`, `from = client` or `from = both"),
     ("unowned", Form::Flag, "unowned"),
     ("name", Form::Text, "name = \"OldName\""),
     ("id", Form::Number, "id = 7"),
@@ -99,10 +95,7 @@ impl Keys {
         for attr in attrs.iter().filter(|attr| attr.path().is_ident("net")) {
             let items = match &attr.meta {
                 Meta::List(list) => nested(&list.tokens),
-                other => Err(error(
-                    other,
-                    "put the keys in parentheses: `#[net(bits = 4)]`",
-                )),
+                other => Err(error(other, "put the keys in parentheses: `#[net(bits = 4)]`")),
             };
             keys.broken |= items.is_err();
             for item in errors.handle(items).into_iter().flatten() {
@@ -124,11 +117,7 @@ impl Keys {
         let value = form.value(&meta).ok_or_else(|| malformed(&meta, example));
         // A malformed flag is kept, so that `notify` still gives its variant.
         if value.is_ok() || matches!(form, Form::Flag | Form::FlagOrAlways) {
-            self.list.push(Key {
-                name,
-                meta,
-                value: value.clone().unwrap_or_default(),
-            });
+            self.list.push(Key { name, meta, value: value.clone().unwrap_or_default() });
         }
         value.map(drop)
     }
@@ -161,21 +150,10 @@ fn look_up(meta: &Meta, place: Place) -> syn::Result<&'static (&'static str, For
     let misplaced = |name, fix| Err(error(path, format!("`{name}` {fix}")));
     match (place, find(FIELD_KEYS), find(TYPE_KEYS)) {
         (Place::Field, Some(key), _) | (Place::Type, _, Some(key)) => Ok(key),
-        (Place::Variant, Some((name, ..)), _) => {
-            misplaced(name, "belongs on a field: move it inside the variant")
-        }
+        (Place::Variant, Some((name, ..)), _) => misplaced(name, "belongs on a field: move it inside the variant"),
         (_, Some((name, ..)), _) => misplaced(name, "belongs on a field, not on the type"),
-        (_, _, Some((name, ..))) => {
-            misplaced(name, "belongs on the type: move it under the `derive`")
-        }
-        (_, None, None) => Err(unknown(
-            meta,
-            if place == Place::Type {
-                TYPE_KEYS
-            } else {
-                FIELD_KEYS
-            },
-        )),
+        (_, _, Some((name, ..))) => misplaced(name, "belongs on the type: move it under the `derive`"),
+        (_, None, None) => Err(unknown(meta, if place == Place::Type { TYPE_KEYS } else { FIELD_KEYS })),
     }
 }
 
@@ -183,35 +161,22 @@ fn unknown(meta: &Meta, table: &Table) -> syn::Error {
     let written = darling::util::path_to_string(meta.path());
     let names = table.iter().map(|(name, ..)| *name);
     let likeness = |name: &&str| strsim::jaro_winkler(&written, name);
-    let nearest = names
-        .clone()
-        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    let nearest = names.clone().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
     let fix = match nearest.filter(|name| likeness(name) > 0.8) {
         Some(name) => format!("did you mean `{name}`?"),
-        None => format!(
-            "the keys here are `{}`",
-            names.collect::<Vec<_>>().join("`, `")
-        ),
+        None => format!("the keys here are `{}`", names.collect::<Vec<_>>().join("`, `")),
     };
     error(meta.path(), format!("unknown key `{written}`: {fix}"))
 }
 
 fn malformed(meta: &Meta, example: &str) -> syn::Error {
-    let value = meta
-        .require_name_value()
-        .ok()
-        .map(|pair| ungroup(&pair.value));
+    let value = meta.require_name_value().ok().map(|pair| ungroup(&pair.value));
     let hint = match value {
         Some(Expr::Range(_)) if meta.path().is_ident("range") => "a range includes both its ends: ",
-        Some(Expr::Lit(ExprLit {
-            lit: Lit::Str(_), ..
-        })) => "leave out the quotes: ",
+        Some(Expr::Lit(ExprLit { lit: Lit::Str(_), .. })) => "leave out the quotes: ",
         _ => "",
     };
-    error(
-        meta.to_token_stream(),
-        format!("{hint}write it as `{example}`"),
-    )
+    error(meta.to_token_stream(), format!("{hint}write it as `{example}`"))
 }
 
 impl Form {
@@ -220,9 +185,7 @@ impl Form {
         match (self, meta) {
             (Self::Flag | Self::FlagOrAlways, Meta::Path(_)) => Some(None),
             (Self::Bits, Meta::List(list)) => match nested(&list.tokens).ok()?.as_slice() {
-                [NestedMeta::Meta(bits)] if bits.path().is_ident("bits") => {
-                    Self::Number.value(bits)
-                }
+                [NestedMeta::Meta(bits)] if bits.path().is_ident("bits") => Self::Number.value(bits),
                 _ => None,
             },
             (_, Meta::NameValue(pair)) => {
@@ -239,36 +202,14 @@ impl Form {
                 matches!(literal.lit, Lit::Int(_) | Lit::Float(_) | Lit::Byte(_))
             }
             (Self::Number, other) => !matches!(other, Expr::Range(_)),
-            (
-                Self::Range,
-                Expr::Range(ExprRange {
-                    start: Some(start),
-                    limits,
-                    end: Some(end),
-                    ..
-                }),
-            ) => {
-                matches!(limits, RangeLimits::Closed(_))
-                    && Self::Number.accepts(start)
-                    && Self::Number.accepts(end)
+            (Self::Range, Expr::Range(ExprRange { start: Some(start), limits, end: Some(end), .. })) => {
+                matches!(limits, RangeLimits::Closed(_)) && Self::Number.accepts(start) && Self::Number.accepts(end)
             }
             (Self::Path, Expr::Path(_))
-            | (
-                Self::Text,
-                Expr::Lit(ExprLit {
-                    lit: Lit::Str(_), ..
-                }),
-            )
-            | (
-                Self::Member,
-                Expr::Lit(ExprLit {
-                    lit: Lit::Int(_), ..
-                }),
-            ) => true,
+            | (Self::Text, Expr::Lit(ExprLit { lit: Lit::Str(_), .. }))
+            | (Self::Member, Expr::Lit(ExprLit { lit: Lit::Int(_), .. })) => true,
             (Self::Member, Expr::Path(name)) => name.path.get_ident().is_some(),
-            (Self::OneOf(words), Expr::Path(word)) => {
-                words.iter().any(|known| word.path.is_ident(known))
-            }
+            (Self::OneOf(words), Expr::Path(word)) => words.iter().any(|known| word.path.is_ident(known)),
             (Self::FlagOrAlways, _) => Self::OneOf(&["always"]).accepts(value),
             _ => false,
         }

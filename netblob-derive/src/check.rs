@@ -9,9 +9,7 @@ use crate::attr::{Key, Keys};
 use crate::tokens::{Errors, error};
 
 /// The keys that decide a field's encoding.
-const ENCODINGS: &[&str] = &[
-    "bits", "range", "step", "varint", "rotation", "normal", "angle", "with",
-];
+const ENCODINGS: &[&str] = &["bits", "range", "step", "varint", "rotation", "normal", "angle", "with"];
 
 const DELIVERIES: &[&str] = &["reliable", "ordered", "unreliable"];
 
@@ -19,11 +17,7 @@ pub(crate) fn check(input: &mut Input<'_>, errors: &mut Errors) {
     check_shape(input, errors);
     check_conflicts(&mut input.keys, type_conflict, errors);
     check_custom_type(input, errors);
-    for field in input
-        .variants
-        .iter_mut()
-        .flat_map(|variant| &mut variant.fields)
-    {
+    for field in input.variants.iter_mut().flat_map(|variant| &mut variant.fields) {
         check_conflicts(&mut field.keys, field_conflict, errors);
         if input.derive == Derive::Blob {
             check_no_condition(field, errors);
@@ -50,29 +44,17 @@ fn check_shape(input: &Input<'_>, errors: &mut Errors) {
         ),
         _ => {}
     }
-    if let (Some(lifetime), Derive::Object) = (input.item.generics.lifetimes().next(), input.derive)
-    {
-        errors.add(
-            lifetime,
-            "a replicated struct cannot borrow: give it fields that own their data",
-        );
+    if let (Some(lifetime), Derive::Object) = (input.item.generics.lifetimes().next(), input.derive) {
+        errors.add(lifetime, "a replicated struct cannot borrow: give it fields that own their data");
     }
 }
 
 /// Reports each key that conflicts with an earlier one.
-fn check_conflicts(
-    keys: &mut Keys,
-    conflict: fn(&str, &str) -> Option<&'static str>,
-    errors: &mut Errors,
-) {
+fn check_conflicts(keys: &mut Keys, conflict: fn(&str, &str) -> Option<&'static str>, errors: &mut Errors) {
     for (index, key) in keys.list.iter().enumerate() {
         let clash = |earlier: &Key| {
-            let fix =
-                conflict(earlier.name, key.name).or_else(|| conflict(key.name, earlier.name))?;
-            Some(format!(
-                "`{}` conflicts with `{}`: {fix}",
-                key.name, earlier.name
-            ))
+            let fix = conflict(earlier.name, key.name).or_else(|| conflict(key.name, earlier.name))?;
+            Some(format!("`{}` conflicts with `{}`: {fix}", key.name, earlier.name))
         };
         if let Some(message) = keys.list[..index].iter().find_map(clash) {
             errors.add(&key.meta, message);
@@ -104,9 +86,7 @@ fn field_conflict(a: &str, b: &str) -> Option<&'static str> {
         ("with", "max_len") => Some("a hand-written codec checks its own limits"),
         ("with", "rate") => Some("the bits of a hand-written codec cannot be predicted"),
         _ if ENCODINGS.contains(&a) && ENCODINGS.contains(&b) => Some("a field has one encoding"),
-        _ if CONDITIONS.contains(&a) && CONDITIONS.contains(&b) => {
-            Some("a field has one condition")
-        }
+        _ if CONDITIONS.contains(&a) && CONDITIONS.contains(&b) => Some("a field has one condition"),
         _ => None,
     }
 }
@@ -117,16 +97,10 @@ fn check_custom_type(input: &Input<'_>, errors: &mut Errors) {
         return;
     };
     if input.derive == Derive::Object {
-        return errors.add(
-            &with.meta,
-            "a replicated struct is sent field by field: put `with` on a field",
-        );
+        return errors.add(&with.meta, "a replicated struct is sent field by field: put `with` on a field");
     }
     for key in input.fields().filter_map(|field| field.keys.list.first()) {
-        errors.add(
-            &key.meta,
-            "this has no effect, because the type's `with` codec writes every field",
-        );
+        errors.add(&key.meta, "this has no effect, because the type's `with` codec writes every field");
     }
 }
 
@@ -149,35 +123,22 @@ fn check_rate(field: &Field<'_>, siblings: &[Field<'_>]) -> syn::Result<()> {
     };
     let refuse = |message: String| Err(error(field.keys.value("rate"), message));
     let Some(rate) = siblings.iter().find(|sibling| sibling.name == name) else {
-        let others = siblings
-            .iter()
-            .filter(|other| other.name != field.name && !other.is_skipped());
+        let others = siblings.iter().filter(|other| other.name != field.name && !other.is_skipped());
         let names: Vec<_> = others.map(|other| format!("`{}`", other.name)).collect();
         return refuse(match names.as_slice() {
             [] => format!("there is no field `{name}`: add it, or remove `rate`"),
-            names => format!(
-                "there is no field `{name}`: `rate` can name {}",
-                names.join(", ")
-            ),
+            names => format!("there is no field `{name}`: `rate` can name {}", names.join(", ")),
         });
     };
-    let condition = |field: &Field<'_>| {
-        field
-            .condition()
-            .map(|key| key.meta.to_token_stream().to_string())
-    };
+    let condition = |field: &Field<'_>| field.condition().map(|key| key.meta.to_token_stream().to_string());
     match condition(rate) {
-        _ if rate.name == field.name => {
-            refuse("a field cannot be its own rate: name its change per second".into())
+        _ if rate.name == field.name => refuse("a field cannot be its own rate: name its change per second".into()),
+        _ if rate.is_skipped() || rate.is_flattened() => {
+            refuse(format!("`{name}` is not sent as a field, so it cannot be a rate: remove `rate`"))
         }
-        _ if rate.is_skipped() || rate.is_flattened() => refuse(format!(
-            "`{name}` is not sent as a field, so it cannot be a rate: remove `rate`"
+        Some(needed) if condition(field).as_ref() != Some(&needed) && !rate.keys.broken => refuse(format!(
+            "`{name}` is `{needed}`, so some who get this field would lack its rate: give both the same condition, or `{name}` none"
         )),
-        Some(needed) if condition(field).as_ref() != Some(&needed) && !rate.keys.broken => {
-            refuse(format!(
-                "`{name}` is `{needed}`, so some who get this field would lack its rate: give both the same condition, or `{name}` none"
-            ))
-        }
         _ => Ok(()),
     }
 }

@@ -24,15 +24,9 @@ pub fn round_trip<T: NetValue + PartialEq + Debug>(value: T) -> usize {
     assert_eq!(netblob::encode_into(&value, &mut exact), Ok(bytes.len()));
     assert_eq!(exact, bytes);
     for len in (0..bytes.len()).rev().take(200) {
-        assert_eq!(
-            refusal::<T>(&bytes[..len]).kind(),
-            DecodeErrorKind::Truncated
-        );
+        assert_eq!(refusal::<T>(&bytes[..len]).kind(), DecodeErrorKind::Truncated);
     }
-    assert_eq!(
-        refusal::<T>(&[&bytes[..], &[0]].concat()).kind(),
-        DecodeErrorKind::Trailing
-    );
+    assert_eq!(refusal::<T>(&[&bytes[..], &[0]].concat()).kind(), DecodeErrorKind::Trailing);
     let bits = bit_len(&value);
     assert!(netblob::max_bits::<T>().is_none_or(|max| bits as u64 <= max));
     bits
@@ -47,9 +41,7 @@ pub fn refusal<T: NetValue + Debug>(bytes: &[u8]) -> netblob::DecodeError {
 pub fn packed(parts: &[(u64, u32)]) -> Vec<u8> {
     let mut bytes = vec![0; parts.len() * 8];
     let mut writer = BitWriter::new(&mut bytes);
-    parts
-        .iter()
-        .for_each(|&(value, width)| writer.write_bits(value, width));
+    parts.iter().for_each(|&(value, width)| writer.write_bits(value, width));
     let len = writer.finish().unwrap();
     bytes.truncate(len);
     bytes

@@ -20,17 +20,8 @@ where
 
 #[test]
 fn parameters_reach_fields_and_keys() {
-    assert_eq!(
-        round_trip(Batch {
-            items: vec![true],
-            counts: [3; 3]
-        }),
-        2 + 1 + 6
-    );
-    let mut batch = Tracked::new(Batch::<u8> {
-        items: vec![],
-        counts: [0; 2],
-    });
+    assert_eq!(round_trip(Batch { items: vec![true], counts: [3; 3] }), 2 + 1 + 6);
+    let mut batch = Tracked::new(Batch::<u8> { items: vec![], counts: [0; 2] });
     batch.items_mut().push(4);
     assert_eq!(batch.items, [4]);
 }
@@ -99,20 +90,13 @@ fn types_may_contain_themselves_and_each_other() {
     let forest = Tree::Forest(Forest(BTreeMap::from([(1, Tree::Leaf(2u8))])));
     round_trip(Tree::Pair(Box::new(Tree::Leaf(1)), Box::new(forest)));
     assert_eq!(netblob::max_bits::<Tree<u8>>(), None);
-    assert_ne!(
-        netblob::schema_hash::<Tree<u8>>(),
-        netblob::schema_hash::<Tree<u16>>()
-    );
+    assert_ne!(netblob::schema_hash::<Tree<u8>>(), netblob::schema_hash::<Tree<u16>>());
 }
 
 #[test]
 fn net_value_is_the_bound_for_generic_code() {
     fn wrapped<T: NetValue + Clone>(value: T) -> Vec<u8> {
-        netblob::to_bytes(&Batch {
-            items: vec![value],
-            counts: [0],
-        })
-        .unwrap()
+        netblob::to_bytes(&Batch { items: vec![value], counts: [0] }).unwrap()
     }
     assert_eq!(wrapped(true), [0b11]);
 }

@@ -2,6 +2,11 @@
 
 mod bad_input;
 mod common;
+mod custom_codecs;
 mod generics;
+mod hygiene;
+mod identity;
 mod object_state;
+mod quantizing;
+mod stream;
 mod types;

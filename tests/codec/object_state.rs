@@ -4,8 +4,8 @@ use std::collections::{HashMap, VecDeque};
 
 use bitvec::prelude::*;
 use netblob::{
-    Audience, Condition, EncodeErrorKind, FieldKind, ItemChange, NetBlob, NetRef, Notify, ObjectId,
-    Replicated, Tracked, field,
+    Audience, Condition, EncodeErrorKind, FieldKind, ItemChange, NetBlob, NetRef, Notify, ObjectId, Replicated,
+    Tracked, field,
 };
 use netblob_core::internal::{self, Export, Plan, Scratch, State};
 
@@ -49,22 +49,14 @@ fn player() -> Player {
     Player {
         name: "Ada".into(),
         position: [1.0, -2.5, 3.0],
-        stats: Stats {
-            health: 80,
-            aim: 0.0,
-        },
+        stats: Stats { health: 80, aim: 0.0 },
         velocity: [0.25, 0.0, -64.0],
         facing: [0.0, 0.0, 0.0, 1.0],
-        inventory: vec![
-            Item(1, "a sword with a long name".into()),
-            Item(2, "rope".into()),
-        ],
+        inventory: vec![Item(1, "a sword with a long name".into()), Item(2, "rope".into())],
         target: Some(ObjectId::from_parts(4, 1).into()),
         hit_flash: 0.0,
         r#type: Some(9),
-        scores: (0..20)
-            .map(|score| (format!("round {score}"), score))
-            .collect(),
+        scores: (0..20).map(|score| (format!("round {score}"), score)).collect(),
     }
 }
 
@@ -92,16 +84,7 @@ fn every_kind_of_field_comes_back() {
         (char, f64),
     );
     let normals = [[0.0, 0.0, -1.0], [1.0, 0.0, 0.0]];
-    let odd = Odd(
-        [[-1, 2]; 3],
-        [true; 40],
-        [7; 40],
-        normals,
-        -5,
-        [(); 3].into(),
-        1.into(),
-        ('x', 0.1),
-    );
+    let odd = Odd([[-1, 2]; 3], [true; 40], [7; 40], normals, -5, [(); 3].into(), 1.into(), ('x', 0.1));
     assert_eq!(internal::restore(&capture(&odd), &all()), Ok(odd));
     assert_eq!(internal::restore(&capture(&player()), &all()), Ok(player()));
 }
@@ -110,15 +93,9 @@ fn every_kind_of_field_comes_back() {
 fn the_table_lists_every_sent_field() {
     let fields: Vec<_> = Player::LAYOUT.fields().collect();
     let names: Vec<_> = fields.iter().map(|field| field.name.as_str()).collect();
-    assert_eq!(
-        names.join(" "),
-        "name position stats.health stats.aim velocity facing inventory target type scores"
-    );
+    assert_eq!(names.join(" "), "name position stats.health stats.aim velocity facing inventory target type scores");
     let health = &fields[2];
-    assert_eq!(
-        (health.handle, health.kind, health.max_bits),
-        (2, FieldKind::Integer, Some(7))
-    );
+    assert_eq!((health.handle, health.kind, health.max_bits), (2, FieldKind::Integer, Some(7)));
     assert_eq!(health.notify, Notify::OnChange);
     assert_eq!(fields[7].condition, Condition::Audience(TEAM));
     assert_eq!(Plan::new(Player::LAYOUT).fields()[1].rate, Some(4));
@@ -126,17 +103,10 @@ fn the_table_lists_every_sent_field() {
 
 #[test]
 fn hidden_and_skipped_fields_are_default() {
-    let state = capture(&Player {
-        hit_flash: 1.0,
-        ..player()
-    });
+    let state = capture(&Player { hit_flash: 1.0, ..player() });
     let mut visible = all();
     visible[6..8].fill(false);
-    let expected = Player {
-        inventory: vec![],
-        target: None,
-        ..player()
-    };
+    let expected = Player { inventory: vec![], target: None, ..player() };
     assert_eq!(internal::restore(&state, &visible), Ok(expected));
 }
 
@@ -156,9 +126,7 @@ fn unchanged_cells_and_elements_are_shared() {
     changed.inventory[1].0 = 3;
     internal::capture(&changed, None, &mut after, &mut Scratch::default()).unwrap();
     let cells = before.shared.iter().zip(&after.shared);
-    let shared: Vec<_> = cells
-        .map(|(a, b)| std::ptr::eq(a.items(), b.items()))
-        .collect();
+    let shared: Vec<_> = cells.map(|(a, b)| std::ptr::eq(a.items(), b.items())).collect();
     assert_eq!(shared, [true, false, true, true]);
     let sword = |state: &State| state.shared[1].items()[0].bytes().as_ptr();
     assert_eq!(sword(&before), sword(&after));
@@ -167,94 +135,40 @@ fn unchanged_cells_and_elements_are_shared() {
 
 #[test]
 fn a_field_over_its_limit_is_named() {
-    let greedy = Player {
-        inventory: vec![Item(0, String::new()); 4],
-        ..player()
-    };
-    let error = internal::capture(
-        &greedy,
-        None,
-        &mut capture(&player()),
-        &mut Scratch::default(),
-    );
+    let greedy = Player { inventory: vec![Item(0, String::new()); 4], ..player() };
+    let error = internal::capture(&greedy, None, &mut capture(&player()), &mut Scratch::default());
     let error = error.unwrap_err();
     assert_eq!(error.kind(), EncodeErrorKind::TooLong { len: 4, max: 3 });
-    assert_eq!(
-        (error.type_name(), error.field()),
-        (Some("Player"), Some("inventory"))
-    );
+    assert_eq!((error.type_name(), error.field()), (Some("Player"), Some("inventory")));
 }
 
 #[test]
 fn notify_compares_with_the_games_own_copy_after_quantizing() {
-    let mut own = Player {
-        position: [1.01, -2.5, 3.0],
-        hit_flash: 0.5,
-        ..player()
-    };
+    let mut own = Player { position: [1.01, -2.5, 3.0], hit_flash: 0.5, ..player() };
     own.stats.health = 100;
     own.inventory.pop();
     let (old, mut changes) = (own.inventory.clone(), Vec::new());
     internal::apply(&mut own, &capture(&player()), &all(), &all(), &mut changes).unwrap();
-    assert_eq!(
-        own,
-        Player {
-            hit_flash: 0.5,
-            ..player()
-        }
-    );
-    assert_eq!(
-        netblob::diff(&old, &own.inventory).collect::<Vec<_>>(),
-        [ItemChange::Added(1)]
-    );
+    assert_eq!(own, Player { hit_flash: 0.5, ..player() });
+    assert_eq!(netblob::diff(&old, &own.inventory).collect::<Vec<_>>(), [ItemChange::Added(1)]);
     let health = PlayerChange::Stats(StatsChange::Health { old: 100 });
-    assert_eq!(
-        changes,
-        [
-            health,
-            PlayerChange::Inventory { old },
-            PlayerChange::Type { old: Some(9) }
-        ]
-    );
+    assert_eq!(changes, [health, PlayerChange::Inventory { old }, PlayerChange::Type { old: Some(9) }]);
 }
 
 #[test]
 fn only_fields_that_arrived_are_applied() {
     let (mut own, mut arrived) = (Player::default(), bitvec![u64, Lsb0; 0; 10]);
     arrived.set(4, true);
-    internal::apply(
-        &mut own,
-        &capture(&player()),
-        &all(),
-        &arrived,
-        &mut Vec::new(),
-    )
-    .unwrap();
-    assert_eq!(
-        own,
-        Player {
-            velocity: player().velocity,
-            ..Player::default()
-        }
-    );
+    internal::apply(&mut own, &capture(&player()), &all(), &arrived, &mut Vec::new()).unwrap();
+    assert_eq!(own, Player { velocity: player().velocity, ..Player::default() });
 }
 
 #[test]
 fn diff_names_the_keys_of_a_map() {
-    let (old, new) = (
-        HashMap::from([(1, 'a'), (2, 'b'), (3, 'c')]),
-        HashMap::from([(2, 'b'), (3, 'x'), (4, 'd')]),
-    );
+    let (old, new) = (HashMap::from([(1, 'a'), (2, 'b'), (3, 'c')]), HashMap::from([(2, 'b'), (3, 'x'), (4, 'd')]));
     let mut changes: Vec<_> = netblob::diff(&old, &new).collect();
     changes.sort();
-    assert_eq!(
-        changes,
-        [
-            ItemChange::Added(&4),
-            ItemChange::Changed(&3),
-            ItemChange::Removed(&1)
-        ]
-    );
+    assert_eq!(changes, [ItemChange::Added(&4), ItemChange::Changed(&3), ItemChange::Removed(&1)]);
 }
 
 #[test]
@@ -271,22 +185,13 @@ fn blending_takes_the_short_way_round() {
 
 #[test]
 fn the_audit_names_fields_that_saturate() {
-    let mut wild = Player {
-        velocity: [0.0, 65.0, 0.0],
-        ..player()
-    };
+    let mut wild = Player { velocity: [0.0, 65.0, 0.0], ..player() };
     wild.stats.aim = f32::NAN;
     let mut handles = Vec::new();
     internal::saturated(&wild, &mut |handle| handles.push(handle));
     assert_eq!(handles, [3, 4]);
     netblob::quantize_object(&mut wild);
-    assert_eq!(
-        wild,
-        Player {
-            velocity: [0.0, 64.0, 0.0],
-            ..player()
-        }
-    );
+    assert_eq!(wild, Player { velocity: [0.0, 64.0, 0.0], ..player() });
 }
 
 #[test]
@@ -299,24 +204,9 @@ fn setters_mark_their_fields_and_only_those_are_captured() {
     tracked.set_type(None);
     assert_eq!(tracked.marks().iter_ones().collect::<Vec<_>>(), [2, 3, 8]);
 
-    let mut state = capture(&Player {
-        name: "Bea".into(),
-        ..player()
-    });
-    internal::capture(
-        &*tracked,
-        Some(tracked.marks()),
-        &mut state,
-        &mut Scratch::default(),
-    )
-    .unwrap();
-    assert_eq!(
-        state,
-        capture(&Player {
-            name: "Bea".into(),
-            ..tracked.into_inner()
-        })
-    );
+    let mut state = capture(&Player { name: "Bea".into(), ..player() });
+    internal::capture(&*tracked, Some(tracked.marks()), &mut state, &mut Scratch::default()).unwrap();
+    assert_eq!(state, capture(&Player { name: "Bea".into(), ..tracked.into_inner() }));
 }
 
 #[test]
@@ -343,9 +233,6 @@ fn a_struct_may_have_more_than_64_fields() {
     wide.clear_marks();
     wide.set_g9(7);
     assert_eq!(wide.marks().iter_ones().collect::<Vec<_>>(), [69]);
-    assert_eq!(
-        internal::restore(&capture(&*wide), &all()).as_ref(),
-        Ok(&*wide)
-    );
+    assert_eq!(internal::restore(&capture(&*wide), &all()).as_ref(), Ok(&*wide));
     assert_eq!(crate::common::round_trip(wide.into_inner()), 210);
 }

@@ -26,15 +26,7 @@ fn the_manuals_enraged_takes_four_bytes() {
         #[net(range = 0.0..=60.0, bits = 10)]
         duration: f32,
     }
-    assert_eq!(
-        round_trip(Enraged {
-            level: 15,
-            damage: 5.0,
-            speed: 1.0,
-            duration: 20.0
-        }),
-        30
-    );
+    assert_eq!(round_trip(Enraged { level: 15, damage: 5.0, speed: 1.0, duration: 20.0 }), 30);
     assert_eq!(netblob::max_bits::<Enraged>(), Some(30));
 }
 
@@ -81,21 +73,9 @@ fn ranged_integers_take_the_fewest_bits() {
     }
 
     let players = NonZero::new(4).unwrap();
-    let low = Ranged {
-        height: -300,
-        lean: -4,
-        large: 5_000_000_000,
-        wide: -(1 << 40),
-        players,
-    };
+    let low = Ranged { height: -300, lean: -4, large: 5_000_000_000, wide: -(1 << 40), players };
     assert_eq!(round_trip(low), 9 + 3 + 2 + 41 + 2);
-    round_trip(Ranged {
-        height: 211,
-        lean: 3,
-        large: 5_000_000_003,
-        wide: (1 << 40) - 1,
-        players,
-    });
+    round_trip(Ranged { height: 211, lean: 3, large: 5_000_000_003, wide: (1 << 40) - 1, players });
 }
 
 #[test]
@@ -105,17 +85,11 @@ fn a_choice_of_one_takes_no_bits() {
         One,
     }
     #[derive(NetBlob, Debug, PartialEq)]
-    struct Seven(
-        #[net(range = 7..=7)] u8,
-        #[net(range = 7.0..=7.0, step = 1.0)] f32,
-    );
+    struct Seven(#[net(range = 7..=7)] u8, #[net(range = 7.0..=7.0, step = 1.0)] f32);
     #[derive(NetBlob, Debug, PartialEq)]
     struct Unit;
 
-    assert_eq!(
-        round_trip((Only::One, Seven(7, 7.0), Unit, (), PhantomData::<str>)),
-        0
-    );
+    assert_eq!(round_trip((Only::One, Seven(7, 7.0), Unit, (), PhantomData::<str>)), 0);
 }
 
 #[test]
@@ -137,39 +111,20 @@ fn small_standard_types_come_back() {
 
 #[test]
 fn strings_and_collections_come_back() {
-    round_trip((
-        String::new(),
-        "żółw 🐢".to_owned(),
-        Box::<str>::from("a"),
-        Arc::<str>::from("b"),
-    ));
+    round_trip((String::new(), "żółw 🐢".to_owned(), Box::<str>::from("a"), Arc::<str>::from("b")));
     round_trip(Cow::Borrowed("borrowed"));
-    round_trip((
-        true,
-        (0..=255u8).collect::<Vec<_>>(),
-        vec![vec![true], vec![]],
-    ));
+    round_trip((true, (0..=255u8).collect::<Vec<_>>(), vec![vec![true], vec![]]));
     round_trip((Box::<[i8]>::from([-1, 1]), Arc::<[u32]>::from([7])));
     let mut wrapped = VecDeque::from([2u8, 3]);
     wrapped.push_front(1);
     round_trip(wrapped);
-    round_trip((
-        BTreeMap::from([(1u8, "a".to_owned()), (2, String::new())]),
-        BTreeSet::from([9u16]),
-    ));
-    round_trip((
-        HashMap::from([("k".to_owned(), 1u8)]),
-        HashSet::from([(1i8, true), (2, false)]),
-    ));
+    round_trip((BTreeMap::from([(1u8, "a".to_owned()), (2, String::new())]), BTreeSet::from([9u16])));
+    round_trip((HashMap::from([("k".to_owned(), 1u8)]), HashSet::from([(1i8, true), (2, false)])));
 }
 
 #[test]
 fn equal_hash_maps_give_equal_bytes() {
-    let build = || {
-        (0..100u32)
-            .map(|key| (key * 77, key))
-            .collect::<HashMap<_, _>>()
-    };
+    let build = || (0..100u32).map(|key| (key * 77, key)).collect::<HashMap<_, _>>();
     assert_eq!(netblob::to_bytes(&build()), netblob::to_bytes(&build()));
 }
 
@@ -213,13 +168,7 @@ fn enums_carry_data_and_ignore_the_size_of_discriminants() {
 
     assert_eq!(round_trip(Order::Stop), 2);
     assert_eq!(round_trip(Order::Move(31, true)), 8);
-    assert_eq!(
-        round_trip(Order::Say {
-            text: "hey".into(),
-            shown: false
-        }),
-        28
-    );
+    assert_eq!(round_trip(Order::Say { text: "hey".into(), shown: false }), 28);
     assert_eq!(netblob::max_bits::<Order>(), Some(28));
     assert_eq!(round_trip(None::<Never>), 1);
 }
@@ -246,10 +195,7 @@ fn keys_reach_through_containers_and_aliases() {
         listed: vec![Arc::new([0.0, 0.0, 0.0, 1.0])],
         outermost: vec!["ab".into()],
     };
-    assert_eq!(
-        round_trip(deep),
-        (1 + 4) + (1 + 1 + 8 + 6) + (2 + 17) + (1 + 4 + 16)
-    );
+    assert_eq!(round_trip(deep), (1 + 4) + (1 + 1 + 8 + 6) + (2 + 17) + (1 + 4 + 16));
 }
 
 #[test]
@@ -265,10 +211,7 @@ fn a_vector_of_steps_shares_one_width() {
 #[test]
 fn disabled_fields_and_variants_are_not_sent() {
     #[derive(NetBlob, Debug, PartialEq)]
-    struct Partial(
-        #[cfg(any())] std::fs::File,
-        #[cfg_attr(test, net(bits = 2))] u8,
-    );
+    struct Partial(#[cfg(any())] std::fs::File, #[cfg_attr(test, net(bits = 2))] u8);
     #[derive(NetBlob, Debug, PartialEq)]
     enum Choice {
         #[cfg(any())]
@@ -281,30 +224,12 @@ fn disabled_fields_and_variants_are_not_sent() {
 #[test]
 fn fields_of_varying_width_leave_their_neighbours_whole() {
     #[derive(NetBlob, Debug, PartialEq)]
-    struct Mixed(
-        Option<u32>,
-        #[net(varint)] Option<u16>,
-        Option<Option<u64>>,
-        u32,
-        Result<u8, u32>,
-        u64,
-    );
+    struct Mixed(Option<u32>, #[net(varint)] Option<u16>, Option<Option<u64>>, u32, Result<u8, u32>, u64);
 
     let mut rng = fastrand::Rng::with_seed(1);
     for _ in 0..500 {
         let mut maybe = || Some(rng.u64(..) >> rng.u32(..64)).filter(|_| rng.bool());
-        let (a, b, c) = (
-            maybe().map(|v| v as u32),
-            maybe().map(|v| v as u16),
-            maybe().map(|_| maybe()),
-        );
-        round_trip(Mixed(
-            a,
-            b,
-            c,
-            rng.u32(..),
-            a.map(|v| v as u8).ok_or(u32::MAX),
-            rng.u64(..),
-        ));
+        let (a, b, c) = (maybe().map(|v| v as u32), maybe().map(|v| v as u16), maybe().map(|_| maybe()));
+        round_trip(Mixed(a, b, c, rng.u32(..), a.map(|v| v as u8).ok_or(u32::MAX), rng.u64(..)));
     }
 }

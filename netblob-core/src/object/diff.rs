@@ -32,10 +32,7 @@ pub trait Diff {
 
 /// The items that differ between two versions of a list, map or set: a `notify` field's `old`
 /// value and its current one, say.
-pub fn diff<'a, C: Diff + ?Sized>(
-    old: &'a C,
-    new: &'a C,
-) -> impl Iterator<Item = ItemChange<C::Key<'a>>> {
+pub fn diff<'a, C: Diff + ?Sized>(old: &'a C, new: &'a C) -> impl Iterator<Item = ItemChange<C::Key<'a>>> {
     C::diff(old, new)
 }
 

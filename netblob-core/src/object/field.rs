@@ -19,15 +19,9 @@ impl<T: Replicated> Field<T> {
     #[track_caller]
     pub const fn named(path: &[&str], _witness: fn(&T)) -> Self {
         let Some(Range { start, end }) = T::LAYOUT.find(path) else {
-            panic!(
-                "this field is not sent on its own: it has `skip`, or is in a field without `flatten`"
-            );
+            panic!("this field is not sent on its own: it has `skip`, or is in a field without `flatten`");
         };
-        Self {
-            start,
-            end,
-            object: PhantomData,
-        }
+        Self { start, end, object: PhantomData }
     }
 }
 

@@ -91,9 +91,7 @@ pub fn apply<T: Replicated>(
     arrived: &BitSlice<u64>,
     changes: &mut Vec<T::Change>,
 ) -> Result<(), DecodeError> {
-    object.apply_fields(&mut Source::new(state, visible, arrived), &mut |change| {
-        changes.push(change)
-    })
+    object.apply_fields(&mut Source::new(state, visible, arrived), &mut |change| changes.push(change))
 }
 
 /// Moves the `interpolate` fields of `from` the fraction `t` of the way to `to`.

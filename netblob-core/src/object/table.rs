@@ -24,12 +24,7 @@ impl ObjectType {
     /// The entry of `T`.
     pub const fn of<T: Replicated>() -> Self {
         let schema = || T::LAYOUT.schema_hash();
-        Self {
-            id: T::OBJECT_ID,
-            name: T::LAYOUT.name(),
-            schema,
-            layout: T::LAYOUT,
-        }
+        Self { id: T::OBJECT_ID, name: T::LAYOUT.name(), schema, layout: T::LAYOUT }
     }
 }
 
@@ -74,19 +69,14 @@ pub struct FieldInfo {
 impl Layout {
     /// The fields that are sent, in the order of their handles.
     pub fn fields(&'static self) -> impl Iterator<Item = FieldInfo> {
-        Plan::new(self)
-            .fields()
-            .to_vec()
-            .into_iter()
-            .enumerate()
-            .map(|(handle, field)| FieldInfo {
-                handle,
-                kind: field_kind(field.kind),
-                name: field.name,
-                max_bits: field.max_bits,
-                condition: field.condition,
-                notify: field.notify,
-            })
+        Plan::new(self).fields().to_vec().into_iter().enumerate().map(|(handle, field)| FieldInfo {
+            handle,
+            kind: field_kind(field.kind),
+            name: field.name,
+            max_bits: field.max_bits,
+            condition: field.condition,
+            notify: field.notify,
+        })
     }
 
     /// The digest of every field's encoding, condition and rate.
@@ -98,14 +88,8 @@ impl Layout {
 
 fn field_kind(kind: Kind) -> FieldKind {
     match kind {
-        Kind::Numbers {
-            number: Number::Integer { .. } | Number::Varint { .. },
-            ..
-        } => FieldKind::Integer,
-        Kind::Numbers {
-            number: Number::Float { .. },
-            ..
-        } => FieldKind::ExactFloat,
+        Kind::Numbers { number: Number::Integer { .. } | Number::Varint { .. }, .. } => FieldKind::Integer,
+        Kind::Numbers { number: Number::Float { .. }, .. } => FieldKind::ExactFloat,
         Kind::Numbers { .. } => FieldKind::QuantizedFloat,
         Kind::Rotation(_) => FieldKind::Rotation,
         Kind::Word(_) | Kind::Value(_) => FieldKind::Value,

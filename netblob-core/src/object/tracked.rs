@@ -21,10 +21,7 @@ pub struct Tracked<T> {
 impl<T: Replicated> Tracked<T> {
     /// Tracks `object`, with every field marked.
     pub fn new(object: T) -> Self {
-        Self {
-            object,
-            marks: BitVec::repeat(true, T::LAYOUT.field_count()),
-        }
+        Self { object, marks: BitVec::repeat(true, T::LAYOUT.field_count()) }
     }
 }
 

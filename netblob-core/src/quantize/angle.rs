@@ -21,11 +21,7 @@ impl Angle {
         match (precision, bits) {
             (_, 1..=23) | (Precision::Double, 1..=32) => {
                 let codes = (1u64 << bits) as f64;
-                Ok(Self {
-                    bits: bits as u32,
-                    step: TAU / codes,
-                    per_radian: codes / TAU,
-                })
+                Ok(Self { bits: bits as u32, step: TAU / codes, per_radian: codes / TAU })
             }
             (Precision::Single, _) => Err("an `f32` angle takes from 1 to 23 `bits`"),
             (Precision::Double, _) => Err("an `f64` angle takes from 1 to 32 `bits`"),
@@ -34,11 +30,7 @@ impl Angle {
 
     #[inline(always)]
     pub(crate) fn encode(&self, radians: f64) -> u64 {
-        let near = if radians.abs() <= Self::NEAR {
-            radians
-        } else {
-            wrap(radians)
-        };
+        let near = if radians.abs() <= Self::NEAR { radians } else { wrap(radians) };
         round(near * self.per_radian) as u64 & low_bits(self.bits)
     }
 
@@ -51,9 +43,5 @@ impl Angle {
 
 #[cold]
 fn wrap(radians: f64) -> f64 {
-    if radians.is_finite() {
-        radians % TAU
-    } else {
-        0.0
-    }
+    if radians.is_finite() { radians % TAU } else { 0.0 }
 }

@@ -30,11 +30,7 @@ pub(crate) struct Fixed {
 
 impl Fixed {
     /// `2^bits` codes, or one fewer in a symmetric range, so that zero is among them.
-    pub(crate) const fn with_bits(
-        precision: Precision,
-        range: (f64, f64),
-        bits: u32,
-    ) -> Result<Self, Problem> {
+    pub(crate) const fn with_bits(precision: Precision, range: (f64, f64), bits: u32) -> Result<Self, Problem> {
         let (min, max) = (precision.narrow(range.0), precision.narrow(range.1));
         let top = low_bits(bits) - (min == -max) as u64;
         if top == 0 {
@@ -44,40 +40,17 @@ impl Fixed {
     }
 
     /// As many codes as cover the range at this `step`.
-    pub(crate) const fn with_step(
-        precision: Precision,
-        range: (f64, f64),
-        step: f64,
-    ) -> Result<Self, Problem> {
-        Self::new(
-            precision,
-            (precision.narrow(range.0), precision.narrow(range.1)),
-            step,
-            None,
-        )
+    pub(crate) const fn with_step(precision: Precision, range: (f64, f64), step: f64) -> Result<Self, Problem> {
+        Self::new(precision, (precision.narrow(range.0), precision.narrow(range.1)), step, None)
     }
 
-    const fn new(
-        precision: Precision,
-        (min, max): (f64, f64),
-        step: f64,
-        top: Option<u64>,
-    ) -> Result<Self, Problem> {
+    const fn new(precision: Precision, (min, max): (f64, f64), step: f64, top: Option<u64>) -> Result<Self, Problem> {
         if !(max - min).is_finite() {
             return Err("the bounds of `range` must be finite in this float type");
         }
         if min == max {
             let (anchor, step, per_unit) = (min, 1.0, 1.0);
-            return Ok(Self {
-                min,
-                max,
-                anchor,
-                step,
-                per_unit,
-                first: 0,
-                top: 0,
-                ends: None,
-            });
+            return Ok(Self { min, max, anchor, step, per_unit, first: 0, top: 0, ends: None });
         }
         let magnitude = min.abs().max(max.abs());
         let slack = if is_exact_grid(precision.spacing(magnitude), (min, max), step) {
@@ -89,26 +62,13 @@ impl Fixed {
             return Err(TOO_FINE);
         }
         let zero_on_grid = min < 0.0 && max >= 0.0 && whole_steps(-min, step, slack).is_some();
-        let anchor = if zero_on_grid || min == -max {
-            0.0
-        } else {
-            min
-        };
+        let anchor = if zero_on_grid || min == -max { 0.0 } else { min };
         let first = -steps_to_cover(anchor - min, step, slack);
         let top = match top {
             Some(top) => top,
             None => (steps_to_cover(max - anchor, step, slack) - first) as u64,
         };
-        let grid = Self {
-            min,
-            max,
-            anchor,
-            step,
-            per_unit: 1.0 / step,
-            first,
-            top,
-            ends: None,
-        };
+        let grid = Self { min, max, anchor, step, per_unit: 1.0 / step, first, top, ends: None };
         Ok(grid.pin_ends(precision))
     }
 
@@ -126,10 +86,7 @@ impl Fixed {
             _ => (self.decode(1), self.decode(self.top - 1)),
         };
         let ends = (self.min.midpoint(second), last_but_one.midpoint(self.max));
-        Self {
-            ends: Some(ends),
-            ..self
-        }
+        Self { ends: Some(ends), ..self }
     }
 
     /// Adding this to a number of steps rounds it, and leaves the code in the low bits.
@@ -146,28 +103,20 @@ impl Fixed {
         }
         let values = f32x4::from_array(values);
         let numbers = values & values.simd_eq(values);
-        let [a, b, c, d] = numbers
-            .fast_max(f32x4::splat(self.min as f32))
-            .fast_min(f32x4::splat(self.max as f32))
-            .to_array();
+        let [a, b, c, d] =
+            numbers.fast_max(f32x4::splat(self.min as f32)).fast_min(f32x4::splat(self.max as f32)).to_array();
         let pair = |low: f32, high: f32| {
             let steps = (f64x2::from_array([low.into(), high.into()]) - self.anchor) * self.per_unit;
             (steps + self.shift()).to_array()
         };
         let ([a, b], [c, d]) = (pair(a, b), pair(c, d));
-        Some([
-            a.to_bits() as u32,
-            b.to_bits() as u32,
-            c.to_bits() as u32,
-            d.to_bits() as u32,
-        ])
+        Some([a.to_bits() as u32, b.to_bits() as u32, c.to_bits() as u32, d.to_bits() as u32])
     }
 
     #[inline(always)]
     pub(crate) const fn encode(&self, value: f64) -> u64 {
         let value = saturate(value, self.min, self.max);
-        let code = ((value - self.anchor) * self.per_unit + self.shift()).to_bits() as i64
-            - WHOLE.to_bits() as i64;
+        let code = ((value - self.anchor) * self.per_unit + self.shift()).to_bits() as i64 - WHOLE.to_bits() as i64;
         match self.ends {
             None => code as u64,
             Some((_, high)) if value > high || value == self.max => self.top,
@@ -195,22 +144,13 @@ impl Fixed {
 
     pub(crate) const fn number(&self) -> Number {
         let zero = -self.anchor / self.step - self.first as f64;
-        Number::Fixed {
-            max: self.top,
-            step: self.step,
-            zero,
-        }
+        Number::Fixed { max: self.top, step: self.step, zero }
     }
 
     /// Everything that decides what a code means.
     pub(crate) fn parameters(&self) -> [u64; 4] {
         // Adding zero turns -0.0 into 0.0.
-        [
-            (self.min + 0.0).to_bits(),
-            (self.max + 0.0).to_bits(),
-            self.step.to_bits(),
-            self.top,
-        ]
+        [(self.min + 0.0).to_bits(), (self.max + 0.0).to_bits(), self.step.to_bits(), self.top]
     }
 }
 

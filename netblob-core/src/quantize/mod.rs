@@ -7,6 +7,8 @@ mod fixed;
 mod normal;
 mod rotation;
 mod step;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use angle::Angle;
 pub(crate) use fixed::Fixed;

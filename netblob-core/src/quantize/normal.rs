@@ -14,9 +14,7 @@ pub(crate) struct Normal {
 
 impl Normal {
     pub(crate) const fn new(bits: u32) -> Self {
-        Self {
-            half: low_bits(bits - 1) as i64,
-        }
+        Self { half: low_bits(bits - 1) as i64 }
     }
 
     /// The greatest code of either lane.
@@ -37,12 +35,8 @@ impl Normal {
         }
         // A component that decodes to zero has no sign, so each vector has one pair of codes.
         let [across, along, _] = self.unfold(u, v);
-        let lane =
-            |steps: i64, negative: bool| (self.half + if negative { -steps } else { steps }) as u64;
-        [
-            lane(u, x < 0.0 && across > 0),
-            lane(v, y < 0.0 && along > 0),
-        ]
+        let lane = |steps: i64, negative: bool| (self.half + if negative { -steps } else { steps }) as u64;
+        [lane(u, x < 0.0 && across > 0), lane(v, y < 0.0 && along > 0)]
     }
 
     #[inline]
@@ -50,21 +44,13 @@ impl Normal {
         let (u, v) = (u as i64 - self.half, v as i64 - self.half);
         let [x, y, z] = self.unfold(u.abs(), v.abs());
         let length = libm::sqrt((x * x + y * y + z * z) as f64);
-        [
-            (x * u.signum()) as f64 / length,
-            (y * v.signum()) as f64 / length,
-            z as f64 / length,
-        ]
+        [(x * u.signum()) as f64 / length, (y * v.signum()) as f64 / length, z as f64 / length]
     }
 
     /// The point of the octahedron, without the signs of x and y.
     #[inline]
     fn unfold(self, u: i64, v: i64) -> [i64; 3] {
         let z = self.half - u - v;
-        if z < 0 {
-            [self.half - v, self.half - u, z]
-        } else {
-            [u, v, z]
-        }
+        if z < 0 { [self.half - v, self.half - u, z] } else { [u, v, z] }
     }
 }

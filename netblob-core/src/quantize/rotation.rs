@@ -4,6 +4,7 @@
 //! the order x, y, z, w. The quaternion is negated if need be, so that the largest is positive.
 
 use core::f32::consts::SQRT_2;
+use core::hint::select_unpredictable;
 
 use wide::{f32x4, i32x4, u32x4};
 
@@ -21,41 +22,14 @@ pub struct Rotation {
 /// The components that are sent, by the index of the one that is not.
 const SENT: [[usize; 3]; 4] = [[1, 2, 3], [0, 2, 3], [0, 1, 3], [0, 1, 2]];
 
-/// For each set of lanes that has just one: that lane, then those that are sent.
-const SOLE_WINNER: [Option<[u8; 4]>; 16] = {
-    let (mut table, mut lane) = ([None; 16], 0);
-    while lane < 4 {
-        let [a, b, c] = SENT[lane];
-        table[1 << lane] = Some([lane as u8, a as u8, b as u8, c as u8]);
-        lane += 1;
-    }
-    table
-};
-
 /// By the omitted index: masks of the lanes before it, at it and after it.
 const PLACES: [[u32x4; 3]; 4] = {
     const X: u32 = u32::MAX;
     [
-        [
-            u32x4::from_array([0, 0, 0, 0]),
-            u32x4::from_array([X, 0, 0, 0]),
-            u32x4::from_array([0, X, X, X]),
-        ],
-        [
-            u32x4::from_array([X, 0, 0, 0]),
-            u32x4::from_array([0, X, 0, 0]),
-            u32x4::from_array([0, 0, X, X]),
-        ],
-        [
-            u32x4::from_array([X, X, 0, 0]),
-            u32x4::from_array([0, 0, X, 0]),
-            u32x4::from_array([0, 0, 0, X]),
-        ],
-        [
-            u32x4::from_array([X, X, X, 0]),
-            u32x4::from_array([0, 0, 0, X]),
-            u32x4::from_array([0, 0, 0, 0]),
-        ],
+        [u32x4::from_array([0, 0, 0, 0]), u32x4::from_array([X, 0, 0, 0]), u32x4::from_array([0, X, X, X])],
+        [u32x4::from_array([X, 0, 0, 0]), u32x4::from_array([0, X, 0, 0]), u32x4::from_array([0, 0, X, X])],
+        [u32x4::from_array([X, X, 0, 0]), u32x4::from_array([0, 0, X, 0]), u32x4::from_array([0, 0, 0, X])],
+        [u32x4::from_array([X, X, X, 0]), u32x4::from_array([0, 0, 0, X]), u32x4::from_array([0, 0, 0, 0])],
     ]
 };
 
@@ -71,11 +45,7 @@ impl Rotation {
     /// The quantizer with `bits` bits, from 2 to 20, for each sent component.
     pub const fn new(bits: u32) -> Self {
         let scale = low_bits(bits - 1) as f32 * SQRT_2;
-        Self {
-            bits,
-            scale,
-            step: 1.0 / scale,
-        }
+        Self { bits, scale, step: 1.0 / scale }
     }
 
     /// The bits of each sent component.
@@ -98,8 +68,7 @@ impl Rotation {
     /// The index of the omitted component, and the others in signed steps.
     #[inline(always)]
     pub fn split(self, code: u64) -> (usize, [i64; 3]) {
-        let lane =
-            |at: u32| (code >> (2 + at * self.bits) & low_bits(self.bits)) as i64 - self.half();
+        let lane = |at: u32| (code >> (2 + at * self.bits) & low_bits(self.bits)) as i64 - self.half();
         (code as usize & 3, [lane(0), lane(1), lane(2)])
     }
 
@@ -134,34 +103,26 @@ impl Rotation {
         let size = lanes.abs();
         let pairs = size.fast_max(swap_halves(size));
         let greatest = pairs.fast_max(swap_neighbours(pairs));
-        let contenders = size
-            .simd_gt(greatest - (3.0 * self.step + 4.0 * UNIT_TOLERANCE))
-            .to_bitmask();
-        let Some(&[omitted, a, b, c]) = SOLE_WINNER[contenders as usize % 16]
-            .as_ref()
-            .filter(|_| is_unit(lanes))
-        else {
-            return self.encode_any(quaternion);
-        };
-        let lane = |at: u8| usize::from(at % 4);
-        let scale = f32x4::splat(self.scale.copysign(quaternion[lane(omitted)]));
-        let steps = (lanes * scale + WHOLE).to_array();
-        let steps = |at: u8| i64::from(steps[lane(at)].to_bits()) - i64::from(WHOLE.to_bits());
-        self.join(omitted.into(), [steps(a), steps(b), steps(c)])
+        let winners = size.simd_gt(greatest - (3.0 * self.step + 4.0 * UNIT_TOLERANCE)).to_bitmask();
+        if winners & winners.wrapping_sub(1) != 0 || !is_unit(lanes) {
+            return encode_rare(self.bits, lanes);
+        }
+        let omitted = winners.trailing_zeros() as usize % 4;
+        let [_, y, z, w] = quaternion;
+        let sent = f32x4::from_bits(PLACES[omitted][0]).select(lanes, f32x4::from_array([y, z, w, w]));
+        let codes = ((sent * self.scale + WHOLE).to_bits() - (WHOLE.to_bits() - self.half() as u32)).to_array();
+        let lane = |at: u32| u64::from(codes[at as usize]) << (2 + at * self.bits);
+        // Negating each lane is taking them all from their greatest codes.
+        let (plain, greatest) = (lane(0) | lane(1) | lane(2), self.join(0, [self.half(); 3]));
+        omitted as u64 | select_unpredictable(lanes.to_bitmask() & winners == 0, plain, greatest - plain)
     }
 
-    #[cold]
-    #[inline(never)]
-    fn encode_any(self, quaternion: [f32; 4]) -> u64 {
-        let unit = if is_unit(f32x4::from_array(quaternion)) {
-            quaternion
-        } else {
-            normalized(quaternion)
-        };
+    /// What defines the code of any quaternion.
+    pub(super) fn encode_with_care(self, quaternion: [f32; 4]) -> u64 {
+        let unit = if is_unit(f32x4::from_array(quaternion)) { quaternion } else { normalized(quaternion) };
         let omitted = largest(unit);
         let scale = self.scale.copysign(unit[omitted]);
-        let mut sent =
-            SENT[omitted].map(|at| round(unit[at] * scale).clamp(-self.half(), self.half()));
+        let mut sent = SENT[omitted].map(|at| whole(unit[at] * scale + WHOLE).clamp(-self.half(), self.half()));
         // Shrinks the longest sent component until the decoded value would omit the same one again.
         loop {
             let code = self.join(omitted, sent);
@@ -179,19 +140,22 @@ impl Rotation {
         let (omitted, sent) = self.split(code);
         let [a, b, c] = sent;
         // Dividing, unlike multiplying by the step, gives exactly 1 for the identity.
-        let largest =
-            libm::sqrtf(self.omitted_square(sent) as f32 / self.omitted_square([0; 3]) as f32);
-        let early =
-            f32x4::from_i32x4(i32x4::from_array([a as i32, b as i32, c as i32, c as i32])) * self.step;
+        let largest = libm::sqrtf(self.omitted_square(sent) as f32 / self.omitted_square([0; 3]) as f32);
+        let early = f32x4::from_i32x4(i32x4::from_array([a as i32, b as i32, c as i32, c as i32])) * self.step;
         let [a, b, c, _] = early.to_array();
         // Masks place the lanes: stores at a varying index would stall the load that follows them.
         let [before, at, after] = &PLACES[omitted];
         let masked = |lanes: f32x4, mask: &u32x4| lanes & f32x4::from_bits(*mask);
-        (masked(early, before)
-            | masked(f32x4::splat(largest), at)
-            | masked(f32x4::from_array([a, a, b, c]), after))
-        .to_array()
+        (masked(early, before) | masked(f32x4::splat(largest), at) | masked(f32x4::from_array([a, a, b, c]), after))
+            .to_array()
     }
+}
+
+/// Its arguments are what the fast path already has in registers.
+#[cold]
+#[inline(never)]
+fn encode_rare(bits: u32, lanes: f32x4) -> u64 {
+    Rotation::new(bits).encode_with_care(lanes.to_array())
 }
 
 #[inline(always)]
@@ -219,23 +183,17 @@ fn is_unit(lanes: f32x4) -> bool {
 fn largest([x, y, z, w]: [f32; 4]) -> usize {
     let (x, y, z, w) = (x.abs(), y.abs(), z.abs(), w.abs());
     let (low, high) = (if y > x { y } else { x }, if w > z { w } else { z });
-    core::hint::select_unpredictable(high > low, 2 + usize::from(w > z), usize::from(y > x))
+    if high > low { 2 + usize::from(w > z) } else { usize::from(y > x) }
 }
 
-/// The nearest integer, ties to even, for magnitudes under 2^22.
+/// The integer that is left in a number by adding [`WHOLE`].
 #[inline(always)]
-fn round(value: f32) -> i64 {
-    i64::from((value + WHOLE).to_bits()) - i64::from(WHOLE.to_bits())
+fn whole(shifted: f32) -> i64 {
+    (shifted.to_bits() as i32).wrapping_sub(WHOLE.to_bits() as i32).into()
 }
 
-#[cold]
-#[inline(never)]
 fn normalized(quaternion: [f32; 4]) -> [f32; 4] {
     let wide = quaternion.map(f64::from);
     let length = libm::sqrt(wide.iter().map(|part| part * part).sum());
-    if length.is_normal() {
-        wide.map(|part| (part / length) as f32)
-    } else {
-        IDENTITY
-    }
+    if length.is_normal() { wide.map(|part| (part / length) as f32) } else { IDENTITY }
 }

@@ -19,11 +19,7 @@ impl Step {
         if step < 1e-20 || step > 1e20 {
             return Err("a `step` without a `range` must be between 1e-20 and 1e20");
         }
-        Ok(Self {
-            step,
-            per_unit: 1.0 / step,
-            limit: precision.narrow(Self::MAX_STEPS * step),
-        })
+        Ok(Self { step, per_unit: 1.0 / step, limit: precision.narrow(Self::MAX_STEPS * step) })
     }
 
     #[inline(always)]
@@ -41,9 +37,6 @@ impl Step {
     }
 
     pub(crate) const fn number(&self) -> Number {
-        Number::Step {
-            max: self.encode(self.limit),
-            step: self.step,
-        }
+        Number::Step { max: self.encode(self.limit), step: self.step }
     }
 }

@@ -20,10 +20,7 @@ pub struct State {
 
 impl Clone for State {
     fn clone(&self) -> Self {
-        Self {
-            words: self.words.clone(),
-            shared: self.shared.clone(),
-        }
+        Self { words: self.words.clone(), shared: self.shared.clone() }
     }
 
     fn clone_from(&mut self, source: &Self) {
@@ -48,10 +45,7 @@ impl Shared {
 
     /// Visits the references and names, in order.
     pub fn for_each_export(&self, visit: impl FnMut(&Export)) {
-        self.items()
-            .iter()
-            .flat_map(Encoded::exports)
-            .for_each(visit);
+        self.items().iter().flat_map(Encoded::exports).for_each(visit);
     }
 }
 
@@ -78,10 +72,7 @@ const SHORT_BYTES: usize = 14;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Repr {
-    Short {
-        bit_len: u8,
-        bytes: [u8; SHORT_BYTES],
-    },
+    Short { bit_len: u8, bytes: [u8; SHORT_BYTES] },
     Long(Arc<Long>),
 }
 
@@ -94,10 +85,7 @@ struct Long {
 
 impl Encoded {
     /// No bits and no exports.
-    pub const EMPTY: Self = Self(Repr::Short {
-        bit_len: 0,
-        bytes: [0; SHORT_BYTES],
-    });
+    pub const EMPTY: Self = Self(Repr::Short { bit_len: 0, bytes: [0; SHORT_BYTES] });
 
     /// Takes all that `bits` has left.
     fn new(mut bits: BitReader<'_>, exports: &[Export]) -> Self {
@@ -106,42 +94,28 @@ impl Encoded {
         if bit_len <= SHORT_BYTES * 8 && exports.is_empty() {
             let mut bytes = [0; SHORT_BYTES];
             bits.read_bit_run(&mut bytes, bit_len).expect(PRESENT);
-            return Self(Repr::Short {
-                bit_len: bit_len as u8,
-                bytes,
-            });
+            return Self(Repr::Short { bit_len: bit_len as u8, bytes });
         }
         let bytes = bits.read_to_vec(bit_len).expect(PRESENT).into();
-        Self(Repr::Long(Arc::new(Long {
-            bit_len,
-            bytes,
-            exports: exports.into(),
-        })))
+        Self(Repr::Long(Arc::new(Long { bit_len, bytes, exports: exports.into() })))
     }
 
     /// A copy of what `scratch` holds.
     pub fn from_scratch(scratch: &Scratch) -> Self {
-        Self::new(
-            BitReader::with_bit_len(scratch.bytes(), scratch.bit_len()),
-            scratch.exports(),
-        )
+        Self::new(BitReader::with_bit_len(scratch.bytes(), scratch.bit_len()), scratch.exports())
     }
 
     /// How this is ordered against what `scratch` holds.
     #[inline]
     pub fn compare(&self, scratch: &Scratch) -> core::cmp::Ordering {
-        self.key()
-            .cmp(&(scratch.bit_len(), scratch.bytes(), scratch.exports()))
+        self.key().cmp(&(scratch.bit_len(), scratch.bytes(), scratch.exports()))
     }
 
     /// Validates one value by `skip`, and keeps the bits and imports that it used.
     pub fn read(reader: &mut BitReader<'_>, skip: Skip) -> Result<Self, DecodeError> {
         let (start, imported) = (reader.position(), reader.imported().len());
         skip(reader)?;
-        Ok(Self::new(
-            reader.since(start),
-            &reader.imported()[imported..],
-        ))
+        Ok(Self::new(reader.since(start), &reader.imported()[imported..]))
     }
 
     /// Appends the bits, and the exports to the writer's list, which it must have if there are any.

@@ -102,9 +102,7 @@ impl Number {
             Self::Integer { max, .. } | Self::Fixed { max, .. } => word <= max,
             Self::Step { max, .. } => (word as i64).unsigned_abs() <= max,
             Self::Varint { bits, signed: true } => zigzag(word as i64) <= low_bits(bits),
-            Self::Varint { bits, .. } | Self::Angle { bits } | Self::Float { bits } => {
-                word <= low_bits(bits)
-            }
+            Self::Varint { bits, .. } | Self::Angle { bits } | Self::Float { bits } => word <= low_bits(bits),
         }
     }
 
@@ -130,9 +128,7 @@ impl Number {
         } else {
             let width = bits_for(words.iter().fold(0, |all, &word| all | zigzag(word as i64)));
             writer.write_bits(width.into(), STEP_WIDTH_BITS);
-            words
-                .iter()
-                .for_each(|&word| writer.write_bits(zigzag(word as i64), width));
+            words.iter().for_each(|&word| writer.write_bits(zigzag(word as i64), width));
         }
     }
 
@@ -189,20 +185,12 @@ pub fn read_word(skip: Skip, reader: &mut BitReader<'_>) -> Result<u64, DecodeEr
 pub const fn rate_problem(value: Kind, rate: Kind) -> Option<&'static str> {
     use Number::{Angle, Fixed, Float, Step};
     let wanted = match value {
-        Kind::Numbers {
-            lanes,
-            number: Fixed { .. } | Step { .. } | Angle { .. } | Float { .. },
-        } => lanes,
+        Kind::Numbers { lanes, number: Fixed { .. } | Step { .. } | Angle { .. } | Float { .. } } => lanes,
         Kind::Rotation(_) => 3,
         _ => return Some("only a float, a vector of floats or a `rotation` can have a `rate`"),
     };
     match rate {
-        Kind::Numbers {
-            lanes,
-            number: Fixed { .. } | Step { .. } | Float { .. },
-        } if lanes == wanted => None,
-        _ => Some(
-            "`rate` must name a field of as many floats as this one, or of three for a `rotation`",
-        ),
+        Kind::Numbers { lanes, number: Fixed { .. } | Step { .. } | Float { .. } } if lanes == wanted => None,
+        _ => Some("`rate` must name a field of as many floats as this one, or of three for a `rotation`"),
     }
 }

@@ -66,11 +66,7 @@ pub(super) enum Content {
 impl Layout {
     #[doc(hidden)]
     pub const fn new(name: &'static str, entries: &'static [Entry]) -> Self {
-        Self {
-            name,
-            entries,
-            handles: count_handles(entries),
-        }
+        Self { name, entries, handles: count_handles(entries) }
     }
 
     /// The name of the struct.
@@ -122,14 +118,7 @@ pub(super) const fn count_handles(mut entries: &[Entry]) -> usize {
 impl Entry {
     const fn new(site: &'static str, content: Content) -> Self {
         let (condition, notify) = (Condition::Always, Notify::Never);
-        Self {
-            site,
-            content,
-            condition,
-            notify,
-            interpolate: false,
-            rate: None,
-        }
+        Self { site, content, condition, notify, interpolate: false, rate: None }
     }
 
     const fn is_named(&self, type_name: &str, name: &str) -> bool {
@@ -166,17 +155,11 @@ impl Entry {
 
     /// Has the field blended between ticks.
     pub const fn interpolate(self) -> Self {
-        Self {
-            interpolate: true,
-            ..self
-        }
+        Self { interpolate: true, ..self }
     }
 
     /// Names the entry that is this one's change per second.
     pub const fn rate(self, entry: usize) -> Self {
-        Self {
-            rate: Some(entry),
-            ..self
-        }
+        Self { rate: Some(entry), ..self }
     }
 }

@@ -60,12 +60,7 @@ pub enum Place {
 impl Plan {
     /// Flattens `layout`.
     pub fn new(layout: &'static Layout) -> Self {
-        let mut plan = Self {
-            fields: Vec::new(),
-            words: 0,
-            shared: 0,
-            delta: Table::default(),
-        };
+        let mut plan = Self { fields: Vec::new(), words: 0, shared: 0, delta: Table::default() };
         plan.add(layout, "");
         plan.delta = Table::new(&plan.fields);
         plan
@@ -90,9 +85,7 @@ impl Plan {
                 notify: entry.notify,
                 interpolate: entry.interpolate,
                 has_exports: summary.has_exports,
-                rate: entry
-                    .rate
-                    .map(|index| first + count_handles(&layout.entries[..index])),
+                rate: entry.rate.map(|index| first + count_handles(&layout.entries[..index])),
                 place,
                 kind,
                 max_bits: summary.max_bits,
@@ -123,9 +116,6 @@ impl Plan {
 
     /// A state of the right lengths, with zero words and empty cells.
     pub fn blank(&self) -> State {
-        State {
-            words: vec![0; self.words],
-            shared: vec![Shared::default(); self.shared],
-        }
+        State { words: vec![0; self.words], shared: vec![Shared::default(); self.shared] }
     }
 }

@@ -7,7 +7,8 @@ mod writer;
 
 pub use reader::BitReader;
 pub use scratch::Scratch;
-pub use stage::{Decoder, Encoder};
+pub(crate) use stage::Unexplained;
+pub use stage::{Decoder, Encoder, Fault};
 pub use writer::{BitWriter, Mark};
 
 /// The most bits that one eight-byte load or store moves, wherever in a byte it starts.
@@ -25,11 +26,7 @@ pub(crate) const fn allocation_budget(bits: usize) -> usize {
 /// A word with its lowest `count` bits set, for `count` up to 64.
 #[inline(always)]
 pub const fn low_bits(count: u32) -> u64 {
-    if count >= 64 {
-        u64::MAX
-    } else {
-        (1 << count) - 1
-    }
+    if count >= 64 { u64::MAX } else { (1 << count) - 1 }
 }
 
 /// The fewest bits that hold every number up to `max`.

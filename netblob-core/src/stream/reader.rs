@@ -1,6 +1,7 @@
 //! Reads bits from a slice that may come from anyone.
 
 use alloc::vec::Vec;
+use core::hint::cold_path;
 
 use super::{CHUNK, MAX_DEPTH, VARINT_ORDER, allocation_budget, low_bits, short_word};
 use crate::error::{DecodeError, DecodeErrorKind};
@@ -13,8 +14,8 @@ use crate::export::Export;
 #[derive(Clone, Debug)]
 pub struct BitReader<'a> {
     bytes: &'a [u8],
-    pub(super) position: usize,
-    end: usize,
+    pub(crate) position: usize,
+    pub(super) end: usize,
     /// The last eight bytes, or all if there are fewer, and the position of their first bit.
     tail: (u64, usize),
     depth: u32,
@@ -36,7 +37,7 @@ impl<'a> BitReader<'a> {
     #[doc(hidden)]
     #[inline]
     pub fn with_bit_len(bytes: &'a [u8], bit_len: usize) -> Self {
-        let end = bit_len.min(bytes.len().saturating_mul(8));
+        let end = bit_len.min(bytes.len().min(usize::MAX / 16) * 8);
         let tail = match bytes.last_chunk() {
             Some(last) => (u64::from_le_bytes(*last), (bytes.len() - 8).wrapping_mul(8)),
             None => (short_word(bytes), 0),
@@ -48,12 +49,18 @@ impl<'a> BitReader<'a> {
     #[doc(hidden)]
     #[inline(always)]
     pub fn peek(&self) -> u64 {
-        let at = self.position / 8;
+        self.peek_at(self.position)
+    }
+
+    #[inline(always)]
+    pub(super) fn peek_at(&self, position: usize) -> u64 {
+        let at = position / 8;
         if let Some(&[a, b, c, d, e, f, g, h]) = self.bytes.get(at..at + 8) {
-            return u64::from_le_bytes([a, b, c, d, e, f, g, h]) >> (self.position % 8);
+            return u64::from_le_bytes([a, b, c, d, e, f, g, h]) >> (position % 8);
         }
+        cold_path();
         let (last, start) = self.tail;
-        last.wrapping_shr(self.position.wrapping_sub(start) as u32)
+        last.wrapping_shr(position.wrapping_sub(start) as u32)
     }
 
     /// Passes over `count` bits.
@@ -68,11 +75,7 @@ impl<'a> BitReader<'a> {
     /// Fails unless `count` more bits are there.
     #[inline(always)]
     pub(crate) fn require(&self, count: usize) -> Result<(), DecodeError> {
-        if count > self.remaining() {
-            Err(DecodeErrorKind::Truncated.into())
-        } else {
-            Ok(())
-        }
+        if count > self.remaining() { Err(DecodeErrorKind::Truncated.into()) } else { Ok(()) }
     }
 
     #[inline(always)]
@@ -183,8 +186,7 @@ impl<'a> BitReader<'a> {
         for width in order..=64 {
             if self.read_bool()? {
                 let biased = u128::from(self.read_bits(width)?) | 1 << width;
-                return u64::try_from(biased - (1 << order))
-                    .map_err(|_| DecodeErrorKind::OutOfRange.into());
+                return u64::try_from(biased - (1 << order)).map_err(|_| DecodeErrorKind::OutOfRange.into());
             }
         }
         Err(DecodeErrorKind::OutOfRange.into())
@@ -216,15 +218,9 @@ impl<'a> BitReader<'a> {
     /// # Errors
     ///
     /// If anything is left but the zeros that pad the last byte.
-    #[inline(always)]
+    #[inline]
     pub fn finish(self) -> Result<(), DecodeError> {
-        self.check_end()
-    }
-
-    #[inline(always)]
-    pub(crate) fn check_end(&self) -> Result<(), DecodeError> {
-        let left = self.remaining();
-        if left >= 8 || self.peek() & low_bits(left as u32) != 0 {
+        if self.remaining() >= 8 || self.peek() & low_bits(self.remaining() as u32) != 0 {
             return Err(DecodeErrorKind::Trailing.into());
         }
         Ok(())
@@ -239,10 +235,7 @@ impl<'a> BitReader<'a> {
     /// Gives the imports back, with the number that were consumed.
     #[doc(hidden)]
     pub fn take_imports(&mut self) -> (Vec<Export>, usize) {
-        (
-            self.imports.take().unwrap_or_default(),
-            core::mem::take(&mut self.imported),
-        )
+        (self.imports.take().unwrap_or_default(), core::mem::take(&mut self.imported))
     }
 
     /// Whether references and names travel beside the bits.
@@ -258,17 +251,18 @@ impl<'a> BitReader<'a> {
 
     /// The imports consumed so far.
     pub(crate) fn imported(&self) -> &[Export] {
-        self.imports
-            .as_ref()
-            .map_or(&[], |imports| &imports[..self.imported])
+        self.imports.as_ref().map_or(&[], |imports| &imports[..self.imported])
+    }
+
+    /// The arguments that would make this reader again.
+    #[inline(always)]
+    pub(crate) fn input(&self) -> (&'a [u8], usize) {
+        (self.bytes, self.end)
     }
 
     /// A reader of the bits from `start` up to the current position.
     pub(crate) fn since(&self, start: usize) -> Self {
-        Self {
-            position: start,
-            ..Self::with_bit_len(self.bytes, self.position)
-        }
+        Self { position: start, ..Self::with_bit_len(self.bytes, self.position) }
     }
 
     /// Runs `read` one level deeper, if the budget has `memory` more bytes for what it allocates.

@@ -21,10 +21,7 @@ impl Scratch {
 
     /// One that writes references and names into the bits, as the codec does without a runtime.
     pub fn inline() -> Self {
-        Self {
-            inline_exports: true,
-            ..Self::default()
-        }
+        Self { inline_exports: true, ..Self::default() }
     }
 
     /// Replaces the contents with what `write` writes. If that does not fit, the buffer grows and
@@ -51,8 +48,7 @@ impl Scratch {
                 self.bit_len = bit_len;
                 return Ok(());
             }
-            self.buf
-                .resize((bit_len / 8 + 8).max(self.buf.len() * 2), 0);
+            self.buf.resize((bit_len / 8 + 8).max(self.buf.len() * 2), 0);
         }
     }
 

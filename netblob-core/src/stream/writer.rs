@@ -45,14 +45,7 @@ impl<'a> BitWriter<'a> {
     /// A writer at the start of `buf`, whose contents do not matter.
     #[inline]
     pub fn new(buf: &'a mut [u8]) -> Self {
-        Self {
-            buf,
-            position: 0,
-            partial: 0,
-            depth: 0,
-            charged: 0,
-            context: None,
-        }
+        Self { buf, position: 0, partial: 0, depth: 0, charged: 0, context: None }
     }
 
     /// Appends at most [`CHUNK`] bits, above which `bits` is zero. Storing a whole word every time
@@ -177,16 +170,8 @@ impl<'a> BitWriter<'a> {
     /// The current point, for [`rollback`](Self::rollback).
     #[inline]
     pub fn mark(&self) -> Mark {
-        let exports = self
-            .context
-            .as_ref()
-            .map_or(0, |context| context.exports.len());
-        Mark {
-            position: self.position,
-            partial: self.partial,
-            charged: self.charged,
-            exports,
-        }
+        let exports = self.context.as_ref().map_or(0, |context| context.exports.len());
+        Mark { position: self.position, partial: self.partial, charged: self.charged, exports }
     }
 
     /// Forgets everything written since `mark` was taken from this writer.
@@ -209,11 +194,7 @@ impl<'a> BitWriter<'a> {
     #[inline]
     pub fn finish(self) -> Result<usize, EncodeError> {
         let needed = self.position.div_ceil(8);
-        if self.fits() {
-            Ok(needed)
-        } else {
-            Err(EncodeErrorKind::BufferTooSmall { needed }.into())
-        }
+        if self.fits() { Ok(needed) } else { Err(EncodeErrorKind::BufferTooSmall { needed }.into()) }
     }
 
     /// The client that a blob is being written for, if there is one.

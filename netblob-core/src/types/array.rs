@@ -6,10 +6,9 @@ use crate::hash::{hash_name, mix};
 use crate::quantize::Problem;
 use crate::schema::{Summary, Walk};
 use crate::state::{Kind, MAX_LANES, Shared};
-use crate::stream::{CHUNK, Decoder, Encoder, Scratch};
+use crate::stream::{CHUNK, Decoder, Encoder, Fault, Scratch};
 use crate::wire::{
-    Blend, Plain, Put, Reaches, Size, Take, Wire, first_problem, opaque_from_word, opaque_to_word,
-    try_array,
+    Blend, Plain, Put, Reaches, Size, Take, Wire, first_problem, opaque_from_word, opaque_to_word, try_array,
 };
 
 #[diagnostic::do_not_recommend]
@@ -18,16 +17,11 @@ impl<K: Reaches, L, T: Wire<K, L>, const N: usize> Wire<K, L> for [T; N] {
     const WIRE_SIZE: Size = T::WIRE_SIZE.times(N);
     const WIRE_PROBLEM: Option<Problem> = T::WIRE_PROBLEM;
     const WIRE_KIND: Kind = match T::WIRE_KIND {
-        Kind::Numbers { lanes, number } if N > 0 && lanes * N <= MAX_LANES => Kind::Numbers {
-            lanes: lanes * N,
-            number,
-        },
+        Kind::Numbers { lanes, number } if N > 0 && lanes * N <= MAX_LANES => {
+            Kind::Numbers { lanes: lanes * N, number }
+        }
         _ if T::WIRE_SIZE.times(N).max <= CHUNK as u64 => <Self as Wire<K, L>>::WIRE_OPAQUE,
-        _ => Kind::List {
-            min_len: N,
-            max_len: N,
-            element: T::skip_wire,
-        },
+        _ => Kind::List { min_len: N, max_len: N, element: T::skip_wire },
     };
 
     #[inline(always)]
@@ -36,7 +30,7 @@ impl<K: Reaches, L, T: Wire<K, L>, const N: usize> Wire<K, L> for [T; N] {
     }
 
     #[inline(always)]
-    fn take_wire(decoder: &mut Decoder<'_, '_>) -> Take<Self> {
+    fn take_wire<E: Fault>(decoder: &mut Decoder<'_, '_, E>) -> Result<Self, E> {
         T::take_wire_array(decoder)
     }
 
@@ -45,12 +39,7 @@ impl<K: Reaches, L, T: Wire<K, L>, const N: usize> Wire<K, L> for [T; N] {
         let Kind::Numbers { lanes: 1, number } = T::WIRE_KIND else {
             return array;
         };
-        Summary {
-            max_bits: array
-                .max_bits
-                .map(|bits| bits - numbers::shared_bits(number, N)),
-            ..array
-        }
+        Summary { max_bits: array.max_bits.map(|bits| bits - numbers::shared_bits(number, N)), ..array }
     }
 
     #[inline]
@@ -86,18 +75,14 @@ impl<K: Reaches, L, T: Wire<K, L>, const N: usize> Wire<K, L> for [T; N] {
 
     fn from_wire_cell(cell: &Shared) -> Take<Self> {
         let items = list::from_cell::<K, L, T>(cell)?;
-        items
-            .try_into()
-            .map_err(|_| DecodeErrorKind::OutOfRange.into())
+        items.try_into().map_err(|_| DecodeErrorKind::OutOfRange.into())
     }
 }
 
 #[diagnostic::do_not_recommend]
 impl<K, T: Blend<K>, const N: usize> Blend<K> for [T; N] {
     fn blend(&mut self, to: &Self, t: f32) {
-        self.iter_mut()
-            .zip(to)
-            .for_each(|(from, to)| from.blend(to, t));
+        self.iter_mut().zip(to).for_each(|(from, to)| from.blend(to, t));
     }
 }
 
@@ -116,7 +101,7 @@ macro_rules! tuples {
             }
 
             #[inline(always)]
-            fn take_wire(decoder: &mut Decoder<'_, '_>) -> Take<Self> {
+            fn take_wire<E: Fault>(decoder: &mut Decoder<'_, '_, E>) -> Result<Self, E> {
                 Ok(($($part::take_wire(decoder)?,)+))
             }
 
@@ -147,12 +132,12 @@ tuples! {
     (A 0, B 1)
     (A 0, B 1, C 2)
     (A 0, B 1, C 2, D 3)
-    (A 0, B 1, C 2, D 3, E 4)
-    (A 0, B 1, C 2, D 3, E 4, F 5)
-    (A 0, B 1, C 2, D 3, E 4, F 5, G 6)
-    (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7)
-    (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8)
-    (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9)
-    (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9, M 10)
-    (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9, M 10, N 11)
+    (A 0, B 1, C 2, D 3, O 4)
+    (A 0, B 1, C 2, D 3, O 4, F 5)
+    (A 0, B 1, C 2, D 3, O 4, F 5, G 6)
+    (A 0, B 1, C 2, D 3, O 4, F 5, G 6, H 7)
+    (A 0, B 1, C 2, D 3, O 4, F 5, G 6, H 7, I 8)
+    (A 0, B 1, C 2, D 3, O 4, F 5, G 6, H 7, I 8, J 9)
+    (A 0, B 1, C 2, D 3, O 4, F 5, G 6, H 7, I 8, J 9, M 10)
+    (A 0, B 1, C 2, D 3, O 4, F 5, G 6, H 7, I 8, J 9, M 10, N 11)
 }

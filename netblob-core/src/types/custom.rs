@@ -6,8 +6,8 @@ use super::wrappers::round_by_copy;
 use crate::error::{DecodeError, EncodeError};
 use crate::hash::hash_name;
 use crate::schema::{Summary, Walk};
-use crate::stream::{BitReader, BitWriter, Decoder, Encoder};
-use crate::wire::{Put, Size, Take, Wire};
+use crate::stream::{BitReader, BitWriter, Decoder, Encoder, Fault};
+use crate::wire::{Put, Size, Wire};
 
 /// A hand-written encoding of `T`.
 ///
@@ -56,17 +56,13 @@ impl<T, C: Codec<T> + ?Sized> Wire<With<C>> for T {
     }
 
     #[inline]
-    fn take_wire(decoder: &mut Decoder<'_, '_>) -> Take<Self> {
-        decoder.reader().nested(0, C::read)
+    fn take_wire<E: Fault>(decoder: &mut Decoder<'_, '_, E>) -> Result<Self, E> {
+        Ok(decoder.reader().nested(0, C::read)?)
     }
 
     fn describe_wire(_: &mut Walk) -> Summary {
         let named = Summary::leaf("custom", &[hash_name(C::SCHEMA)], 0);
-        Summary {
-            max_bits: C::MAX_BITS,
-            has_exports: true,
-            ..named
-        }
+        Summary { max_bits: C::MAX_BITS, has_exports: true, ..named }
     }
 
     fn round_wire(&mut self) {

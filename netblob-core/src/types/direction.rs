@@ -5,10 +5,10 @@ use crate::error::DecodeErrorKind;
 use crate::quantize::{Normal, Problem, Rotation};
 use crate::schema::{Summary, Walk};
 use crate::state::{Kind, Number};
-use crate::stream::{Decoder, Encoder};
+use crate::stream::{Decoder, Encoder, Fault};
 use crate::wire::{
-    Blend, Declares, Put, Size, Take, UnitQuaternion, UnitVector, Wire, blend_rotation, blend_unit,
-    or_stand_in, problem_of,
+    Blend, Declares, Put, Size, Take, UnitQuaternion, UnitVector, Wire, blend_rotation, blend_unit, or_stand_in,
+    problem_of,
 };
 
 /// The quantizers that the keys of a field give.
@@ -19,10 +19,7 @@ trait Direction<const FIELD: usize>: Declares<FIELD> {
     };
     const ROTATION: Rotation = Rotation::new(or_stand_in(Self::BITS, 2));
     const NORMAL: Normal = Normal::new(or_stand_in(Self::BITS, 2));
-    const NORMAL_LANE: Number = Number::Integer {
-        min: 0,
-        max: Self::NORMAL.top(),
-    };
+    const NORMAL_LANE: Number = Number::Integer { min: 0, max: Self::NORMAL.top() };
 }
 
 impl<T: Declares<FIELD>, const FIELD: usize> Direction<FIELD> for T {}
@@ -52,7 +49,7 @@ macro_rules! directions {
             }
 
             #[inline(always)]
-            fn take_wire(decoder: &mut Decoder<'_, '_>) -> Take<Self> {
+            fn take_wire<E: Fault>(decoder: &mut Decoder<'_, '_, E>) -> Result<Self, E> {
                 let code = decoder.pull(T::ROTATION.code_bits())?;
                 if !T::ROTATION.is_valid(code) {
                     return Err(DecodeErrorKind::OutOfRange.into());
@@ -100,7 +97,7 @@ macro_rules! directions {
             }
 
             #[inline(always)]
-            fn take_wire(decoder: &mut Decoder<'_, '_>) -> Take<Self> {
+            fn take_wire<E: Fault>(decoder: &mut Decoder<'_, '_, E>) -> Result<Self, E> {
                 let codes = numbers::take(T::NORMAL_LANE, decoder)?;
                 Ok(cast!(T::NORMAL.decode(codes), [x, y, z] as $float))
             }
@@ -152,9 +149,5 @@ macro_rules! directions {
 directions!(f32 f64);
 
 fn has_no_direction<F: Copy + Into<f64>>(lanes: &[F]) -> bool {
-    !lanes
-        .iter()
-        .map(|&lane| lane.into().abs())
-        .sum::<f64>()
-        .is_normal()
+    !lanes.iter().map(|&lane| lane.into().abs()).sum::<f64>().is_normal()
 }

@@ -2,28 +2,22 @@
 
 use super::length::Length;
 use super::text::{read_text, write_text};
-use crate::error::{DecodeError, DecodeErrorKind};
+use crate::error::DecodeErrorKind;
 use crate::export::{Export, NetName, NetRef};
 use crate::hash::hash_name;
 use crate::ids::ObjectId;
 use crate::schema::{Summary, Walk};
-use crate::stream::{BitReader, Decoder, Encoder, varint_bits};
+use crate::stream::{BitReader, Decoder, Encoder, Fault, varint_bits};
 use crate::wire::{Put, Size, Take, Wire};
 
 const NAME_LENGTH: Length = Length::fixed(NetName::MAX_LEN);
 
 fn export(tag: &str, inline_bits: u64) -> Summary {
-    Summary {
-        has_exports: true,
-        ..Summary::leaf(tag, &[], inline_bits)
-    }
+    Summary { has_exports: true, ..Summary::leaf(tag, &[], inline_bits) }
 }
 
 fn read_u32(reader: &mut BitReader<'_>) -> Take<u32> {
-    reader
-        .read_varint()?
-        .try_into()
-        .map_err(|_| DecodeErrorKind::OutOfRange.into())
+    reader.read_varint()?.try_into().map_err(|_| DecodeErrorKind::OutOfRange.into())
 }
 
 #[diagnostic::do_not_recommend]
@@ -47,7 +41,7 @@ impl Wire for NetRef {
     }
 
     #[inline]
-    fn take_wire(decoder: &mut Decoder<'_, '_>) -> Take<Self> {
+    fn take_wire<E: Fault>(decoder: &mut Decoder<'_, '_, E>) -> Result<Self, E> {
         let reader = decoder.reader();
         if reader.has_imports() {
             return match reader.next_import() {
@@ -82,11 +76,10 @@ impl Wire for NetName {
     }
 
     #[inline]
-    fn take_wire(decoder: &mut Decoder<'_, '_>) -> Take<Self> {
+    fn take_wire<E: Fault>(decoder: &mut Decoder<'_, '_, E>) -> Result<Self, E> {
         let reader = decoder.reader();
         if !reader.has_imports() {
-            return Self::new(&read_text(NAME_LENGTH, reader)?)
-                .map_err(|_| DecodeError::from(DecodeErrorKind::OutOfRange));
+            return Self::new(&read_text(NAME_LENGTH, reader)?).map_err(|_| DecodeErrorKind::OutOfRange.into());
         }
         match reader.next_import() {
             Some(Export::Name(name)) => Ok(name.clone()),

@@ -5,10 +5,8 @@ use crate::hash::hash_name;
 use crate::quantize::{Angle, Fixed, Precision, Problem, Step};
 use crate::schema::{Summary, Walk};
 use crate::state::{Kind, Number};
-use crate::stream::{Decoder, Encoder};
-use crate::wire::{
-    Blend, Keys, Params, Put, Size, Take, Wire, blend_angle, lerp, or_stand_in, problem_of,
-};
+use crate::stream::{Decoder, Encoder, Fault};
+use crate::wire::{Blend, Keys, Params, Put, Size, Take, Wire, blend_angle, lerp, or_stand_in, problem_of};
 
 #[derive(Clone, Copy, Debug)]
 enum Quantizer {
@@ -32,52 +30,27 @@ macro_rules! chosen {
 const fn declare(keys: Keys, precision: Precision) -> Result<Quantizer, Problem> {
     match keys {
         Keys { varint: true, .. } => Err("`varint` is for integers: give a float a `step`"),
-        Keys {
-            angle: Some(bits), ..
-        } => chosen!(Angle(Angle::new(precision, bits.whole))),
-        Keys {
-            step: Some(step), ..
-        } if step.real <= 0.0 || !step.real.is_finite() => {
+        Keys { angle: Some(bits), .. } => chosen!(Angle(Angle::new(precision, bits.whole))),
+        Keys { step: Some(step), .. } if step.real <= 0.0 || !step.real.is_finite() => {
             Err("`step` must be finite and greater than zero")
         }
-        Keys {
-            range: Some((min, max)),
-            ..
-        } if min.real > max.real => Err("the range is empty: write the lower bound first"),
-        Keys {
-            range: Some((min, max)),
-            step: Some(step),
-            ..
-        } => {
-            chosen!(Fixed(Fixed::with_step(
-                precision,
-                (min.real, max.real),
-                step.real
-            )))
+        Keys { range: Some((min, max)), .. } if min.real > max.real => {
+            Err("the range is empty: write the lower bound first")
         }
-        Keys {
-            range: Some((min, max)),
-            bits: Some(bits),
-            ..
-        } => match bits.within(1, 64) {
+        Keys { range: Some((min, max)), step: Some(step), .. } => {
+            chosen!(Fixed(Fixed::with_step(precision, (min.real, max.real), step.real)))
+        }
+        Keys { range: Some((min, max)), bits: Some(bits), .. } => match bits.within(1, 64) {
             Some(bits) => {
-                chosen!(Fixed(Fixed::with_bits(
-                    precision,
-                    (min.real, max.real),
-                    bits as u32
-                )))
+                chosen!(Fixed(Fixed::with_bits(precision, (min.real, max.real), bits as u32)))
             }
             None => Err("`bits` must be from 1 to the precision of this float type"),
         },
         Keys { range: Some(_), .. } => {
             Err("a float's `range` needs a precision: add `step = 0.01` or `bits = 10`, say")
         }
-        Keys { bits: Some(_), .. } => {
-            Err("a float's `bits` need a range to divide: add `range = 0.0..=1.0`, say")
-        }
-        Keys {
-            step: Some(step), ..
-        } => chosen!(Step(Step::new(precision, step.real))),
+        Keys { bits: Some(_), .. } => Err("a float's `bits` need a range to divide: add `range = 0.0..=1.0`, say"),
+        Keys { step: Some(step), .. } => chosen!(Step(Step::new(precision, step.real))),
         _ => Ok(Quantizer::Exact),
     }
 }
@@ -122,8 +95,7 @@ trait Float<P: Params>: Copy + Into<f64> {
                 _ => None,
             };
             for at in start..N.min(start + 4) {
-                codes[at] =
-                    four.map_or_else(|| values[at].to_code(), |four| four[at - start].into());
+                codes[at] = four.map_or_else(|| values[at].to_code(), |four| four[at - start].into());
             }
         }
         codes
@@ -149,12 +121,8 @@ impl Quantizer {
                 let [min, max, step, top] = fixed.parameters();
                 numbers::describe(number, "fixed", &[type_bits, min, max, step, top])
             }
-            Self::Step(step) => {
-                numbers::describe(number, "step", &[type_bits, step.decode(1).to_bits()])
-            }
-            Self::Angle(angle) => {
-                numbers::describe(number, "angle", &[type_bits, angle.bits.into()])
-            }
+            Self::Step(step) => numbers::describe(number, "step", &[type_bits, step.decode(1).to_bits()]),
+            Self::Angle(angle) => numbers::describe(number, "angle", &[type_bits, angle.bits.into()]),
         }
     }
 
@@ -203,7 +171,7 @@ macro_rules! floats {
             }
 
             #[inline(always)]
-            fn take_wire(decoder: &mut Decoder<'_, '_>) -> Take<Self> {
+            fn take_wire<E: Fault>(decoder: &mut Decoder<'_, '_, E>) -> Result<Self, E> {
                 let [value] = Wire::<P>::take_wire_array(decoder)?;
                 Ok(value)
             }
@@ -215,7 +183,7 @@ macro_rules! floats {
             }
 
             #[inline(always)]
-            fn take_wire_array<const N: usize>(decoder: &mut Decoder<'_, '_>) -> Take<[Self; N]> {
+            fn take_wire_array<E: Fault, const N: usize>(decoder: &mut Decoder<'_, '_, E>) -> Result<[Self; N], E> {
                 let codes: [u64; N] = numbers::take(<Self as Float<P>>::NUMBER, decoder)?;
                 let mut items = [0.0; N];
                 for lane in 0..N {

@@ -8,7 +8,7 @@ use crate::hash::hash_name;
 use crate::quantize::Problem;
 use crate::schema::{Summary, Walk};
 use crate::state::{Kind, Number};
-use crate::stream::{BitReader, BitWriter, Decoder, Encoder, low_bits};
+use crate::stream::{BitReader, BitWriter, Decoder, Encoder, Fault, low_bits};
 use crate::wire::{Keys, Params, Put, Size, Take, Wire, or_stand_in, problem_of};
 
 /// Every value of an integer of this width.
@@ -18,39 +18,24 @@ const fn all_values(bits: u32, signed: bool) -> (i128, i128) {
 }
 
 const fn between((min, max): (i128, i128)) -> Number {
-    Number::Integer {
-        min,
-        max: (max - min) as u64,
-    }
+    Number::Integer { min, max: (max - min) as u64 }
 }
 
 /// What `keys` make of an integer type.
 const fn declare(keys: Keys, bits: u32, signed: bool) -> Result<Number, Problem> {
     let (least, most) = all_values(bits, signed);
     match keys {
-        Keys { step: Some(_), .. } => {
-            Err("`step` is for floats: give an integer `range` or `bits`")
+        Keys { step: Some(_), .. } => Err("`step` is for floats: give an integer `range` or `bits`"),
+        Keys { angle: Some(_), .. } => Err("`angle` is for floats: give an integer `range` or `bits`"),
+        Keys { range: Some(_), bits: Some(_), .. } => {
+            Err("an integer's `range` already decides its width: remove `bits`")
         }
-        Keys { angle: Some(_), .. } => {
-            Err("`angle` is for floats: give an integer `range` or `bits`")
-        }
-        Keys {
-            range: Some(_),
-            bits: Some(_),
-            ..
-        } => Err("an integer's `range` already decides its width: remove `bits`"),
-        Keys {
-            range: Some((min, max)),
-            ..
-        } => match (min.within(least, most), max.within(least, most)) {
+        Keys { range: Some((min, max)), .. } => match (min.within(least, most), max.within(least, most)) {
             (Some(min), Some(max)) if min <= max => Ok(between((min, max))),
             (Some(_), Some(_)) => Err("the range is empty: write the lower bound first"),
             _ => Err("the bounds of `range` must be whole numbers that this integer type can hold"),
         },
-        Keys {
-            bits: Some(declared),
-            ..
-        } => match declared.within(1, bits as i128) {
+        Keys { bits: Some(declared), .. } => match declared.within(1, bits as i128) {
             Some(declared) => Ok(between(all_values(declared as u32, signed))),
             None => Err("`bits` must be from 1 to the width of this integer type, and at most 64"),
         },
@@ -74,10 +59,7 @@ pub(super) trait Integer<P: Params>: Copy + TryFrom<i128> {
     const BITS: u32;
     const SIGNED: bool;
     const DECLARED: Result<Number, Problem> = declare(P::KEYS, Self::BITS, Self::SIGNED);
-    const NUMBER: Number = or_stand_in(
-        Self::DECLARED,
-        between(all_values(Self::BITS, Self::SIGNED)),
-    );
+    const NUMBER: Number = or_stand_in(Self::DECLARED, between(all_values(Self::BITS, Self::SIGNED)));
     /// Whether the code is the value's own byte, so that a run of them can be copied.
     const IS_BYTE: bool = matches!(Self::NUMBER, Number::Integer { min: 0, max: 255 });
 
@@ -89,11 +71,7 @@ pub(super) trait Integer<P: Params>: Copy + TryFrom<i128> {
             return Ok(self.widen() as u64);
         };
         let code = (self.widen() as u64).wrapping_sub(min as u64);
-        if code <= max {
-            Ok(code)
-        } else {
-            Err(out_of_range(self.widen(), Self::NUMBER))
-        }
+        if code <= max { Ok(code) } else { Err(out_of_range(self.widen(), Self::NUMBER)) }
     }
 
     /// Fails only where `usize` is narrower than the sender's.
@@ -103,23 +81,15 @@ pub(super) trait Integer<P: Params>: Copy + TryFrom<i128> {
             Number::Integer { min, .. } => code.wrapping_add(min as u64),
             _ => code,
         };
-        let value = if Self::SIGNED {
-            i128::from(bits as i64)
-        } else {
-            i128::from(bits)
-        };
+        let value = if Self::SIGNED { i128::from(bits as i64) } else { i128::from(bits) };
         Self::try_from(value).map_err(|_| DecodeErrorKind::OutOfRange.into())
     }
 }
 
 fn describe(number: Number) -> Summary {
     match number {
-        Number::Varint { bits, signed } => {
-            numbers::describe(number, "varint", &[bits.into(), signed.into()])
-        }
-        Number::Integer { min, max } => {
-            numbers::describe(number, "integer", &[min as u64, (min < 0).into(), max])
-        }
+        Number::Varint { bits, signed } => numbers::describe(number, "varint", &[bits.into(), signed.into()]),
+        Number::Integer { min, max } => numbers::describe(number, "integer", &[min as u64, (min < 0).into(), max]),
         _ => unreachable!("an integer is declared as one of those two"),
     }
 }
@@ -151,9 +121,9 @@ macro_rules! integers {
             }
 
             #[inline(always)]
-            fn take_wire(decoder: &mut Decoder<'_, '_>) -> Take<Self> {
+            fn take_wire<E: Fault>(decoder: &mut Decoder<'_, '_, E>) -> Result<Self, E> {
                 let [code] = numbers::take(<Self as Integer<P>>::NUMBER, decoder)?;
-                Integer::<P>::from_code(code)
+                Ok(Integer::<P>::from_code(code)?)
             }
 
             fn describe_wire(_: &mut Walk) -> Summary {

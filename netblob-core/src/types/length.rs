@@ -20,11 +20,7 @@ pub(super) struct Length {
 
 impl Length {
     pub(super) const fn fixed(max: usize) -> Self {
-        Self {
-            max,
-            bits: Some(bits_for(max as u64)),
-            problem: None,
-        }
+        Self { max, bits: Some(bits_for(max as u64)), problem: None }
     }
 
     pub(super) const fn of<L: Params>() -> Self {
@@ -32,31 +28,20 @@ impl Length {
     }
 
     pub(super) const fn with_default<L: Params>(max: usize) -> Self {
-        let default = Self {
-            max,
-            bits: None,
-            problem: None,
-        };
+        let default = Self { max, bits: None, problem: None };
         let Some(declared) = L::KEYS.max_len else {
             return default;
         };
         match declared.within(0, u32::MAX as i128) {
             Some(max) => Self::fixed(max as usize),
-            None => Self {
-                problem: Some("`max_len` must be a whole number from 0 to `u32::MAX`"),
-                ..default
-            },
+            None => Self { problem: Some("`max_len` must be a whole number from 0 to `u32::MAX`"), ..default },
         }
     }
 
     /// The same limit, counted in bits rather than bytes.
     pub(super) const fn in_bits(self) -> Self {
         let max = self.max.saturating_mul(8);
-        Self {
-            max,
-            bits: None,
-            ..self
-        }
+        Self { max, bits: None, ..self }
     }
 
     const fn width(self, len: usize) -> u32 {

@@ -11,7 +11,7 @@ use crate::hash::{hash_name, mix};
 use crate::quantize::Problem;
 use crate::schema::{Summary, Walk};
 use crate::state::{Encoded, Kind, Shared};
-use crate::stream::{BitReader, BitWriter, Decoder, Encoder, Scratch};
+use crate::stream::{BitReader, BitWriter, Decoder, Encoder, Fault, Scratch};
 use crate::wire::{Params, Plain, Put, Reaches, Size, Take, Wire, encode_item, first_problem};
 
 /// Updates a cell that has one item per element. Equal elements keep their items.
@@ -25,15 +25,11 @@ pub(super) fn to_cell<'a, K, L, T: Wire<K, L> + 'a>(
     let mut new = (len != old.len()).then(|| Vec::with_capacity(len));
     for (index, element) in elements.enumerate() {
         encode_item(element, scratch)?;
-        match (
-            old.get(index).filter(|item| item.compare(scratch).is_eq()),
-            &mut new,
-        ) {
+        match (old.get(index).filter(|item| item.compare(scratch).is_eq()), &mut new) {
             (Some(_), None) => {}
             (Some(kept), Some(new)) => new.push(kept.clone()),
             (None, new) => {
-                new.get_or_insert_with(|| old[..index].to_vec())
-                    .push(Encoded::from_scratch(scratch));
+                new.get_or_insert_with(|| old[..index].to_vec()).push(Encoded::from_scratch(scratch));
             }
         }
     }
@@ -44,19 +40,14 @@ pub(super) fn to_cell<'a, K, L, T: Wire<K, L> + 'a>(
 }
 
 pub(super) fn from_cell<K, L, T: Wire<K, L>>(cell: &Shared) -> Take<Vec<T>> {
-    cell.items()
-        .iter()
-        .map(|item| T::read_wire(&mut item.reader()))
-        .collect()
+    cell.items().iter().map(|item| T::read_wire(&mut item.reader())).collect()
 }
 
 fn write<K, L: Params, T: Wire<K>>((front, back): (&[T], &[T]), writer: &mut BitWriter<'_>) -> Put {
     let len = front.len() + back.len();
     const { Length::of::<L>() }.write(len, writer)?;
     writer.nested(memory::<T>(len), |writer| {
-        [front, back]
-            .into_iter()
-            .try_for_each(|part| T::put_wire_slice(part, writer))
+        [front, back].into_iter().try_for_each(|part| T::put_wire_slice(part, writer))
     })
 }
 
@@ -101,8 +92,8 @@ macro_rules! lists {
             }
 
             #[inline(always)]
-            fn take_wire(decoder: &mut Decoder<'_, '_>) -> Take<Self> {
-                read::<K, L, T>(decoder.reader()).map(Self::from)
+            fn take_wire<E: Fault>(decoder: &mut Decoder<'_, '_, E>) -> Result<Self, E> {
+                Ok(read::<K, L, T>(decoder.reader())?.into())
             }
 
             fn describe_wire(walk: &mut Walk) -> Summary {

@@ -14,7 +14,7 @@ use crate::hash::{hash_name, mix};
 use crate::quantize::Problem;
 use crate::schema::{Summary, Walk};
 use crate::state::{Encoded, Kind, Shared};
-use crate::stream::{BitReader, BitWriter, Decoder, Encoder, Scratch};
+use crate::stream::{BitReader, BitWriter, Decoder, Encoder, Fault, Scratch};
 use crate::wire::{Params, Plain, Put, Reaches, Size, Take, Wire, encode_item, first_problem};
 
 /// The logic of every map, whose keys `A` are encoded by `KA` and values `B` by `KB`.
@@ -22,22 +22,14 @@ struct Entries<KA, KB, L, A, B>(PhantomData<(KA, KB, L, A, B)>);
 
 impl<KA, KB, L: Params, A: Wire<KA>, B: Wire<KB>> Entries<KA, KB, L, A, B> {
     const LENGTH: Length = Length::of::<L>();
-    const PROBLEM: Option<Problem> =
-        first_problem(&[Self::LENGTH.problem, A::WIRE_PROBLEM, B::WIRE_PROBLEM]);
-    const KIND: Kind = Kind::Map {
-        max_len: Self::LENGTH.max,
-        key: A::skip_wire,
-        value: B::skip_wire,
-    };
+    const PROBLEM: Option<Problem> = first_problem(&[Self::LENGTH.problem, A::WIRE_PROBLEM, B::WIRE_PROBLEM]);
+    const KIND: Kind = Kind::Map { max_len: Self::LENGTH.max, key: A::skip_wire, value: B::skip_wire };
 
     fn describe(walk: &mut Walk) -> Summary {
         Self::LENGTH.describe("map", walk.fields(&[A::describe_wire, B::describe_wire]))
     }
 
-    fn write<'a>(
-        mut entries: impl ExactSizeIterator<Item = (&'a A, &'a B)>,
-        writer: &mut BitWriter<'_>,
-    ) -> Put
+    fn write<'a>(mut entries: impl ExactSizeIterator<Item = (&'a A, &'a B)>, writer: &mut BitWriter<'_>) -> Put
     where
         A: 'a,
         B: 'a,
@@ -53,10 +45,7 @@ impl<KA, KB, L: Params, A: Wire<KA>, B: Wire<KB>> Entries<KA, KB, L, A, B> {
 
     /// Writes in the order of the encoded keys, so that equal hash maps give equal bits.
     #[cfg(feature = "std")]
-    fn write_sorted<'a>(
-        entries: impl ExactSizeIterator<Item = (&'a A, &'a B)>,
-        writer: &mut BitWriter<'_>,
-    ) -> Put
+    fn write_sorted<'a>(entries: impl ExactSizeIterator<Item = (&'a A, &'a B)>, writer: &mut BitWriter<'_>) -> Put
     where
         A: 'a,
         B: 'a,
@@ -97,10 +86,7 @@ impl<KA, KB, L: Params, A: Wire<KA>, B: Wire<KB>> Entries<KA, KB, L, A, B> {
         scratch: &mut Scratch,
     ) -> Result<Option<&'a [Encoded; 2]>, EncodeError> {
         encode_item(key, scratch)?;
-        Ok(old
-            .binary_search_by(|[key, _]| key.compare(scratch))
-            .ok()
-            .map(|index| &old[index]))
+        Ok(old.binary_search_by(|[key, _]| key.compare(scratch)).ok().map(|index| &old[index]))
     }
 
     /// Updates a cell that has two items per entry. Equal keys and values keep their items.
@@ -130,14 +116,8 @@ impl<KA, KB, L: Params, A: Wire<KA>, B: Wire<KB>> Entries<KA, KB, L, A, B> {
             let found = Self::find(old, key, scratch)?;
             let key = found.map_or_else(|| Encoded::from_scratch(scratch), |[key, _]| key.clone());
             encode_item(value, scratch)?;
-            let kept = found
-                .map(|[_, value]| value)
-                .filter(|value| value.compare(scratch).is_eq());
-            new.push([
-                key,
-                kept.cloned()
-                    .unwrap_or_else(|| Encoded::from_scratch(scratch)),
-            ]);
+            let kept = found.map(|[_, value]| value).filter(|value| value.compare(scratch).is_eq());
+            new.push([key, kept.cloned().unwrap_or_else(|| Encoded::from_scratch(scratch))]);
         }
         new.sort_unstable();
         *cell = new.into_flattened().into_iter().collect();
@@ -146,10 +126,7 @@ impl<KA, KB, L: Params, A: Wire<KA>, B: Wire<KB>> Entries<KA, KB, L, A, B> {
 
     fn from_cell(cell: &Shared, mut insert: impl FnMut(A, B) -> bool) -> Take<()> {
         for [key, value] in cell.items().as_chunks().0 {
-            insert(
-                A::read_wire(&mut key.reader())?,
-                B::read_wire(&mut value.reader())?,
-            );
+            insert(A::read_wire(&mut key.reader())?, B::read_wire(&mut value.reader())?);
         }
         Ok(())
     }
@@ -172,7 +149,7 @@ macro_rules! keyed {
                 <$entries>::$write($iter, encoder.writer())
             }
 
-            fn take_wire(decoder: &mut Decoder<'_, '_>) -> Take<Self> {
+            fn take_wire<E: Fault>(decoder: &mut Decoder<'_, '_, E>) -> Result<Self, E> {
                 let mut $this = Self::default();
                 <$entries>::read(decoder.reader(), $insert)?;
                 Ok($this)

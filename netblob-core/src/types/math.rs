@@ -5,7 +5,7 @@ use crate::quantize::Problem;
 use crate::schema::{Summary, Walk};
 use crate::state::Kind;
 use crate::state::Shared;
-use crate::stream::{Decoder, Encoder, Scratch};
+use crate::stream::{Decoder, Encoder, Fault, Scratch};
 use crate::wire::{Blend, Put, Reaches, Size, Take, Wire, blend_rotation};
 
 macro_rules! as_lanes {
@@ -26,7 +26,7 @@ macro_rules! as_lanes {
             }
 
             #[inline(always)]
-            fn take_wire(decoder: &mut Decoder<'_, '_>) -> Take<Self> {
+            fn take_wire<E: Fault>(decoder: &mut Decoder<'_, '_, E>) -> Result<Self, E> {
                 <$lanes as Wire<K>>::take_wire(decoder).map($from)
             }
 

@@ -3,8 +3,8 @@
 use crate::error::DecodeErrorKind;
 use crate::schema::Summary;
 use crate::state::{Number, STEP_WIDTH_BITS};
-use crate::stream::{Decoder, Encoder, bits_for, low_bits, varint_bits};
-use crate::wire::{Size, Take};
+use crate::stream::{Decoder, Encoder, Fault, bits_for, low_bits, varint_bits};
+use crate::wire::Size;
 
 /// The width of a step's greatest code, zigzagged.
 const fn step_bits(max: u64) -> u32 {
@@ -14,9 +14,7 @@ const fn step_bits(max: u64) -> u32 {
 pub(super) const fn size(number: Number) -> Size {
     match (number, number.fixed_bits()) {
         (_, Some(bits)) => Size::exactly(bits),
-        (Number::Varint { bits, .. }, _) => {
-            Size::between(varint_bits(0), varint_bits(low_bits(bits)))
-        }
+        (Number::Varint { bits, .. }, _) => Size::between(varint_bits(0), varint_bits(low_bits(bits))),
         // The width is not counted in the least size, because the lanes of a vector share it.
         (Number::Step { max, .. }, _) => Size::between(0, STEP_WIDTH_BITS + step_bits(max)),
         _ => Size::UNKNOWN,
@@ -51,10 +49,7 @@ pub(super) fn put<const N: usize>(number: Number, codes: [u64; N], encoder: &mut
 
 /// Reads and validates the codes of a number or a vector.
 #[inline(always)]
-pub(super) fn take<const N: usize>(
-    number: Number,
-    decoder: &mut Decoder<'_, '_>,
-) -> Take<[u64; N]> {
+pub(super) fn take<E: Fault, const N: usize>(number: Number, decoder: &mut Decoder<'_, '_, E>) -> Result<[u64; N], E> {
     let mut codes = [0; N];
     match number.fixed_bits() {
         Some(bits) => {

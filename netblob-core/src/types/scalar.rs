@@ -5,22 +5,20 @@ use core::num::NonZero;
 use core::time::Duration;
 
 use super::integer::{Integer, out_of_range};
+use super::numbers;
 use crate::error::DecodeErrorKind;
 use crate::hash::{hash_name, mix};
 use crate::quantize::Problem;
 use crate::schema::{Summary, Walk};
 use crate::state::{Kind, Number};
-use crate::stream::{Decoder, Encoder, varint_bits};
+use crate::stream::{Decoder, Encoder, Fault, varint_bits};
 use crate::wire::{Params, Put, Size, Take, Wire};
 
 #[diagnostic::do_not_recommend]
 impl Wire for bool {
     const WIRE_ID: u64 = hash_name("bool");
     const WIRE_SIZE: Size = Size::exactly(1);
-    const WIRE_KIND: Kind = Kind::Numbers {
-        lanes: 1,
-        number: Number::Integer { min: 0, max: 1 },
-    };
+    const WIRE_KIND: Kind = Kind::Numbers { lanes: 1, number: Number::Integer { min: 0, max: 1 } };
 
     #[inline(always)]
     fn put_wire(&self, encoder: &mut Encoder<'_, '_>) -> Put {
@@ -29,7 +27,7 @@ impl Wire for bool {
     }
 
     #[inline(always)]
-    fn take_wire(decoder: &mut Decoder<'_, '_>) -> Take<Self> {
+    fn take_wire<E: Fault>(decoder: &mut Decoder<'_, '_, E>) -> Result<Self, E> {
         Ok(decoder.pull(1)? != 0)
     }
 
@@ -63,9 +61,8 @@ impl Wire for char {
     }
 
     #[inline(always)]
-    fn take_wire(decoder: &mut Decoder<'_, '_>) -> Take<Self> {
-        Self::from_u32(decoder.pull(CHAR_BITS)? as u32)
-            .ok_or_else(|| DecodeErrorKind::OutOfRange.into())
+    fn take_wire<E: Fault>(decoder: &mut Decoder<'_, '_, E>) -> Result<Self, E> {
+        Self::from_u32(decoder.pull(CHAR_BITS)? as u32).ok_or_else(|| DecodeErrorKind::OutOfRange.into())
     }
 
     fn describe_wire(_: &mut Walk) -> Summary {
@@ -78,10 +75,7 @@ const NANOS_BITS: u32 = 30;
 #[diagnostic::do_not_recommend]
 impl Wire for Duration {
     const WIRE_ID: u64 = hash_name("Duration");
-    const WIRE_SIZE: Size = Size::between(
-        varint_bits(0) + NANOS_BITS,
-        varint_bits(u64::MAX) + NANOS_BITS,
-    );
+    const WIRE_SIZE: Size = Size::between(varint_bits(0) + NANOS_BITS, varint_bits(u64::MAX) + NANOS_BITS);
 
     #[inline]
     fn put_wire(&self, encoder: &mut Encoder<'_, '_>) -> Put {
@@ -91,12 +85,10 @@ impl Wire for Duration {
     }
 
     #[inline]
-    fn take_wire(decoder: &mut Decoder<'_, '_>) -> Take<Self> {
+    fn take_wire<E: Fault>(decoder: &mut Decoder<'_, '_, E>) -> Result<Self, E> {
         let seconds = decoder.reader().read_varint()?;
-        Ok(Self::new(
-            seconds,
-            decoder.pull_at_most(NANOS_BITS, 999_999_999)? as u32,
-        ))
+        let [nanos] = numbers::take(Number::Integer { min: 0, max: 999_999_999 }, decoder)?;
+        Ok(Self::new(seconds, nanos as u32))
     }
 
     fn describe_wire(_: &mut Walk) -> Summary {
@@ -117,7 +109,7 @@ macro_rules! empty {
             }
 
             #[inline(always)]
-            fn take_wire(_: &mut Decoder<'_, '_>) -> Take<Self> {
+            fn take_wire<E: Fault>(_: &mut Decoder<'_, '_, E>) -> Result<Self, E> {
                 Ok(Self::default())
             }
 
@@ -147,7 +139,7 @@ macro_rules! non_zero {
             }
 
             #[inline(always)]
-            fn take_wire(decoder: &mut Decoder<'_, '_>) -> Take<Self> {
+            fn take_wire<E: Fault>(decoder: &mut Decoder<'_, '_, E>) -> Result<Self, E> {
                 Self::new(Wire::<P>::take_wire(decoder)?)
                     .ok_or_else(|| DecodeErrorKind::OutOfRange.into())
             }
@@ -192,7 +184,7 @@ macro_rules! wide {
             }
 
             #[inline]
-            fn take_wire(decoder: &mut Decoder<'_, '_>) -> Take<Self> {
+            fn take_wire<E: Fault>(decoder: &mut Decoder<'_, '_, E>) -> Result<Self, E> {
                 if is_narrowed::<P>() {
                     return <$narrow as Wire<P>>::take_wire(decoder).map(Self::from);
                 }

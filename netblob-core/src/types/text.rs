@@ -19,7 +19,7 @@ use crate::hash::{hash_name, mix};
 use crate::quantize::Problem;
 use crate::raw_bits::RawBits;
 use crate::schema::{Summary, Walk};
-use crate::stream::{BitReader, BitWriter, CHUNK, Decoder, Encoder};
+use crate::stream::{BitReader, BitWriter, CHUNK, Decoder, Encoder, Fault};
 use crate::wire::{Params, Plain, Put, Size, Take, Wire};
 
 /// The limit, in bytes, of raw bits that declare none. The runtime has its own limit for blobs.
@@ -54,8 +54,8 @@ macro_rules! strings {
             }
 
             #[inline(always)]
-            fn take_wire(decoder: &mut Decoder<'_, '_>) -> Take<Self> {
-                read_text(const { Length::of::<L>() }, decoder.reader()).map(Self::from)
+            fn take_wire<E: Fault>(decoder: &mut Decoder<'_, '_, E>) -> Result<Self, E> {
+                Ok(read_text(const { Length::of::<L>() }, decoder.reader())?.into())
             }
 
             fn describe_wire(_: &mut Walk) -> Summary {
@@ -91,7 +91,7 @@ impl<L: Params> Wire<Plain, L> for RawBits {
         Ok(())
     }
 
-    fn take_wire(decoder: &mut Decoder<'_, '_>) -> Take<Self> {
+    fn take_wire<E: Fault>(decoder: &mut Decoder<'_, '_, E>) -> Result<Self, E> {
         let reader = decoder.reader();
         let bit_len = reader.read_varint()?;
         raw_length::<L>().accept(bit_len.div_ceil(8))?;
@@ -104,11 +104,7 @@ impl<L: Params> Wire<Plain, L> for RawBits {
     }
 
     fn as_raw_wire(&self) -> Option<Result<&RawBits, EncodeError>> {
-        Some(
-            raw_length::<L>()
-                .allow(self.as_bytes().len())
-                .map(|()| self),
-        )
+        Some(raw_length::<L>().allow(self.as_bytes().len()).map(|()| self))
     }
 
     fn from_raw_wire(raw: RawBits) -> Take<Self> {
@@ -125,10 +121,7 @@ fn write_bit_slice<T: BitStore, O: BitOrder>(bits: &BitSlice<T, O>, writer: &mut
     }
 }
 
-fn read_bit_slice<T: BitStore, O: BitOrder>(
-    bits: &mut BitSlice<T, O>,
-    reader: &mut BitReader<'_>,
-) -> Take<()> {
+fn read_bit_slice<T: BitStore, O: BitOrder>(bits: &mut BitSlice<T, O>, reader: &mut BitReader<'_>) -> Take<()> {
     for index in 0..bits.len() {
         bits.set(index, reader.read_bool()?);
     }
@@ -149,7 +142,7 @@ macro_rules! bit_vectors {
                 Ok(())
             }
 
-            fn take_wire(decoder: &mut Decoder<'_, '_>) -> Take<Self> {
+            fn take_wire<E: Fault>(decoder: &mut Decoder<'_, '_, E>) -> Result<Self, E> {
                 let len = Length::of::<L>().read(1, decoder.reader())?;
                 let mut bits = BitVec::<T, O>::repeat(false, len);
                 read_bit_slice(&mut bits, decoder.reader())?;
@@ -175,7 +168,7 @@ impl<A: BitViewSized, O: BitOrder> Wire for BitArray<A, O> {
         Ok(())
     }
 
-    fn take_wire(decoder: &mut Decoder<'_, '_>) -> Take<Self> {
+    fn take_wire<E: Fault>(decoder: &mut Decoder<'_, '_, E>) -> Result<Self, E> {
         let mut bits = Self::ZERO;
         read_bit_slice(&mut bits, decoder.reader())?;
         Ok(bits)

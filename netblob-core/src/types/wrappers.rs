@@ -9,8 +9,8 @@ use crate::hash::{hash_name, mix};
 use crate::quantize::Problem;
 use crate::schema::{Summary, Walk};
 use crate::state::{Kind, Number};
-use crate::stream::{BitReader, CHUNK, Decoder, Encoder, Scratch, low_bits};
-use crate::wire::{Blend, Put, Reaches, Size, Take, Wire};
+use crate::stream::{BitReader, CHUNK, Decoder, Encoder, Fault, Scratch, low_bits};
+use crate::wire::{Blend, Put, Reaches, Size, Wire};
 
 #[diagnostic::do_not_recommend]
 impl<K: Reaches, L, T: Wire<K, L>> Wire<K, L> for Option<T> {
@@ -20,6 +20,11 @@ impl<K: Reaches, L, T: Wire<K, L>> Wire<K, L> for Option<T> {
 
     #[inline(always)]
     fn put_wire(&self, encoder: &mut Encoder<'_, '_>) -> Put {
+        if let Some((_, bits)) = const { small_number::<K, L, T>() }
+            && let Ok(filler) = T::from_wire_words(&[0])
+        {
+            return put_optional_number::<K, L, T>(self, &filler, bits, encoder);
+        }
         encoder.push(self.is_some().into(), 1);
         match self {
             Some(value) => value.put_wire(encoder),
@@ -28,15 +33,11 @@ impl<K: Reaches, L, T: Wire<K, L>> Wire<K, L> for Option<T> {
     }
 
     #[inline(always)]
-    fn take_wire(decoder: &mut Decoder<'_, '_>) -> Take<Self> {
+    fn take_wire<E: Fault>(decoder: &mut Decoder<'_, '_, E>) -> Result<Self, E> {
         if let Some((number, bits)) = const { small_number::<K, L, T>() } {
-            return take_optional_number::<K, L, T>(number, bits, decoder);
+            return take_optional_number::<K, L, T, E>(number, bits, decoder);
         }
-        Ok(if decoder.pull(1)? != 0 {
-            Some(T::take_wire(decoder)?)
-        } else {
-            None
-        })
+        Ok(if decoder.pull(1)? != 0 { Some(T::take_wire(decoder)?) } else { None })
     }
 
     fn describe_wire(walk: &mut Walk) -> Summary {
@@ -61,14 +62,29 @@ const fn small_number<K, L, T: Wire<K, L>>() -> Option<(Number, u32)> {
     }
 }
 
-/// Whether a value is present is often unpredictable, so this decodes one either way, without a branch. Zero is a
+/// Whether a value is present is often unpredictable, so a number is coded either way, without a branch. Zero is a
 /// valid code of every number.
 #[inline(always)]
-fn take_optional_number<K, L, T: Wire<K, L>>(
+fn put_optional_number<K, L, T: Wire<K, L>>(
+    value: &Option<T>,
+    filler: &T,
+    bits: u32,
+    encoder: &mut Encoder<'_, '_>,
+) -> Put {
+    let (present, mut code) = (u32::from(value.is_some()), [0]);
+    // An index, because the compiler turns a plain choice of what to load back into a branch.
+    [filler, value.as_ref().unwrap_or(filler)][present as usize].to_wire_words(&mut code)?;
+    encoder.push_bounded(code[0] << 1 | u64::from(present), 1 + bits * present, 1 + bits);
+    Ok(())
+}
+
+/// The inverse of [`put_optional_number`].
+#[inline(always)]
+fn take_optional_number<K, L, T: Wire<K, L>, E: Fault>(
     number: Number,
     bits: u32,
-    decoder: &mut Decoder<'_, '_>,
-) -> Take<Option<T>> {
+    decoder: &mut Decoder<'_, '_, E>,
+) -> Result<Option<T>, E> {
     let word = decoder.peek(1 + bits);
     let present = (word & 1).wrapping_neg();
     decoder.advance(1 + (bits & present as u32), 1 + bits)?;
@@ -89,9 +105,9 @@ impl<K, T: Blend<K>> Blend<K> for Option<T> {
 }
 
 #[diagnostic::do_not_recommend]
-impl<K: Reaches, L, T: Wire<K, L>, E: Wire> Wire<K, L> for Result<T, E> {
-    const WIRE_ID: u64 = mix(hash_name("Result"), &[T::WIRE_ID, E::WIRE_ID]);
-    const WIRE_SIZE: Size = Size::variants(&[T::WIRE_SIZE, E::WIRE_SIZE]);
+impl<K: Reaches, L, T: Wire<K, L>, Failure: Wire> Wire<K, L> for Result<T, Failure> {
+    const WIRE_ID: u64 = mix(hash_name("Result"), &[T::WIRE_ID, Failure::WIRE_ID]);
+    const WIRE_SIZE: Size = Size::variants(&[T::WIRE_SIZE, Failure::WIRE_SIZE]);
     const WIRE_PROBLEM: Option<Problem> = T::WIRE_PROBLEM;
 
     #[inline]
@@ -104,33 +120,30 @@ impl<K: Reaches, L, T: Wire<K, L>, E: Wire> Wire<K, L> for Result<T, E> {
     }
 
     #[inline]
-    fn take_wire(decoder: &mut Decoder<'_, '_>) -> Take<Self> {
+    fn take_wire<E: Fault>(decoder: &mut Decoder<'_, '_, E>) -> Result<Self, E> {
         Ok(match decoder.pull(1)? {
             0 => Ok(T::take_wire(decoder)?),
-            _ => Err(E::take_wire(decoder)?),
+            _ => Err(Failure::take_wire(decoder)?),
         })
     }
 
     fn describe_wire(walk: &mut Walk) -> Summary {
-        walk.variants(&[(None, &[T::describe_wire]), (None, &[E::describe_wire])])
+        walk.variants(&[(None, &[T::describe_wire]), (None, &[Failure::describe_wire])])
     }
 
     fn round_wire(&mut self) {
-        self.as_mut().map_or_else(E::round_wire, T::round_wire);
+        self.as_mut().map_or_else(Failure::round_wire, T::round_wire);
     }
 
     fn saturates_wire(&self) -> bool {
-        self.as_ref()
-            .map_or_else(E::saturates_wire, T::saturates_wire)
+        self.as_ref().map_or_else(Failure::saturates_wire, T::saturates_wire)
     }
 }
 
 /// Rounds a value that cannot be changed in place, by sending it to itself.
 pub(super) fn round_by_copy<K, L, T: Wire<K, L>>(value: &mut T) {
     let mut scratch = Scratch::inline();
-    if scratch
-        .encode(None, |writer| T::write_wire(value, writer))
-        .is_ok()
+    if scratch.encode(None, |writer| T::write_wire(value, writer)).is_ok()
         && let Ok(copy) = T::read_wire(&mut BitReader::new(scratch.bytes()))
     {
         *value = copy;
@@ -149,8 +162,8 @@ macro_rules! pointers {
                 encoder.writer().nested(size_of::<T>(), |writer| T::write_wire(self, writer))
             }
 
-            fn take_wire(decoder: &mut Decoder<'_, '_>) -> Take<Self> {
-                decoder.reader().nested(size_of::<T>(), T::read_wire).map(Self::new)
+            fn take_wire<E: Fault>(decoder: &mut Decoder<'_, '_, E>) -> Result<Self, E> {
+                Ok(Self::new(decoder.reader().nested(size_of::<T>(), T::read_wire)?))
             }
 
             fn describe_wire(walk: &mut Walk) -> Summary {

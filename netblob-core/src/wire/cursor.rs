@@ -47,18 +47,8 @@ pub struct Capture<'a> {
 
 impl<'a> Capture<'a> {
     #[inline(always)]
-    pub(crate) fn new(
-        only: Option<&'a BitSlice<u64>>,
-        state: &'a mut State,
-        scratch: &'a mut Scratch,
-    ) -> Self {
-        Self {
-            at: Cursor::default(),
-            only,
-            words: &mut state.words,
-            cells: &mut state.shared,
-            scratch,
-        }
+    pub(crate) fn new(only: Option<&'a BitSlice<u64>>, state: &'a mut State, scratch: &'a mut Scratch) -> Self {
+        Self { at: Cursor::default(), only, words: &mut state.words, cells: &mut state.shared, scratch }
     }
 }
 
@@ -73,17 +63,8 @@ pub struct Source<'a> {
 
 impl<'a> Source<'a> {
     #[inline(always)]
-    pub(crate) fn new(
-        state: &'a State,
-        visible: &'a BitSlice<u64>,
-        arrived: &'a BitSlice<u64>,
-    ) -> Self {
-        Self {
-            at: Cursor::default(),
-            state,
-            visible,
-            arrived,
-        }
+    pub(crate) fn new(state: &'a State, visible: &'a BitSlice<u64>, arrived: &'a BitSlice<u64>) -> Self {
+        Self { at: Cursor::default(), state, visible, arrived }
     }
 }
 
@@ -136,9 +117,7 @@ impl Source<'_> {
         let (handle, words, cell) = self.at.next(const { word_count::<K, L, T>() });
         match hidden {
             Some(default) if !is_set(self.visible, handle) => Ok(default()),
-            _ if const { word_count::<K, L, T>() == 0 } => {
-                T::from_wire_cell(&self.state.shared[cell])
-            }
+            _ if const { word_count::<K, L, T>() == 0 } => T::from_wire_cell(&self.state.shared[cell]),
             _ => T::from_wire_words(&self.state.words[words]),
         }
     }

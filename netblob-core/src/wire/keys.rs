@@ -25,27 +25,13 @@ impl Literal {
     /// The value of `id = N`, and its problem.
     pub const fn id(self) -> (u64, Option<Problem>) {
         let fits = self.within(0, u64::MAX as i128).is_some();
-        (
-            self.whole as u64,
-            if fits {
-                None
-            } else {
-                Some("`id` must be a whole number that a `u64` holds")
-            },
-        )
+        (self.whole as u64, if fits { None } else { Some("`id` must be a whole number that a `u64` holds") })
     }
 
     /// The value of `channel = N`, and its problem.
     pub const fn channel(self) -> (u8, Option<Problem>) {
         let fits = self.within(0, u8::MAX as i128).is_some();
-        (
-            self.whole as u8,
-            if fits {
-                None
-            } else {
-                Some("`channel` must be from 0 to 255")
-            },
-        )
+        (self.whole as u8, if fits { None } else { Some("`channel` must be from 0 to 255") })
     }
 
     /// The value, if it is a whole number in `min..=max`.
@@ -74,14 +60,7 @@ pub struct Keys {
 
 impl Keys {
     /// No keys.
-    pub const NONE: Self = Self {
-        bits: None,
-        range: None,
-        step: None,
-        angle: None,
-        max_len: None,
-        varint: false,
-    };
+    pub const NONE: Self = Self { bits: None, range: None, step: None, angle: None, max_len: None, varint: false };
 }
 
 /// Implemented by a derived type for each field that has keys.

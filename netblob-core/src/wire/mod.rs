@@ -13,10 +13,7 @@ pub use blend::Blend;
 pub(crate) use blend::{blend_angle, blend_rotation, blend_unit, lerp};
 pub use cursor::{Audit, Capture, Hidden, Source};
 pub use field::BlobField;
-pub use keys::{
-    Declares, Keys, Literal, MaxLen, Numeric, Params, Plain, Reaches, UnitQuaternion, UnitVector,
-    check,
-};
+pub use keys::{Declares, Keys, Literal, MaxLen, Numeric, Params, Plain, Reaches, UnitQuaternion, UnitVector, check};
 pub(crate) use keys::{first_problem, or_stand_in, problem_of};
 pub use size::Size;
 pub use tag::{put_tag, take_tag, unknown_tag};
@@ -26,7 +23,7 @@ use crate::quantize::Problem;
 use crate::raw_bits::RawBits;
 use crate::schema::{Summary, Walk};
 use crate::state::{Encoded, Kind, Notify, Shared};
-use crate::stream::{BitReader, BitWriter, CHUNK, Decoder, Encoder, Scratch};
+use crate::stream::{BitReader, BitWriter, CHUNK, Decoder, Encoder, Fault, Scratch, Unexplained};
 
 /// The outcome of encoding.
 pub type Put = Result<(), EncodeError>;
@@ -61,11 +58,8 @@ pub trait Wire<K = Plain, L = Plain>: Sized {
     const WIRE_KIND: Kind = Self::WIRE_OPAQUE;
 
     /// The kind that holds the whole encoding, without looking inside it.
-    const WIRE_OPAQUE: Kind = if Self::WIRE_SIZE.max <= CHUNK as u64 {
-        Kind::Word(Self::skip_wire)
-    } else {
-        Kind::Value(Self::skip_wire)
-    };
+    const WIRE_OPAQUE: Kind =
+        if Self::WIRE_SIZE.max <= CHUNK as u64 { Kind::Word(Self::skip_wire) } else { Kind::Value(Self::skip_wire) };
 
     /// Whether the value is one `RawBits` and nothing else.
     const WIRE_IS_RAW: bool = false;
@@ -80,7 +74,7 @@ pub trait Wire<K = Plain, L = Plain>: Sized {
     fn put_wire(&self, encoder: &mut Encoder<'_, '_>) -> Put;
 
     /// Decodes and validates a value.
-    fn take_wire(decoder: &mut Decoder<'_, '_>) -> Take<Self>;
+    fn take_wire<E: Fault>(decoder: &mut Decoder<'_, '_, E>) -> Result<Self, E>;
 
     /// Summarizes the encoding.
     fn describe_wire(walk: &mut Walk) -> Summary;
@@ -116,25 +110,37 @@ pub trait Wire<K = Plain, L = Plain>: Sized {
 
     /// Decodes an array.
     #[inline(always)]
-    fn take_wire_array<const N: usize>(decoder: &mut Decoder<'_, '_>) -> Take<[Self; N]> {
+    fn take_wire_array<E: Fault, const N: usize>(decoder: &mut Decoder<'_, '_, E>) -> Result<[Self; N], E> {
         try_array(|_| Self::take_wire(decoder))
     }
 
     /// Encodes the elements of a list.
     #[inline]
     fn put_wire_slice(items: &[Self], writer: &mut BitWriter<'_>) -> Put {
+        // A local writer stays in registers through the loop.
+        let mut local = core::mem::replace(writer, BitWriter::new(&mut []));
+        let mut result = Ok(());
         for item in items {
-            item.write_wire(writer)?;
+            if let Err(error) = item.write_wire(&mut local) {
+                result = Err(error);
+                break;
+            }
         }
-        Ok(())
+        *writer = local;
+        result
     }
 
     /// Decodes `len` elements of a list, whose memory is already charged to the budget.
     #[inline]
     fn take_wire_vec(len: usize, reader: &mut BitReader<'_>) -> Take<Vec<Self>> {
-        let mut items = Vec::with_capacity(len.min(reader.remaining()));
-        for _ in 0..len {
-            items.push(Self::read_wire(reader)?);
+        let mut items = Vec::new();
+        while items.len() < len {
+            // Room for no more than the input can back. The inner loop is then known never to grow the vector,
+            // which would cost it its registers.
+            items.reserve((len - items.len()).min(reader.remaining() + 1));
+            while items.len() < len && items.len() != items.capacity() {
+                items.push(Self::read_wire(reader)?);
+            }
         }
         Ok(items)
     }
@@ -185,22 +191,25 @@ pub trait Wire<K = Plain, L = Plain>: Sized {
     }
 
     /// Decodes a value through a stage of its own.
+    ///
+    /// One of known size is a function of its bits alone, so it is first tried without the means to explain a
+    /// failure, which is much faster.
     #[inline(always)]
     fn read_wire(reader: &mut BitReader<'_>) -> Take<Self> {
-        let mut decoder = Decoder::new(reader);
-        let value = Self::take_wire(&mut decoder)?;
-        decoder.reader();
-        Ok(value)
+        if const { Self::WIRE_SIZE.max == u64::MAX } {
+            return read_staged::<K, L, Self, DecodeError>(reader);
+        }
+        let start = reader.position;
+        match read_staged::<K, L, Self, Unexplained>(reader) {
+            Ok(value) => Ok(value),
+            Err(Unexplained) => Err(explain::<K, L, Self>(reader.input(), start)),
+        }
     }
 
     /// Names this type in an error that belongs to none of its fields.
     #[cold]
     fn blame_wire(error: DecodeError) -> DecodeError {
-        if Self::WIRE_NAME.is_empty() {
-            error
-        } else {
-            error.at(Self::WIRE_NAME)
-        }
+        if Self::WIRE_NAME.is_empty() { error } else { error.at(Self::WIRE_NAME) }
     }
 
     /// Validates a value, and moves past it.
@@ -226,7 +235,7 @@ pub trait Wire<K = Plain, L = Plain>: Sized {
 
     /// Decodes a field of a derived type.
     #[inline(always)]
-    fn take_wire_field(decoder: &mut Decoder<'_, '_>, site: &'static str) -> Take<Self> {
+    fn take_wire_field<E: Fault>(decoder: &mut Decoder<'_, '_, E>, site: &'static str) -> Result<Self, E> {
         const { check(Self::WIRE_PROBLEM) };
         let result = if const { Self::WIRE_SIZE.is_fixed() } {
             Self::take_wire(decoder)
@@ -243,21 +252,13 @@ pub trait Wire<K = Plain, L = Plain>: Sized {
     /// Quantizes a field of an object into its state.
     #[inline(always)]
     fn capture_wire_field(&self, capture: &mut Capture<'_>, site: &'static str) -> Put {
-        capture
-            .field::<K, L, Self>(self)
-            .map_err(|error| error.at(site))
+        capture.field::<K, L, Self>(self).map_err(|error| error.at(site))
     }
 
     /// A field of an object, from its state.
     #[inline(always)]
-    fn restore_wire_field(
-        source: &mut Source<'_>,
-        site: &'static str,
-        hidden: Hidden<Self>,
-    ) -> Take<Self> {
-        source
-            .restore::<K, L, Self>(hidden)
-            .map_err(|error| error.at(site))
+    fn restore_wire_field(source: &mut Source<'_>, site: &'static str, hidden: Hidden<Self>) -> Take<Self> {
+        source.restore::<K, L, Self>(hidden).map_err(|error| error.at(site))
     }
 
     /// Writes a field of an object if it arrived, and gives the old value if that is to be reported.
@@ -269,10 +270,25 @@ pub trait Wire<K = Plain, L = Plain>: Sized {
         hidden: Hidden<Self>,
         notify: Notify,
     ) -> Take<Option<Self>> {
-        source
-            .apply::<K, L, Self>(self, hidden, notify)
-            .map_err(|error| error.at(site))
+        source.apply::<K, L, Self>(self, hidden, notify).map_err(|error| error.at(site))
     }
+}
+
+#[inline(always)]
+fn read_staged<K, L, T: Wire<K, L>, E: Fault>(reader: &mut BitReader<'_>) -> Result<T, E> {
+    let mut decoder = Decoder::<E>::new(reader);
+    let value = T::take_wire(&mut decoder)?;
+    decoder.finish()?;
+    Ok(value)
+}
+
+/// Why no `T` starts at `start`. It takes the reader's input, so that the reader itself can stay in registers.
+#[cold]
+#[inline(never)]
+fn explain<K, L, T: Wire<K, L>>((bytes, bit_len): (&[u8], usize), start: usize) -> DecodeError {
+    let mut reader = BitReader::with_bit_len(bytes, bit_len);
+    reader.position = start;
+    read_staged::<K, L, T, DecodeError>(&mut reader).err().unwrap_or_else(|| DecodeErrorKind::OutOfRange.into())
 }
 
 /// Holds an encoding of at most 56 bits as a [`Kind::Word`].
@@ -302,7 +318,7 @@ pub(crate) fn encode_item<K, L, T: Wire<K, L>>(item: &T, scratch: &mut Scratch) 
 
 /// An array of what `item` gives for each index, or its first error.
 #[inline(always)]
-pub(crate) fn try_array<T, const N: usize>(mut item: impl FnMut(usize) -> Take<T>) -> Take<[T; N]> {
+pub(crate) fn try_array<T, E, const N: usize>(mut item: impl FnMut(usize) -> Result<T, E>) -> Result<[T; N], E> {
     let mut items = [const { None }; N];
     for (index, slot) in items.iter_mut().enumerate() {
         *slot = Some(item(index)?);

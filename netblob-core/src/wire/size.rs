@@ -21,25 +21,16 @@ impl Size {
     }
 
     pub(crate) const fn between(min: u32, max: u32) -> Self {
-        Self {
-            min: min as u64,
-            max: max as u64,
-        }
+        Self { min: min as u64, max: max as u64 }
     }
 
     pub(crate) const fn at_least(min: u32) -> Self {
-        Self {
-            min: min as u64,
-            max: u64::MAX,
-        }
+        Self { min: min as u64, max: u64::MAX }
     }
 
     pub(crate) const fn times(self, count: usize) -> Self {
         let count = count as u64;
-        Self {
-            min: self.min.saturating_mul(count),
-            max: self.max.saturating_mul(count),
-        }
+        Self { min: self.min.saturating_mul(count), max: self.max.saturating_mul(count) }
     }
 
     #[inline(always)]
@@ -65,16 +56,8 @@ impl Size {
         };
         let tag = Self::exactly(bits_for(variants.len() as u64 - 1));
         while let [variant, rest @ ..] = variants {
-            any.min = if variant.min < any.min {
-                variant.min
-            } else {
-                any.min
-            };
-            any.max = if variant.max > any.max {
-                variant.max
-            } else {
-                any.max
-            };
+            any.min = if variant.min < any.min { variant.min } else { any.min };
+            any.max = if variant.max > any.max { variant.max } else { any.max };
             variants = rest;
         }
         Self::fields(&[tag, any])

@@ -1,8 +1,7 @@
 //! The index of an enum's variant, in the fewest bits that tell the variants apart.
 
-use super::Take;
-use crate::error::{DecodeError, DecodeErrorKind};
-use crate::stream::{Decoder, Encoder, bits_for};
+use crate::error::DecodeErrorKind;
+use crate::stream::{Decoder, Encoder, Fault, bits_for};
 
 /// Writes `tag`, which is one of `count`.
 #[inline(always)]
@@ -12,14 +11,12 @@ pub fn put_tag(encoder: &mut Encoder<'_, '_>, count: u64, tag: u64) {
 
 /// Reads a tag. The caller refuses one that is `count` or more.
 #[inline(always)]
-pub fn take_tag(decoder: &mut Decoder<'_, '_>, count: u64, site: &'static str) -> Take<u64> {
-    decoder
-        .pull(bits_for(count.saturating_sub(1)))
-        .map_err(|error| error.at(site))
+pub fn take_tag<E: Fault>(decoder: &mut Decoder<'_, '_, E>, count: u64, site: &'static str) -> Result<u64, E> {
+    decoder.pull(bits_for(count.saturating_sub(1))).map_err(|error| error.at(site))
 }
 
 /// The error for a tag of no variant.
 #[inline(always)]
-pub fn unknown_tag<T>(site: &'static str) -> Take<T> {
-    Err(DecodeError::from(DecodeErrorKind::OutOfRange).at(site))
+pub fn unknown_tag<T, E: Fault>(site: &'static str) -> Result<T, E> {
+    Err(E::from(DecodeErrorKind::OutOfRange).at(site))
 }

@@ -9,20 +9,9 @@ use super::encoding::{type_number, wire};
 use crate::ast::{Field, Input, Variant};
 
 pub(super) fn expand(input: &Input<'_>, header: &Header) -> TokenStream {
-    let Header {
-        parameters,
-        bounds,
-        id,
-    } = header;
+    let Header { parameters, bounds, id } = header;
     let (own, name) = (&input.own, input.name());
-    let Codec {
-        size,
-        put,
-        take,
-        describe,
-        round,
-        saturates,
-    } = match (input.keys.value("with"), &input.item.data) {
+    let Codec { size, put, take, describe, round, saturates } = match (input.keys.value("with"), &input.item.data) {
         (Some(codec), _) => custom(input, &input.resolve(codec)),
         (None, Data::Union(_)) => custom(input, &quote!(__netblob::Unchecked)),
         (None, Data::Struct(_)) => of_struct(input),
@@ -41,7 +30,9 @@ pub(super) fn expand(input: &Input<'_>, header: &Header) -> TokenStream {
             fn put_wire(&self, __encoder: &mut __netblob::Encoder<'_, '_>) -> __netblob::Put { #put }
 
             #[inline(always)]
-            fn take_wire(__decoder: &mut __netblob::Decoder<'_, '_>) -> __netblob::Take<Self> { #take }
+            fn take_wire<__Fault: __netblob::Fault>(
+                __decoder: &mut __netblob::Decoder<'_, '_, __Fault>,
+            ) -> __netblob::Result<Self, __Fault> { #take }
 
             fn describe_wire(__walk: &mut __netblob::Walk) -> __netblob::Summary { #describe }
 
@@ -94,10 +85,7 @@ fn of_fields(
     let wires: Vec<_> = variant.sent().map(|field| wire(input, field)).collect();
     let sites: Vec<_> = variant.sent().map(|field| &field.site).collect();
     let members = variant.sent().map(|field| &field.member);
-    let (shared, unique): (Vec<_>, Vec<_>) = variant
-        .sent()
-        .map(|field| (shared(field), unique(field)))
-        .unzip();
+    let (shared, unique): (Vec<_>, Vec<_>) = variant.sent().map(|field| (shared(field), unique(field))).unzip();
     let (path, skipped) = (path(variant), variant.skipped_defaults());
     Codec {
         size: quote!(__netblob::Size::fields(&[#(#wires::WIRE_SIZE),*])),
@@ -110,21 +98,14 @@ fn of_fields(
 }
 
 fn path(variant: &Variant<'_>) -> TokenStream {
-    variant
-        .ident
-        .map_or_else(|| quote!(Self), |ident| quote!(Self::#ident))
+    variant.ident.map_or_else(|| quote!(Self), |ident| quote!(Self::#ident))
 }
 
 fn of_struct(input: &Input<'_>) -> Codec {
     let shared = |Field { member, .. }: &Field<'_>| quote!(&self.#member);
     let unique = |Field { member, .. }: &Field<'_>| quote!(&mut self.#member);
     let fields = of_fields(input, &input.variants[0], shared, unique);
-    let Codec {
-        put,
-        take,
-        describe,
-        ..
-    } = &fields;
+    let Codec { put, take, describe, .. } = &fields;
     Codec {
         put: quote!(#put __netblob::Ok(())),
         take: quote!(__netblob::Ok(#take)),
@@ -142,19 +123,12 @@ fn of_enum(input: &Input<'_>) -> Codec {
     let count = Literal::usize_unsuffixed(variants.len());
     let tags: Vec<_> = (0..variants.len()).map(Literal::usize_unsuffixed).collect();
     let paths = variants.iter().map(path);
-    let codecs: Vec<_> = variants
-        .iter()
-        .map(|variant| of_fields(input, variant, binding, binding))
-        .collect();
+    let codecs: Vec<_> = variants.iter().map(|variant| of_fields(input, variant, binding, binding)).collect();
     let each = |part: fn(&Codec) -> &TokenStream| codecs.iter().map(part);
     let matching = |part: fn(&Codec) -> &TokenStream| {
         let (patterns, bodies) = (variants.iter().map(pattern), each(part));
         // A reference to an enum without variants is not known to be empty.
-        let value = if variants.is_empty() {
-            quote!(*self)
-        } else {
-            quote!(self)
-        };
+        let value = if variants.is_empty() { quote!(*self) } else { quote!(self) };
         quote!(match #value { #(#patterns => { #bodies })* })
     };
     let (sizes, takes, describes) = (each(|c| &c.size), each(|c| &c.take), each(|c| &c.describe));
@@ -187,10 +161,7 @@ fn of_enum(input: &Input<'_>) -> Codec {
 }
 
 fn pattern(variant: &Variant<'_>) -> TokenStream {
-    let (members, bindings) = (
-        variant.sent().map(|field| &field.member),
-        variant.sent().map(binding),
-    );
+    let (members, bindings) = (variant.sent().map(|field| &field.member), variant.sent().map(binding));
     let path = path(variant);
     quote!(#path { #(#members: #bindings,)* .. })
 }
@@ -201,17 +172,8 @@ fn discriminant(input: &Input<'_>, variant: &Variant<'_>) -> TokenStream {
         return quote!(__netblob::None);
     };
     let mut integer = quote!(__netblob::isize);
-    for attr in input
-        .item
-        .attrs
-        .iter()
-        .filter(|attr| attr.path().is_ident("repr"))
-    {
-        let words = attr
-            .meta
-            .require_list()
-            .into_iter()
-            .flat_map(|list| list.tokens.clone());
+    for attr in input.item.attrs.iter().filter(|attr| attr.path().is_ident("repr")) {
+        let words = attr.meta.require_list().into_iter().flat_map(|list| list.tokens.clone());
         let mut words = words.filter_map(|token| syn::parse2::<Ident>(token.into()).ok());
         if let Some(word) = words.find(|word| word.to_string().starts_with(['i', 'u'])) {
             integer = quote!(::core::primitive::#word);
@@ -241,11 +203,7 @@ fn raw(input: &Input<'_>) -> Option<TokenStream> {
     let [field] = &*variant.sent().collect::<Vec<_>>() else {
         return None;
     };
-    let (wire, member, skipped) = (
-        wire(input, field),
-        &field.member,
-        variant.skipped_defaults(),
-    );
+    let (wire, member, skipped) = (wire(input, field), &field.member, variant.skipped_defaults());
     Some(quote! {
         const WIRE_IS_RAW: __netblob::bool = #wire::WIRE_IS_RAW;
 
@@ -263,12 +221,8 @@ fn raw(input: &Input<'_>) -> Option<TokenStream> {
 fn route(input: &Input<'_>) -> Option<TokenStream> {
     let keys = &input.keys;
     let variant = |word: &str| format_ident!("{}", heck::AsUpperCamelCase(word).to_string());
-    let delivery = keys
-        .any(&["reliable", "ordered", "unreliable"])
-        .map(|key| variant(key.name));
-    let from = keys
-        .value("from")
-        .map(|word| variant(&word.to_token_stream().to_string()));
+    let delivery = keys.any(&["reliable", "ordered", "unreliable"]).map(|key| variant(key.name));
+    let from = keys.value("from").map(|word| variant(&word.to_token_stream().to_string()));
     let channel = keys.get("channel").map(|key| type_number(input, key));
     let fields = [
         delivery.map(|delivery| quote!(delivery: __netblob::Delivery::#delivery)),
@@ -277,7 +231,7 @@ fn route(input: &Input<'_>) -> Option<TokenStream> {
         keys.get("unowned").map(|_| quote!(unowned: true)),
     ];
     let fields: Vec<_> = fields.into_iter().flatten().collect();
-    (!fields.is_empty()).then(|| {
-        quote!(const BLOB_ROUTE: __netblob::Route = __netblob::Route { #(#fields,)* ..__netblob::Route::DEFAULT };)
-    })
+    (!fields.is_empty()).then(
+        || quote!(const BLOB_ROUTE: __netblob::Route = __netblob::Route { #(#fields,)* ..__netblob::Route::DEFAULT };),
+    )
 }

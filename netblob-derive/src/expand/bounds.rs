@@ -20,28 +20,18 @@ impl Header {
     pub(super) fn new(input: &Input<'_>) -> Self {
         let generics = &input.item.generics;
         let generated = super::generated(input);
-        let written = generics
-            .where_clause
-            .iter()
-            .flat_map(|clause| &clause.predicates);
+        let written = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
         let mut bounds: Vec<_> = written.map(|bound| input.resolve(bound)).collect();
         let mut sent = Vec::new();
         if let Some(codec) = input.keys.value("with").filter(|_| input.is_generic()) {
             let (codec, own) = (input.resolve(codec), &input.own);
             bounds.push(quote!(#codec: #generated::Codec<#own>));
         } else {
-            for field in input
-                .fields()
-                .filter(|field| input.depends_on_parameters(&field.ty))
-            {
+            for field in input.fields().filter(|field| input.depends_on_parameters(&field.ty)) {
                 bounds.extend(field_bounds(input, field, &generated));
                 if !field.is_skipped() && !field.keys.has("with") && !field.keys.broken {
                     let flattened = input.derive == Derive::Object && field.is_flattened();
-                    sent.extend(
-                        parameters_in(input, field)
-                            .into_iter()
-                            .map(|path| (path, flattened, field)),
-                    );
+                    sent.extend(parameters_in(input, field).into_iter().map(|path| (path, flattened, field)));
                 }
             }
         }
@@ -54,11 +44,7 @@ impl Header {
         Self {
             parameters: generics.split_for_impl().0.into_token_stream(),
             bounds: quote!(where #(#bounds,)*),
-            id: if arguments.is_empty() {
-                base
-            } else {
-                quote!(__netblob::mix(#base, &[#(#arguments),*]))
-            },
+            id: if arguments.is_empty() { base } else { quote!(__netblob::mix(#base, &[#(#arguments),*])) },
         }
     }
 }
@@ -69,10 +55,7 @@ fn base_id(input: &Input<'_>) -> TokenStream {
         return quote!(#number.0);
     }
     let name = match input.keys.value("name") {
-        Some(Expr::Lit(ExprLit {
-            lit: Lit::Str(name),
-            ..
-        })) => name.value(),
+        Some(Expr::Lit(ExprLit { lit: Lit::Str(name), .. })) => name.value(),
         _ => input.name(),
     };
     quote!(__netblob::hash_name(#name))
@@ -105,10 +88,7 @@ fn field_bounds(input: &Input<'_>, field: &Field<'_>, generated: &TokenStream) -
 }
 
 fn is_bare_parameter(ty: &TokenStream) -> bool {
-    matches!(
-        ty.clone().into_iter().collect::<Vec<_>>().as_slice(),
-        [TokenTree::Ident(_)]
-    )
+    matches!(ty.clone().into_iter().collect::<Vec<_>>().as_slice(), [TokenTree::Ident(_)])
 }
 
 /// The IDs of the arguments that are sent, in the order of the parameters. Adds their bounds.
@@ -126,9 +106,8 @@ fn arguments(
                 ids.push(quote!(#ident as __netblob::u64));
             }
             GenericParam::Type(parameter) => {
-                let Some(((_, path), flattened, field)) = sent
-                    .iter()
-                    .find(|((ident, _), ..)| **ident == parameter.ident)
+                let Some(((_, path), flattened, field)) =
+                    sent.iter().find(|((ident, _), ..)| **ident == parameter.ident)
                 else {
                     continue;
                 };
@@ -141,10 +120,7 @@ fn arguments(
             GenericParam::Lifetime(_) => {}
         }
     }
-    let paths = sent
-        .iter()
-        .filter(|(_, flattened, _)| !flattened)
-        .map(|((_, path), ..)| path);
+    let paths = sent.iter().filter(|(_, flattened, _)| !flattened).map(|((_, path), ..)| path);
     bounds.extend(paths.map(|path| quote!(#path: #generated::Wire)));
     ids
 }
@@ -159,18 +135,9 @@ fn parameters_in<'a>(input: &Input<'a>, field: &Field<'a>) -> Vec<(&'a Ident, To
                 Some(syn::Type::Path(inner)) => &inner.path.segments[0].ident,
                 _ => &ty.path.segments[0].ident,
             };
-            if self
-                .0
-                .type_params()
-                .any(|parameter| parameter.ident == *root)
-            {
+            if self.0.type_params().any(|parameter| parameter.ident == *root) {
                 self.1.push((root, ty.to_token_stream()));
-            } else if ty
-                .path
-                .segments
-                .last()
-                .is_none_or(|last| last.ident != "PhantomData")
-            {
+            } else if ty.path.segments.last().is_none_or(|last| last.ident != "PhantomData") {
                 visit::visit_type_path(self, ty);
             }
         }

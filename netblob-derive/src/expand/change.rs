@@ -36,70 +36,40 @@ impl<'a> Case<'a> {
             false => (quote!(old), ty.clone()),
         };
         let (payload, argument) = match input.depends_on_parameters(ty) {
-            true => (
-                format_ident!("{ident}Value").into_token_stream(),
-                Some(held),
-            ),
+            true => (format_ident!("{ident}Value").into_token_stream(), Some(held)),
             false => (held, None),
         };
-        Self {
-            field,
-            ident,
-            member,
-            payload,
-            argument,
-        }
+        Self { field, ident, member, payload, argument }
     }
 }
 
 impl<'a> Change<'a> {
     pub(super) fn new(input: &'a Input<'a>) -> Self {
-        let reported = input
-            .sent()
-            .filter(|field| field.is_flattened() || field.keys.has("notify"));
+        let reported = input.sent().filter(|field| field.is_flattened() || field.keys.has("notify"));
         let cases = reported.map(|field| Case::new(input, field)).collect();
-        Self {
-            input,
-            ident: format_ident!("{}Change", input.name()),
-            cases,
-        }
+        Self { input, ident: format_ident!("{}Change", input.name()), cases }
     }
 
     pub(super) fn ty(&self) -> TokenStream {
-        let (ident, arguments) = (
-            &self.ident,
-            self.cases.iter().flat_map(|case| &case.argument),
-        );
-        if self.cases.is_empty() {
-            quote!(__netblob::Infallible)
-        } else {
-            quote!(#ident<#(#arguments),*>)
-        }
+        let (ident, arguments) = (&self.ident, self.cases.iter().flat_map(|case| &case.argument));
+        if self.cases.is_empty() { quote!(__netblob::Infallible) } else { quote!(#ident<#(#arguments),*>) }
     }
 
     /// The path of the variant that reports `field`.
     pub(super) fn variant(&self, field: &Field<'_>) -> TokenStream {
-        let case = self
-            .cases
-            .iter()
-            .filter(|case| case.field.serial == field.serial);
+        let case = self.cases.iter().filter(|case| case.field.serial == field.serial);
         let (ident, variant) = (&self.ident, case.map(|case| &case.ident));
         quote!(#ident #(::#variant)*)
     }
 
     fn parameters(&self) -> TokenStream {
-        let parameters = self
-            .cases
-            .iter()
-            .filter(|case| case.argument.is_some())
-            .map(|case| &case.payload);
+        let parameters = self.cases.iter().filter(|case| case.argument.is_some()).map(|case| &case.payload);
         quote!(<#(#parameters),*>)
     }
 
     pub(super) fn declaration(&self) -> Option<TokenStream> {
         self.cases.first()?;
-        let (visibility, ident, parameters) =
-            (&self.input.item.vis, &self.ident, self.parameters());
+        let (visibility, ident, parameters) = (&self.input.item.vis, &self.ident, self.parameters());
         let doc = format!("A reported change to a `{}`.", self.input.name());
         let variants = self.cases.iter().map(|Case { field, ident, payload, .. }| {
             let doc = format!("`{}` changed.", field.name);
@@ -128,26 +98,18 @@ impl<'a> Change<'a> {
             }
         };
         let holding = |value: TokenStream| -> Vec<_> {
-            self.cases
-                .iter()
-                .map(|Case { ident, member, .. }| quote!(Self::#ident { #member: #value }))
-                .collect()
+            self.cases.iter().map(|Case { ident, member, .. }| quote!(Self::#ident { #member: #value })).collect()
         };
         let (own, other) = (holding(quote!(__own)), holding(quote!(__other)));
         let copies = holding(quote!(__netblob::Clone::clone(__own)));
-        let shown = self.cases.iter().map(|Case { field, ident, .. }| {
-            match (field.is_flattened(), ident.to_string()) {
+        let shown =
+            self.cases.iter().map(|Case { field, ident, .. }| match (field.is_flattened(), ident.to_string()) {
                 (true, name) => quote!(__f.debug_tuple(#name).field(__own).finish()),
                 (false, name) => quote!(__f.debug_struct(#name).field("old", __own).finish()),
-            }
-        });
+            });
         let mismatch = (self.cases.len() > 1).then(|| quote!(_ => false));
-        let [clone, debug, eq] = [
-            quote!(__netblob::Clone),
-            quote!(__netblob::fmt::Debug),
-            quote!(__netblob::PartialEq),
-        ]
-        .map(header);
+        let [clone, debug, eq] =
+            [quote!(__netblob::Clone), quote!(__netblob::fmt::Debug), quote!(__netblob::PartialEq)].map(header);
         Some(quote! {
             #clone {
                 fn clone(&self) -> Self { match self { #(#own => #copies,)* } }

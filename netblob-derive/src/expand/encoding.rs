@@ -9,16 +9,10 @@ use crate::attr::Key;
 use crate::tokens::{ends, ungroup};
 
 /// The keys whose numbers a field declares.
-const DECLARED: &[&str] = &[
-    "bits", "range", "step", "varint", "angle", "rotation", "normal", "max_len",
-];
+const DECLARED: &[&str] = &["bits", "range", "step", "varint", "angle", "rotation", "normal", "max_len"];
 
 /// The type that stands for the field's encoding, unless it is exact.
-pub(super) fn encoding(
-    input: &Input<'_>,
-    field: &Field<'_>,
-    generated: &TokenStream,
-) -> Option<TokenStream> {
+pub(super) fn encoding(input: &Input<'_>, field: &Field<'_>, generated: &TokenStream) -> Option<TokenStream> {
     if field.keys.broken {
         return Some(quote!(#generated::With<#generated::Unchecked>));
     }
@@ -36,21 +30,14 @@ pub(super) fn encoding(
 }
 
 /// The trait that the field's type must have.
-pub(super) fn wire_trait(
-    input: &Input<'_>,
-    field: &Field<'_>,
-    generated: &TokenStream,
-) -> TokenStream {
+pub(super) fn wire_trait(input: &Input<'_>, field: &Field<'_>, generated: &TokenStream) -> TokenStream {
     let encoding = encoding(input, field, generated);
     if field.keys.has("max_len") && !field.keys.broken {
         let encoding = encoding.unwrap_or_else(|| quote!(#generated::Plain));
         let (own, serial) = (&input.own, Literal::usize_unsuffixed(field.serial));
         return quote!(#generated::Wire<#encoding, #generated::MaxLen<#own, #serial>>);
     }
-    encoding.map_or_else(
-        || quote!(#generated::Wire),
-        |encoding| quote!(#generated::Wire<#encoding>),
-    )
+    encoding.map_or_else(|| quote!(#generated::Wire), |encoding| quote!(#generated::Wire<#encoding>))
 }
 
 /// The path under which the field's codec is found.
@@ -65,12 +52,7 @@ pub(super) fn declarations(input: &Input<'_>) -> TokenStream {
     let own = &input.own;
     let mut output = TokenStream::new();
     for field in input.sent().filter(|field| !field.keys.broken) {
-        let keys: Vec<_> = field
-            .keys
-            .list
-            .iter()
-            .filter(|key| DECLARED.contains(&key.name))
-            .collect();
+        let keys: Vec<_> = field.keys.list.iter().filter(|key| DECLARED.contains(&key.name)).collect();
         let (Some(first), Some(last)) = (keys.first(), keys.last()) else {
             continue;
         };
@@ -92,10 +74,7 @@ pub(super) fn declarations(input: &Input<'_>) -> TokenStream {
 
 /// A call that fails to compile if there is a `problem`, underlining the keys `first` to `last`.
 pub(super) fn check(first: &Key, last: &Key, problem: &TokenStream) -> TokenStream {
-    let module = proc_macro2::Ident::new(
-        "__netblob",
-        proc_macro2::Span::call_site().located_at(ends(&first.meta).0),
-    );
+    let module = proc_macro2::Ident::new("__netblob", proc_macro2::Span::call_site().located_at(ends(&first.meta).0));
     let mut call = quote_spanned!(module.span()=> #module::check);
     call.extend(quote_spanned!(module.span().located_at(ends(&last.meta).1)=> (#problem)));
     call
@@ -132,10 +111,7 @@ pub(super) fn literal(input: &Input<'_>, number: &Expr) -> TokenStream {
 
 fn is_bare_integer(number: &Expr) -> bool {
     match ungroup(number) {
-        Expr::Lit(ExprLit {
-            lit: Lit::Int(integer),
-            ..
-        }) => integer.suffix().is_empty(),
+        Expr::Lit(ExprLit { lit: Lit::Int(integer), .. }) => integer.suffix().is_empty(),
         Expr::Unary(unary) => is_bare_integer(&unary.expr),
         Expr::Paren(inner) => is_bare_integer(&inner.expr),
         Expr::Binary(shift) if matches!(shift.op, BinOp::Shl(_)) => is_bare_integer(&shift.left),
@@ -153,9 +129,7 @@ pub(super) fn type_number(input: &Input<'_>, key: &Key) -> TokenStream {
 
 /// Checks of the type's own numbers.
 pub(super) fn type_checks(input: &Input<'_>) -> TokenStream {
-    let keys = ["id", "channel"]
-        .into_iter()
-        .filter_map(|name| input.keys.get(name));
+    let keys = ["id", "channel"].into_iter().filter_map(|name| input.keys.get(name));
     let numbers = keys.map(|key| (key, type_number(input, key)));
     let checks = numbers
         .filter(|(_, number)| !input.depends_on_parameters(number))

@@ -9,30 +9,14 @@ use super::encoding::{check, encoding, wire};
 use crate::ast::{Field, Input};
 
 pub(super) fn expand(input: &Input<'_>, header: &Header, change: &Change<'_>) -> TokenStream {
-    let Header {
-        parameters,
-        bounds,
-        id,
-    } = header;
+    let Header { parameters, bounds, id } = header;
     let (own, name, change_type) = (&input.own, input.name(), change.ty());
-    let steps: Vec<_> = input
-        .sent()
-        .map(|field| Steps::new(input, field, change))
-        .collect();
-    let each =
-        |part: fn(&Steps) -> &TokenStream| steps.iter().map(part).cloned().collect::<TokenStream>();
-    let (entries, captures, restores) = (
-        each(|s| &s.entry),
-        each(|s| &s.capture),
-        each(|s| &s.restore),
-    );
+    let steps: Vec<_> = input.sent().map(|field| Steps::new(input, field, change)).collect();
+    let each = |part: fn(&Steps) -> &TokenStream| steps.iter().map(part).cloned().collect::<TokenStream>();
+    let (entries, captures, restores) = (each(|s| &s.entry), each(|s| &s.capture), each(|s| &s.restore));
     let (applies, blends) = (each(|s| &s.apply), each(|s| &s.blend));
     let (audits, rounds) = (each(|s| &s.audit), each(|s| &s.round));
-    let restore = match input
-        .variants
-        .first()
-        .map(|fields| fields.skipped_defaults())
-    {
+    let restore = match input.variants.first().map(|fields| fields.skipped_defaults()) {
         Some(skipped) => quote!(__netblob::Ok(Self { #restores #skipped })),
         None => quote!(__netblob::unknown_tag(#name)),
     };
@@ -98,21 +82,12 @@ struct Steps {
 
 impl Steps {
     fn new(input: &Input<'_>, field: &Field<'_>, change: &Change<'_>) -> Self {
-        if field.is_flattened() {
-            Self::flattened(field, change)
-        } else {
-            Self::single(input, field, change)
-        }
+        if field.is_flattened() { Self::flattened(field, change) } else { Self::single(input, field, change) }
     }
 
     fn flattened(field: &Field<'_>, change: &Change<'_>) -> Self {
-        let Field {
-            member, site, ty, ..
-        } = field;
-        let (nested, variant) = (
-            quote!(<#ty as __netblob::Replicated>),
-            change.variant(field),
-        );
+        let Field { member, site, ty, .. } = field;
+        let (nested, variant) = (quote!(<#ty as __netblob::Replicated>), change.variant(field));
         Self {
             entry: quote!(__netblob::Entry::flattened(#site, #nested::LAYOUT),),
             capture: quote!(#nested::capture_fields(&self.#member, __capture)?;),
@@ -127,17 +102,14 @@ impl Steps {
     }
 
     fn single(input: &Input<'_>, field: &Field<'_>, change: &Change<'_>) -> Self {
-        let Field {
-            member, site, ty, ..
-        } = field;
+        let Field { member, site, ty, .. } = field;
         let wire = wire(input, field);
         let hidden = match field.can_be_hidden() {
             true => quote!(__netblob::Some(<#ty as __netblob::Default>::default)),
             false => quote!(__netblob::None),
         };
         let notify = notify(field);
-        let mut apply =
-            quote!(#wire::apply_wire_field(&mut self.#member, __source, #site, #hidden, #notify)?);
+        let mut apply = quote!(#wire::apply_wire_field(&mut self.#member, __source, #site, #hidden, #notify)?);
         if field.keys.has("notify") {
             let variant = change.variant(field);
             apply = quote!(if let __netblob::Some(__old) = #apply { __report(#variant { old: __old }); });
@@ -184,18 +156,11 @@ fn rules(input: &Input<'_>, field: &Field<'_>) -> TokenStream {
 /// The field that is this one's rate, and the index of its entry.
 fn rate<'a>(input: &'a Input<'_>, field: &Field<'_>) -> Option<(usize, &'a Field<'a>)> {
     let name = field.rate().filter(|_| !field.keys.broken)?;
-    input
-        .sent()
-        .enumerate()
-        .find(|(_, rate)| rate.name == name && !rate.keys.broken)
+    input.sent().enumerate().find(|(_, rate)| rate.name == name && !rate.keys.broken)
 }
 
 fn rate_check(input: &Input<'_>, field: &Field<'_>) -> Option<TokenStream> {
     let (key, (_, rate)) = (field.keys.get("rate")?, rate(input, field)?);
     let (value, rate) = (wire(input, field), wire(input, rate));
-    Some(check(
-        key,
-        key,
-        &quote!(__netblob::rate_problem(#value::WIRE_KIND, #rate::WIRE_KIND)),
-    ))
+    Some(check(key, key, &quote!(__netblob::rate_problem(#value::WIRE_KIND, #rate::WIRE_KIND))))
 }

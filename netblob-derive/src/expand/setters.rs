@@ -6,19 +6,11 @@ use quote::{format_ident, quote};
 use super::bounds::Header;
 use crate::ast::{Field, Input};
 
-pub(super) fn expand(
-    input: &Input<'_>,
-    Header {
-        parameters, bounds, ..
-    }: &Header,
-) -> TokenStream {
+pub(super) fn expand(input: &Input<'_>, Header { parameters, bounds, .. }: &Header) -> TokenStream {
     let (generated, own, visibility) = (super::generated(input), &input.own, &input.item.vis);
     let ident = format_ident!("{}Setters", input.name());
     let (_, arguments, _) = input.item.generics.split_for_impl();
-    let doc = format!(
-        "Changes the fields of a `Tracked<{}>`, and marks them.",
-        input.name()
-    );
+    let doc = format!("Changes the fields of a `Tracked<{}>`, and marks them.", input.name());
     // The next handle: the single fields so far, plus those of the flattened structs.
     let (mut singles, mut nested) = (0usize, TokenStream::new());
     let methods = input.fields().map(|field| {
@@ -28,10 +20,7 @@ pub(super) fn expand(
         } else if !field.is_skipped() {
             singles += 1;
         }
-        methods(
-            field,
-            &quote!(#generated::Marks::mark_handles(self, #start, #singles #nested)),
-        )
+        methods(field, &quote!(#generated::Marks::mark_handles(self, #start, #singles #nested)))
     });
     let methods: TokenStream = methods.collect();
     quote! {
@@ -44,22 +33,10 @@ pub(super) fn expand(
 }
 
 fn methods(field: &Field<'_>, marked: &TokenStream) -> TokenStream {
-    let Field {
-        member,
-        name,
-        ty,
-        source,
-        ..
-    } = field;
+    let Field { member, name, ty, source, .. } = field;
     let prefix = if source.ident.is_some() { "" } else { "field_" };
-    let (set, lend) = (
-        format_ident!("set_{prefix}{name}"),
-        format_ident!("{prefix}{name}_mut"),
-    );
-    let (set_doc, lend_doc) = (
-        format!("Sets `{name}`, and marks it."),
-        format!("Lends `{name}`, and marks it."),
-    );
+    let (set, lend) = (format_ident!("set_{prefix}{name}"), format_ident!("{prefix}{name}_mut"));
+    let (set_doc, lend_doc) = (format!("Sets `{name}`, and marks it."), format!("Lends `{name}`, and marks it."));
     quote! {
         #[doc = #set_doc]
         #[inline]
