@@ -21,3 +21,7 @@ pub use netblob_runtime::*;
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;
+
+#[doc = include_str!("../docs/attributes.md")]
+#[doc = include_str!("../docs/codec.md")]
+struct CodecManual;

@@ -137,8 +137,12 @@ pub const fn check_unique<const N: usize>(types: [(NetTypeId, &'static str); N])
 
 /// Makes a [`Protocol`] that is checked at compile time. Either list may be left out.
 ///
-/// ```text
-/// const GAME: Protocol = netblob::protocol! { blobs: [Chat, Enraged], objects: [Player] };
+/// ```
+/// # use netblob_core::{self as netblob, Protocol};
+/// # #[derive(netblob_derive::NetBlob)] #[net(crate = netblob)] struct Chat;
+/// # #[derive(netblob_derive::Replicated)] #[net(crate = netblob)] struct Player;
+/// const GAME: Protocol = netblob::protocol! { blobs: [Chat], objects: [Player] };
+/// # fn main() {}
 /// ```
 #[macro_export]
 macro_rules! protocol {

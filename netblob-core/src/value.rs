@@ -11,6 +11,10 @@ use crate::wire::Wire;
 
 /// A type that can be encoded: one that derives `NetBlob`, or a number, string, collection or
 /// other standard type made of such types. Use it as the bound of generic code.
+#[diagnostic::on_unimplemented(
+    message = "netblob cannot send `{Self}`",
+    note = "add `#[derive(netblob::NetBlob)]` to each of your own types in it"
+)]
 pub trait NetValue: Wire {}
 
 #[diagnostic::do_not_recommend]

@@ -171,12 +171,12 @@ fn unknown(meta: &Meta, table: &Table) -> syn::Error {
 
 fn malformed(meta: &Meta, example: &str) -> syn::Error {
     let value = meta.require_name_value().ok().map(|pair| ungroup(&pair.value));
-    let hint = match value {
-        Some(Expr::Range(_)) if meta.path().is_ident("range") => "a range includes both its ends: ",
-        Some(Expr::Lit(ExprLit { lit: Lit::Str(_), .. })) => "leave out the quotes: ",
-        _ => "",
+    let fault = match value {
+        Some(Expr::Range(_)) if meta.path().is_ident("range") => "needs two numbers, and includes both",
+        Some(Expr::Lit(ExprLit { lit: Lit::Str(_), .. })) => "takes no quotes",
+        _ => "does not take this form",
     };
-    error(meta.to_token_stream(), format!("{hint}write it as `{example}`"))
+    error(meta, format!("`{}` {fault}: write it like `{example}`", meta.path().to_token_stream()))
 }
 
 impl Form {

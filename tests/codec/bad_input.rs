@@ -59,6 +59,18 @@ fn bad_bytes_name_the_innermost_type_and_field() {
 }
 
 #[test]
+fn a_cut_is_named_by_the_field_that_it_falls_in() {
+    #[derive(NetBlob, Debug, PartialEq)]
+    struct Flat(u64, #[net(varint)] u8, [u64; 9], Option<u16>);
+    #[derive(NetBlob, Debug, PartialEq)]
+    struct Outer(u8, Flat, u16);
+
+    let bytes = netblob::to_bytes(&Outer(0, Flat(0, 255, [0; 9], Some(0)), 0)).unwrap();
+    let place = |len| refusal::<Outer>(&bytes[..len]).to_string().replace(": the input ends too early", "");
+    assert_eq!([0, 8, 10, 50, 84, 85].map(place), ["Outer.0", "Flat.0", "Flat.1", "Flat.2", "Flat.3", "Outer.2"]);
+}
+
+#[test]
 fn codes_that_are_no_value_of_a_standard_type_are_refused() {
     #[derive(NetBlob, Debug)]
     struct Small(#[net(varint)] u8);

@@ -136,5 +136,6 @@ fn another_traits_methods_stay_callable_beside_the_bounds() {
         body.round() + body.apply()
     }
     assert_eq!(step(&strict::Empty {}), 3);
+    assert_eq!(netblob::max_bits::<strict::Never>(), Some(0));
     assert_eq!(<strict::Public as netblob::Replicated>::LAYOUT.field_count(), 3);
 }

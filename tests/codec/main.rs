@@ -4,6 +4,7 @@ mod bad_input;
 mod common;
 mod custom_codecs;
 mod generics;
+mod golden;
 mod hygiene;
 mod identity;
 mod object_state;

@@ -23,7 +23,7 @@ use crate::wire::{Audit, Capture, Put, Source, Take};
 /// A struct whose fields are synchronized one by one. Derive it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a replicated struct",
-    note = "add `#[derive(netblob::Replicated)]` to `{Self}`"
+    note = "an object, or a field with `flatten`, must be a struct with `#[derive(netblob::Replicated)]`"
 )]
 pub trait Replicated: Sized + 'static {
     /// Identifies the type in a protocol.

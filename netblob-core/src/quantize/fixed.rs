@@ -53,15 +53,14 @@ impl Fixed {
             return Ok(Self { min, max, anchor, step, per_unit, first: 0, top: 0, ends: None });
         }
         let magnitude = min.abs().max(max.abs());
-        let slack = if is_exact_grid(precision.spacing(magnitude), (min, max), step) {
-            0.0
-        } else {
-            2.0 * precision.resolution(magnitude)
-        };
-        if step < slack || !(1.0 / step).is_finite() {
+        let spacing = precision.spacing(magnitude);
+        let is_exact = is_exact_grid(spacing, (min, max), step);
+        if !(is_exact || step >= precision.finest_step(magnitude)) || !(1.0 / step).is_finite() {
             return Err(TOO_FINE);
         }
-        let zero_on_grid = min < 0.0 && max >= 0.0 && whole_steps(-min, step, slack).is_some();
+        // Decimal bounds and steps are not exact in binary, so a grid may miss a point by this much and still count.
+        let slack = if is_exact { 0.0 } else { 2.0 * spacing };
+        let zero_on_grid = min < 0.0 && max >= 0.0 && is_whole(-min, step, slack);
         let anchor = if zero_on_grid || min == -max { 0.0 } else { min };
         let first = -steps_to_cover(anchor - min, step, slack);
         let top = match top {
@@ -160,20 +159,17 @@ const fn is_exact_grid(spacing: f64, (min, max): (f64, f64), step: f64) -> bool 
     power_of_two
         && step >= spacing
         && min.abs().max(max.abs()) / step < (1u64 << 48) as f64
-        && whole_steps(min, step, 0.0).is_some()
-        && whole_steps(max, step, 0.0).is_some()
+        && is_whole(min, step, 0.0)
+        && is_whole(max, step, 0.0)
 }
 
-/// The number of steps in `distance`, if that is whole to within `slack`.
-const fn whole_steps(distance: f64, step: f64, slack: f64) -> Option<i64> {
+/// Whether `distance` is a whole number of steps, to within `slack`.
+const fn is_whole(distance: f64, step: f64, slack: f64) -> bool {
     let steps = round(distance / step);
-    let whole = (steps as f64 * step - distance).abs() <= slack && (steps != 0 || distance == 0.0);
-    if whole { Some(steps) } else { None }
+    (steps as f64 * step - distance).abs() <= slack && (steps != 0 || distance == 0.0)
 }
 
 const fn steps_to_cover(distance: f64, step: f64, slack: f64) -> i64 {
-    match whole_steps(distance, step, slack) {
-        Some(steps) => steps,
-        None => (distance / step) as i64 + 1,
-    }
+    let steps = round(distance / step);
+    if steps as f64 * step > distance || is_whole(distance, step, slack) { steps } else { steps + 1 }
 }

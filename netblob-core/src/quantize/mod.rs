@@ -44,12 +44,12 @@ impl Precision {
         }
     }
 
-    /// The finest distance that survives quantizing at `magnitude`. An `f64` has no wider type to
-    /// compute in, so it needs room for the rounding of each operation.
-    const fn resolution(self, magnitude: f64) -> f64 {
+    /// The finest step whose codes survive at `magnitude`. An `f64` has no wider type to compute in, so it needs room
+    /// for the rounding of each operation.
+    const fn finest_step(self, magnitude: f64) -> f64 {
         match self {
-            Self::Single => self.spacing(magnitude),
-            Self::Double => 8.0 * self.spacing(magnitude),
+            Self::Single => 2.0 * self.spacing(magnitude),
+            Self::Double => 16.0 * self.spacing(magnitude),
         }
     }
 }

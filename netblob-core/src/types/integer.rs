@@ -126,6 +126,15 @@ macro_rules! integers {
                 Ok(Integer::<P>::from_code(code)?)
             }
 
+            #[inline(always)]
+            fn take_wire_array<E: Fault, const N: usize>(decoder: &mut Decoder<'_, '_, E>) -> Result<[Self; N], E> {
+                let mut items = [0; N];
+                for item in &mut items {
+                    *item = Wire::<P>::take_wire(decoder)?;
+                }
+                Ok(items)
+            }
+
             fn describe_wire(_: &mut Walk) -> Summary {
                 describe(<Self as Integer<P>>::NUMBER)
             }

@@ -4,6 +4,7 @@ mod blend;
 mod cursor;
 mod field;
 mod keys;
+mod run;
 mod size;
 mod tag;
 
@@ -15,6 +16,8 @@ pub use cursor::{Audit, Capture, Hidden, Source};
 pub use field::BlobField;
 pub use keys::{Declares, Keys, Literal, MaxLen, Numeric, Params, Plain, Reaches, UnitQuaternion, UnitVector, check};
 pub(crate) use keys::{first_problem, or_stand_in, problem_of};
+pub(crate) use run::{encode_item, opaque_from_word, opaque_to_word, try_array};
+use run::{explain, is_bulky, read_apart, read_staged, write_apart};
 pub use size::Size;
 pub use tag::{put_tag, take_tag, unknown_tag};
 
@@ -221,7 +224,9 @@ pub trait Wire<K = Plain, L = Plain>: Sized {
     #[inline(always)]
     fn put_wire_field(&self, encoder: &mut Encoder<'_, '_>, site: &'static str) -> Put {
         const { check(Self::WIRE_PROBLEM) };
-        let result = if const { Self::WIRE_SIZE.is_fixed() } {
+        let result = if const { is_bulky::<K, L, Self>() } {
+            write_apart::<K, L, Self>(self, encoder.writer())
+        } else if const { Self::WIRE_SIZE.is_fixed() } {
             self.put_wire(encoder)
         } else {
             encoder.bounded(
@@ -237,7 +242,9 @@ pub trait Wire<K = Plain, L = Plain>: Sized {
     #[inline(always)]
     fn take_wire_field<E: Fault>(decoder: &mut Decoder<'_, '_, E>, site: &'static str) -> Result<Self, E> {
         const { check(Self::WIRE_PROBLEM) };
-        let result = if const { Self::WIRE_SIZE.is_fixed() } {
+        let result = if const { is_bulky::<K, L, Self>() } {
+            read_apart::<K, L, Self, E>(decoder.reader())
+        } else if const { Self::WIRE_SIZE.is_fixed() } {
             Self::take_wire(decoder)
         } else {
             decoder.bounded(
@@ -272,56 +279,4 @@ pub trait Wire<K = Plain, L = Plain>: Sized {
     ) -> Take<Option<Self>> {
         source.apply::<K, L, Self>(self, hidden, notify).map_err(|error| error.at(site))
     }
-}
-
-#[inline(always)]
-fn read_staged<K, L, T: Wire<K, L>, E: Fault>(reader: &mut BitReader<'_>) -> Result<T, E> {
-    let mut decoder = Decoder::<E>::new(reader);
-    let value = T::take_wire(&mut decoder)?;
-    decoder.finish()?;
-    Ok(value)
-}
-
-/// Why no `T` starts at `start`. It takes the reader's input, so that the reader itself can stay in registers.
-#[cold]
-#[inline(never)]
-fn explain<K, L, T: Wire<K, L>>((bytes, bit_len): (&[u8], usize), start: usize) -> DecodeError {
-    let mut reader = BitReader::with_bit_len(bytes, bit_len);
-    reader.position = start;
-    read_staged::<K, L, T, DecodeError>(&mut reader).err().unwrap_or_else(|| DecodeErrorKind::OutOfRange.into())
-}
-
-/// Holds an encoding of at most 56 bits as a [`Kind::Word`].
-#[inline(always)]
-pub(crate) fn opaque_to_word<K, L, T: Wire<K, L>>(value: &T, words: &mut [u64]) -> Put {
-    let mut bytes = [0; 16];
-    let mut writer = BitWriter::new(&mut bytes);
-    value.write_wire(&mut writer)?;
-    writer.write_bool(true);
-    words[0] = u128::from_le_bytes(bytes) as u64;
-    Ok(())
-}
-
-/// The value of a [`Kind::Word`].
-#[inline(always)]
-pub(crate) fn opaque_from_word<K, L, T: Wire<K, L>>(words: &[u64]) -> Take<T> {
-    T::read_wire(&mut BitReader::new(&words[0].to_le_bytes()))
-}
-
-/// Encodes one item of a cell into `scratch`.
-pub(crate) fn encode_item<K, L, T: Wire<K, L>>(item: &T, scratch: &mut Scratch) -> Put {
-    scratch.encode(None, |writer| {
-        item.write_wire(writer)?;
-        writer.check_budget()
-    })
-}
-
-/// An array of what `item` gives for each index, or its first error.
-#[inline(always)]
-pub(crate) fn try_array<T, E, const N: usize>(mut item: impl FnMut(usize) -> Result<T, E>) -> Result<[T; N], E> {
-    let mut items = [const { None }; N];
-    for (index, slot) in items.iter_mut().enumerate() {
-        *slot = Some(item(index)?);
-    }
-    Ok(items.map(|slot| slot.expect("the loop filled every slot")))
 }

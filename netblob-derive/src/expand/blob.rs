@@ -20,7 +20,6 @@ pub(super) fn expand(input: &Input<'_>, header: &Header) -> TokenStream {
     let (table, raw, route) = (table(input), raw(input), route(input));
     quote! {
         #[automatically_derived]
-        #[diagnostic::do_not_recommend]
         impl #parameters __netblob::Wire for #own #bounds {
             const WIRE_ID: __netblob::u64 = #id;
             const WIRE_NAME: &'static __netblob::str = #name;
@@ -47,7 +46,6 @@ pub(super) fn expand(input: &Input<'_>, header: &Header) -> TokenStream {
         }
 
         #[automatically_derived]
-        #[diagnostic::do_not_recommend]
         impl #parameters __netblob::NetBlob for #own #bounds { #route }
     }
 }

@@ -2,9 +2,10 @@
 
 use heck::ToUpperCamelCase;
 use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, format_ident, quote};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 
 use crate::ast::{Field, Input};
+use crate::tokens::ends;
 
 pub(super) struct Change<'a> {
     input: &'a Input<'a>,
@@ -26,27 +27,41 @@ struct Case<'a> {
 }
 
 impl<'a> Case<'a> {
-    fn new(input: &Input<'_>, field: &'a Field<'a>) -> Self {
+    fn new(input: &Input<'_>, field: &'a Field<'a>, earlier: &[Self]) -> Self {
         let (generated, ty) = (super::generated(input), &field.ty);
         let name = field.name.to_upper_camel_case();
         let is_identifier = name != "Self" && name.starts_with(char::is_alphabetic);
-        let ident = format_ident!("{}{name}", if is_identifier { "" } else { "Field" });
+        let mut ident = format_ident!("{}{name}", if is_identifier { "" } else { "Field" });
+        // `aim` and `_aim` have one name in camel case.
+        while earlier.iter().any(|case| case.ident == ident) {
+            ident = format_ident!("{ident}2");
+        }
         let (member, held) = match field.is_flattened() {
-            true => (quote!(0), quote!(<#ty as #generated::Replicated>::Change)),
+            true => (quote!(0), nested_change(ty, &generated)),
             false => (quote!(old), ty.clone()),
         };
         let (payload, argument) = match input.depends_on_parameters(ty) {
-            true => (format_ident!("{ident}Value").into_token_stream(), Some(held)),
+            true => (format_ident!("__{ident}").into_token_stream(), Some(held)),
             false => (held, None),
         };
         Self { field, ident, member, payload, argument }
     }
 }
 
+/// The change type of a flattened struct, placed so that an error in it is the field's own.
+fn nested_change(ty: &TokenStream, generated: &TokenStream) -> TokenStream {
+    let (first, last) = ends(ty);
+    let mut path = quote_spanned!(first=> <#ty as #generated::Replicated>);
+    path.extend(quote_spanned!(last=> ::Change));
+    path
+}
+
 impl<'a> Change<'a> {
     pub(super) fn new(input: &'a Input<'a>) -> Self {
-        let reported = input.sent().filter(|field| field.is_flattened() || field.keys.has("notify"));
-        let cases = reported.map(|field| Case::new(input, field)).collect();
+        let mut cases = Vec::new();
+        for field in input.sent().filter(|field| field.is_flattened() || field.keys.has("notify")) {
+            cases.push(Case::new(input, field, &cases));
+        }
         Self { input, ident: format_ident!("{}Change", input.name()), cases }
     }
 

@@ -72,11 +72,11 @@ pub(super) fn declarations(input: &Input<'_>) -> TokenStream {
     output
 }
 
-/// A call that fails to compile if there is a `problem`, underlining the keys `first` to `last`.
+/// A call that fails to compile if there is a `problem`, underlining the keys `first` to `last`. It has the user's own
+/// spans, so that two derives give one error.
 pub(super) fn check(first: &Key, last: &Key, problem: &TokenStream) -> TokenStream {
-    let module = proc_macro2::Ident::new("__netblob", proc_macro2::Span::call_site().located_at(ends(&first.meta).0));
-    let mut call = quote_spanned!(module.span()=> #module::check);
-    call.extend(quote_spanned!(module.span().located_at(ends(&last.meta).1)=> (#problem)));
+    let mut call = quote_spanned!(ends(&first.meta).0=> __netblob::check);
+    call.extend(quote_spanned!(ends(&last.meta).1=> (#problem)));
     call
 }
 

@@ -29,7 +29,6 @@ pub(super) fn expand(input: &Input<'_>, header: &Header, change: &Change<'_>) ->
         #checks
 
         #[automatically_derived]
-        #[diagnostic::do_not_recommend]
         impl #parameters __netblob::Replicated for #own #bounds {
             const OBJECT_ID: __netblob::NetTypeId = __netblob::NetTypeId::from_bits(#id);
             const LAYOUT: &'static __netblob::Layout = &{

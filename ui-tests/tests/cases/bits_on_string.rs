@@ -1,0 +1,7 @@
+#[derive(netblob::Replicated)]
+struct Player {
+    #[net(bits = 8)]
+    name: String,
+}
+
+fn main() {}

@@ -1,0 +1,6 @@
+#[derive(netblob::Replicated)]
+struct Sign<'a> {
+    text: std::borrow::Cow<'a, str>,
+}
+
+fn main() {}

@@ -1,0 +1,7 @@
+#[derive(netblob::NetBlob)]
+#[net(channel = 300)]
+struct Player {
+    name: String,
+}
+
+fn main() {}

@@ -1,0 +1,8 @@
+struct Item;
+
+#[derive(netblob::NetBlob)]
+struct Player {
+    inventory: Vec<Item>,
+}
+
+fn main() {}

@@ -1,0 +1,7 @@
+struct Chat;
+
+fn send() {
+    let _ = netblob::to_bytes(&Chat);
+}
+
+fn main() {}

@@ -1,0 +1,7 @@
+#[derive(netblob::NetBlob)]
+struct Player {
+    #[net(varint = true)]
+    gold: u32,
+}
+
+fn main() {}

@@ -1,0 +1,7 @@
+#[derive(netblob::Replicated)]
+struct Player {
+    #[net(flatten)]
+    health: u8,
+}
+
+fn main() {}

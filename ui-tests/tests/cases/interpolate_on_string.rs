@@ -1,0 +1,7 @@
+#[derive(netblob::Replicated)]
+struct Player {
+    #[net(interpolate)]
+    name: String,
+}
+
+fn main() {}

@@ -1,0 +1,4 @@
+#[derive(netblob::NetBlob)]
+struct Level(#[net = "bits"] u8);
+
+fn main() {}

@@ -1,0 +1,7 @@
+#[derive(netblob::NetBlob)]
+#[net(name = "Hero", id = 7)]
+struct Player {
+    name: String,
+}
+
+fn main() {}

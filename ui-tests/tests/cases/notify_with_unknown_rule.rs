@@ -1,0 +1,7 @@
+#[derive(netblob::Replicated)]
+struct Player {
+    #[net(notify = often)]
+    health: u8,
+}
+
+fn main() {}

@@ -1,0 +1,7 @@
+#[derive(netblob::Replicated)]
+struct Player {
+    #[net(rate = height)]
+    height: f32,
+}
+
+fn main() {}

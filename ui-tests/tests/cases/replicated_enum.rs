@@ -1,0 +1,7 @@
+#[derive(netblob::Replicated)]
+enum Door {
+    Open,
+    Shut,
+}
+
+fn main() {}

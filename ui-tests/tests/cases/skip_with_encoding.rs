@@ -1,0 +1,7 @@
+#[derive(netblob::NetBlob)]
+struct Player {
+    #[net(skip, range = 0..=100, notify)]
+    health: u8,
+}
+
+fn main() {}

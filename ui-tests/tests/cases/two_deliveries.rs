@@ -1,0 +1,7 @@
+#[derive(netblob::NetBlob)]
+#[net(reliable, unreliable)]
+struct Player {
+    name: String,
+}
+
+fn main() {}

@@ -1,0 +1,7 @@
+#[derive(netblob::NetBlob)]
+struct Player {
+    #[net(reliable)]
+    health: u8,
+}
+
+fn main() {}

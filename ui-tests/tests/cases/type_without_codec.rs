@@ -1,0 +1,6 @@
+#[derive(netblob::NetBlob, netblob::Replicated)]
+struct Player {
+    joined: std::time::Instant,
+}
+
+fn main() {}

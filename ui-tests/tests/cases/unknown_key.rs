@@ -1,0 +1,7 @@
+#[derive(netblob::NetBlob)]
+struct Player {
+    #[net(compress)]
+    health: u8,
+}
+
+fn main() {}

@@ -1,0 +1,7 @@
+#[derive(netblob::NetBlob)]
+#[net(from = host)]
+struct Player {
+    name: String,
+}
+
+fn main() {}
