@@ -1,5 +1,7 @@
 //! Runs netblob's workloads beside its peers, after checking that each contender's output is right.
 
+mod codec;
+mod derive_time;
 mod game;
 mod heap;
 mod messages;
@@ -7,9 +9,6 @@ mod player;
 mod replication;
 mod report;
 mod session;
-mod codec;
-mod derive_time;
-mod report;
 mod timing;
 mod trace;
 mod wire;

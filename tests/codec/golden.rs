@@ -1,4 +1,4 @@
-//! The bytes and hashes of version 1, as an independent encoder computed them from `docs/wire-format-values.md`.
+//! The bytes and hashes of version 1, as a second encoder computed them from `docs/wire-format-values.md`.
 //!
 //! A failure here means that the format changed: mend the code, not the numbers.
 

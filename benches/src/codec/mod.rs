@@ -77,7 +77,11 @@ fn report(entries: &[Entry<'_>], nanos: &[[f64; 2]]) {
 
 /// Each job encodes every value into a reused buffer, then decodes every value's bytes, as the two ends of a
 /// connection would. Decoding straight after encoding would teach the branch predictor each value.
-fn enter<'a, C: Contender + 'a>(name: &'static str, role: Role, batches: &'a [Vec<Player>]) -> anyhow::Result<Entry<'a>> {
+fn enter<'a, C: Contender + 'a>(
+    name: &'static str,
+    role: Role,
+    batches: &'a [Vec<Player>],
+) -> anyhow::Result<Entry<'a>> {
     let players = || batches.iter().flatten();
     let (mut single, mut batch) = (C::default(), C::default());
     let singles: Vec<_> = players().map(|player| single.encode(player).to_vec()).collect();

@@ -4,8 +4,9 @@ use netblob::NetBlob;
 use serde::{Deserialize, Serialize};
 use wincode::{SchemaRead, SchemaWrite};
 
-#[derive(Clone, Copy, PartialEq, NetBlob, Serialize, Deserialize, SchemaWrite, SchemaRead)]
-#[derive(bitcode::Encode, bitcode::Decode)]
+#[derive(
+    Clone, Copy, PartialEq, NetBlob, Serialize, Deserialize, SchemaWrite, SchemaRead, bitcode::Encode, bitcode::Decode,
+)]
 #[wincode(tag_encoding = "u8")]
 pub enum Stance {
     Standing,
