@@ -12,7 +12,12 @@ fn one_mistake_gives_one_error() {
     let paths = fs::read_dir("tests/cases").unwrap().map(|entry| entry.unwrap().path());
     for path in paths.filter(|path| path.extension().is_some_and(|extension| extension == "stderr")) {
         let errors = fs::read_to_string(&path).unwrap().lines().filter(|line| line.starts_with("error")).count();
-        let mistakes = if path.ends_with("several_mistakes.stderr") { 4 } else { 1 };
-        assert_eq!(errors, mistakes, "{}", path.display());
+        let expected = match path.file_stem().and_then(|stem| stem.to_str()) {
+            Some("several_mistakes") => 4,
+            // The change enum names the nested struct's own, so rustc repeats this one at the derive.
+            Some("flatten_on_number") => 2,
+            _ => 1,
+        };
+        assert_eq!(errors, expected, "{}", path.display());
     }
 }

@@ -32,7 +32,7 @@ pub(crate) fn expand(input: &Input<'_>) -> TokenStream {
     };
     quote! {
         #beside
-        #[allow(deprecated, trivial_numeric_casts, unused_qualifications)]
+        #[allow(deprecated, trivial_numeric_casts, unused_qualifications, clippy::needless_update)]
         const _: () = {
             use #generated as __netblob;
             #declarations
