@@ -22,6 +22,7 @@ pub use netblob_runtime::*;
 #[doc = include_str!("../README.md")]
 struct Readme;
 
+#[cfg(doctest)]
 #[doc = include_str!("../docs/attributes.md")]
 #[doc = include_str!("../docs/codec.md")]
 struct CodecManual;

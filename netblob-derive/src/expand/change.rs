@@ -95,7 +95,7 @@ impl<'a> Change<'a> {
         });
         Some(quote! {
             #[doc = #doc]
-            #[allow(private_interfaces)]
+            #[allow(dead_code, private_interfaces)]
             #visibility enum #ident #parameters { #(#variants,)* }
         })
     }

@@ -25,7 +25,7 @@ pub(super) fn expand(input: &Input<'_>, Header { parameters, bounds, .. }: &Head
     let methods: TokenStream = methods.collect();
     quote! {
         #[doc = #doc]
-        #[allow(deprecated, private_interfaces)]
+        #[allow(dead_code, deprecated, non_snake_case, private_interfaces)]
         #visibility trait #ident #parameters: #generated::Marks<#own> #bounds { #methods }
 
         impl #parameters #ident #arguments for #generated::Tracked<#own> #bounds {}
