@@ -47,7 +47,7 @@ pub mod internal {
     pub use crate::protocol::check_unique;
     pub use crate::quantize::Rotation;
     pub use crate::state::{
-        Encoded, Kind, MAX_LANES, Number, Place, Plan, PlanField, Shared, Skip, State, read_word, write_word,
+        Encoded, Kind, MASK_WORD, MAX_LANES, Number, Place, Plan, PlanField, Shared, Skip, State, read_word, write_word,
     };
     pub use crate::stream::{Scratch, bits_for, low_bits, unzigzag, zigzag};
 }

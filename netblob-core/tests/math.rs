@@ -46,7 +46,7 @@ macro_rules! same_as_arrays {
             let mut exact = Math { position: BODY.position.into(), ..body.clone() };
             let mut state = Plan::new(Math::LAYOUT).blank();
             capture(&exact, None, &mut state, &mut Scratch::default()).unwrap();
-            assert_eq!(restore(&state, bits![u64, Lsb0; 1; 5]), Ok(body.clone()));
+            assert_eq!(restore(&state, bits![1; 5]), Ok(body.clone()));
             quantize(&mut exact);
             assert_eq!(exact, body);
 

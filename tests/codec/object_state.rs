@@ -66,7 +66,7 @@ fn capture<T: Replicated>(object: &T) -> State {
     state
 }
 
-fn all() -> BitVec<u64> {
+fn all() -> BitVec {
     BitVec::repeat(true, 128)
 }
 
@@ -157,7 +157,7 @@ fn notify_compares_with_the_games_own_copy_after_quantizing() {
 
 #[test]
 fn only_fields_that_arrived_are_applied() {
-    let (mut own, mut arrived) = (Player::default(), bitvec![u64, Lsb0; 0; 10]);
+    let (mut own, mut arrived) = (Player::default(), bitvec![0; 10]);
     arrived.set(4, true);
     internal::apply(&mut own, &capture(&player()), &all(), &arrived, &mut Vec::new()).unwrap();
     assert_eq!(own, Player { velocity: player().velocity, ..Player::default() });

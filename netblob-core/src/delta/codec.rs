@@ -22,8 +22,8 @@ pub struct DeltaCodec<T> {
     plan: Plan,
     old: State,
     new: State,
-    every_field: BitVec<u64>,
-    changed: BitVec<u64>,
+    every_field: BitVec,
+    changed: BitVec,
     scratch: Scratch,
     value: PhantomData<fn(T) -> T>,
 }

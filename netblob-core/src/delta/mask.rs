@@ -8,6 +8,7 @@
 use bitvec::{field::BitField, slice::BitSlice, vec::BitVec};
 
 use crate::error::{DecodeError, DecodeErrorKind};
+use crate::state::MASK_WORD;
 use crate::stream::{BitReader, BitWriter, bits_for};
 
 /// With this few fields, a list would save less than its flag costs.
@@ -18,12 +19,12 @@ const BITMAP_ONLY: usize = 6;
 pub(super) struct Mask<'a> {
     /// Most types have no more fields than this holds, and then bitvec is called only once.
     first: u64,
-    bits: &'a BitSlice<u64>,
+    bits: &'a BitSlice,
 }
 
 impl<'a> Mask<'a> {
     #[inline]
-    pub(super) fn new(bits: &'a BitSlice<u64>, fields: usize) -> Self {
+    pub(super) fn new(bits: &'a BitSlice, fields: usize) -> Self {
         let bits = &bits[..fields];
         let first = if fields == 0 { 0 } else { load(bits, 0) };
         Self { first, bits }
@@ -82,12 +83,12 @@ impl<'a> Mask<'a> {
 }
 
 #[inline]
-fn load(bits: &BitSlice<u64>, index: usize) -> u64 {
+fn load(bits: &BitSlice, index: usize) -> u64 {
     bits[index * 64..bits.len().min(index * 64 + 64)].load_le()
 }
 
 /// Replaces `mask` with the one that [`Mask::write`] wrote.
-pub(super) fn read(r: &mut BitReader<'_>, fields: usize, mask: &mut BitVec<u64>) -> Result<(), DecodeError> {
+pub(super) fn read(r: &mut BitReader<'_>, fields: usize, mask: &mut BitVec) -> Result<(), DecodeError> {
     if mask.len() != fields {
         mask.resize(fields, false);
     }
@@ -98,12 +99,12 @@ pub(super) fn read(r: &mut BitReader<'_>, fields: usize, mask: &mut BitVec<u64>)
         return read_list(r, fields, words);
     }
     for (index, word) in words.iter_mut().enumerate() {
-        *word = r.read_bits((fields - index * 64).min(64) as u32)?;
+        *word = r.read_bits((fields - index * MASK_WORD).min(MASK_WORD) as u32)? as usize;
     }
     Ok(())
 }
 
-fn read_list(r: &mut BitReader<'_>, fields: usize, words: &mut [u64]) -> Result<(), DecodeError> {
+fn read_list(r: &mut BitReader<'_>, fields: usize, words: &mut [usize]) -> Result<(), DecodeError> {
     let mut least = 0;
     loop {
         let handle = r.read_bits(bits_for(fields as u64))? as usize;
@@ -113,7 +114,7 @@ fn read_list(r: &mut BitReader<'_>, fields: usize, words: &mut [u64]) -> Result<
         if !(least..fields).contains(&handle) {
             return Err(DecodeErrorKind::OutOfRange.into());
         }
-        words[handle / 64] |= 1 << (handle % 64);
+        words[handle / MASK_WORD] |= 1 << (handle % MASK_WORD);
         least = handle + 1;
         if !r.read_bool()? {
             return Ok(());

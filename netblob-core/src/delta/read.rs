@@ -24,7 +24,7 @@ pub fn read_update(
     plan: &Plan,
     base: Option<&State>,
     state: &mut State,
-    mask: &mut BitVec<u64>,
+    mask: &mut BitVec,
     r: &mut BitReader<'_>,
     seen: &mut impl FnMut(usize, usize),
 ) -> Result<(), DecodeError> {
@@ -42,12 +42,7 @@ pub fn read_update(
 /// # Errors
 ///
 /// If the bits are cut short or malformed.
-pub fn skip_update(
-    plan: &Plan,
-    has_base: bool,
-    mask: &mut BitVec<u64>,
-    r: &mut BitReader<'_>,
-) -> Result<(), DecodeError> {
+pub fn skip_update(plan: &Plan, has_base: bool, mask: &mut BitVec, r: &mut BitReader<'_>) -> Result<(), DecodeError> {
     for_each_field(plan, has_base, mask, r, |handle, _, r| {
         let field = &plan.delta().fields[handle];
         if !has_base || parse_change(field, &mut [0; MAX_LANES], r)?.is_none() {
@@ -64,7 +59,7 @@ type Motion<'a> = Option<(&'a Prediction, Mask<'a>, Elapsed)>;
 fn for_each_field(
     plan: &Plan,
     has_base: bool,
-    mask: &mut BitVec<u64>,
+    mask: &mut BitVec,
     r: &mut BitReader<'_>,
     mut read: impl FnMut(usize, Motion<'_>, &mut BitReader<'_>) -> Result<(), DecodeError>,
 ) -> Result<(), DecodeError> {

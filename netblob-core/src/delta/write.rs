@@ -18,7 +18,7 @@ use crate::stream::BitWriter;
 /// Nothing is read from either state but those fields and their rates, so hidden values leave no trace.
 pub fn write_update(
     plan: &Plan,
-    mask: &BitSlice<u64>,
+    mask: &BitSlice,
     base: Option<&State>,
     new: &State,
     w: &mut BitWriter<'_>,

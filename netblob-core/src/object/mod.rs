@@ -71,7 +71,7 @@ pub fn quantize_object<T: Replicated>(object: &mut T) {
 #[inline]
 pub fn capture<T: Replicated>(
     object: &T,
-    only: Option<&BitSlice<u64>>,
+    only: Option<&BitSlice>,
     state: &mut State,
     scratch: &mut Scratch,
 ) -> Result<(), EncodeError> {
@@ -79,7 +79,7 @@ pub fn capture<T: Replicated>(
 }
 
 /// The object of `state`. Hidden and skipped fields are `Default`.
-pub fn restore<T: Replicated>(state: &State, visible: &BitSlice<u64>) -> Result<T, DecodeError> {
+pub fn restore<T: Replicated>(state: &State, visible: &BitSlice) -> Result<T, DecodeError> {
     T::restore_fields(&mut Source::new(state, visible, BitSlice::empty()))
 }
 
@@ -87,8 +87,8 @@ pub fn restore<T: Replicated>(state: &State, visible: &BitSlice<u64>) -> Result<
 pub fn apply<T: Replicated>(
     object: &mut T,
     state: &State,
-    visible: &BitSlice<u64>,
-    arrived: &BitSlice<u64>,
+    visible: &BitSlice,
+    arrived: &BitSlice,
     changes: &mut Vec<T::Change>,
 ) -> Result<(), DecodeError> {
     object.apply_fields(&mut Source::new(state, visible, arrived), &mut |change| changes.push(change))

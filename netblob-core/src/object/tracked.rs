@@ -6,6 +6,7 @@ use bitvec::slice::BitSlice;
 use bitvec::vec::BitVec;
 
 use super::Replicated;
+use crate::state::MASK_WORD;
 
 /// An object that can only be changed through setters, each of which marks its field, so that a
 /// mark cannot be forgotten and the server looks at marked fields alone.
@@ -15,7 +16,7 @@ use super::Replicated;
 #[derive(Clone, Debug)]
 pub struct Tracked<T> {
     object: T,
-    marks: BitVec<u64>,
+    marks: BitVec,
 }
 
 impl<T: Replicated> Tracked<T> {
@@ -33,7 +34,7 @@ impl<T> Tracked<T> {
 
     #[doc(hidden)]
     #[inline]
-    pub fn marks(&self) -> &BitSlice<u64> {
+    pub fn marks(&self) -> &BitSlice {
         &self.marks
     }
 
@@ -74,7 +75,7 @@ impl<T> Marks<T> for Tracked<T> {
     #[inline]
     fn mark_handles(&mut self, start: usize, end: usize) -> &mut T {
         let words = self.marks.as_raw_mut_slice();
-        (start..end).for_each(|handle| words[handle / 64] |= 1 << (handle % 64));
+        (start..end).for_each(|handle| words[handle / MASK_WORD] |= 1 << (handle % MASK_WORD));
         &mut self.object
     }
 }

@@ -38,12 +38,6 @@ impl Length {
         }
     }
 
-    /// The same limit, counted in bits rather than bytes.
-    pub(super) const fn in_bits(self) -> Self {
-        let max = self.max.saturating_mul(8);
-        Self { max, bits: None, ..self }
-    }
-
     const fn width(self, len: usize) -> u32 {
         match self.bits {
             Some(bits) => bits,

@@ -19,7 +19,7 @@ use crate::hash::{hash_name, mix};
 use crate::quantize::Problem;
 use crate::raw_bits::RawBits;
 use crate::schema::{Summary, Walk};
-use crate::stream::{BitReader, BitWriter, CHUNK, Decoder, Encoder, Fault};
+use crate::stream::{BitReader, BitWriter, CHUNK, Decoder, Encoder, Fault, varint_bits};
 use crate::wire::{Params, Plain, Put, Size, Take, Wire};
 
 /// The limit, in bytes, of raw bits that declare none. The runtime has its own limit for blobs.
@@ -79,7 +79,7 @@ const fn raw_length<L: Params>() -> Length {
 #[diagnostic::do_not_recommend]
 impl<L: Params> Wire<Plain, L> for RawBits {
     const WIRE_ID: u64 = hash_name("RawBits");
-    const WIRE_SIZE: Size = raw_length::<L>().in_bits().size();
+    const WIRE_SIZE: Size = Size::at_least(varint_bits(0));
     const WIRE_PROBLEM: Option<Problem> = raw_length::<L>().problem;
     const WIRE_IS_RAW: bool = true;
 
@@ -100,7 +100,8 @@ impl<L: Params> Wire<Plain, L> for RawBits {
     }
 
     fn describe_wire(_: &mut Walk) -> Summary {
-        raw_length::<L>().in_bits().describe("raw", unit(1))
+        let max_bits = raw_length::<L>().max as u64 * 8;
+        Summary::leaf("raw", &[max_bits, 0], varint_bits(max_bits).into()).then(unit(1), max_bits)
     }
 
     fn as_raw_wire(&self) -> Option<Result<&RawBits, EncodeError>> {

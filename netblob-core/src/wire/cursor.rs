@@ -31,7 +31,7 @@ impl Cursor {
 }
 
 #[inline(always)]
-fn is_set(mask: &BitSlice<u64>, handle: usize) -> bool {
+fn is_set(mask: &BitSlice, handle: usize) -> bool {
     mask.get(handle).is_some_and(|bit| *bit)
 }
 
@@ -39,7 +39,7 @@ fn is_set(mask: &BitSlice<u64>, handle: usize) -> bool {
 #[derive(Debug)]
 pub struct Capture<'a> {
     at: Cursor,
-    only: Option<&'a BitSlice<u64>>,
+    only: Option<&'a BitSlice>,
     words: &'a mut [u64],
     cells: &'a mut [Shared],
     scratch: &'a mut Scratch,
@@ -47,7 +47,7 @@ pub struct Capture<'a> {
 
 impl<'a> Capture<'a> {
     #[inline(always)]
-    pub(crate) fn new(only: Option<&'a BitSlice<u64>>, state: &'a mut State, scratch: &'a mut Scratch) -> Self {
+    pub(crate) fn new(only: Option<&'a BitSlice>, state: &'a mut State, scratch: &'a mut Scratch) -> Self {
         Self { at: Cursor::default(), only, words: &mut state.words, cells: &mut state.shared, scratch }
     }
 }
@@ -57,13 +57,13 @@ impl<'a> Capture<'a> {
 pub struct Source<'a> {
     at: Cursor,
     state: &'a State,
-    visible: &'a BitSlice<u64>,
-    arrived: &'a BitSlice<u64>,
+    visible: &'a BitSlice,
+    arrived: &'a BitSlice,
 }
 
 impl<'a> Source<'a> {
     #[inline(always)]
-    pub(crate) fn new(state: &'a State, visible: &'a BitSlice<u64>, arrived: &'a BitSlice<u64>) -> Self {
+    pub(crate) fn new(state: &'a State, visible: &'a BitSlice, arrived: &'a BitSlice) -> Self {
         Self { at: Cursor::default(), state, visible, arrived }
     }
 }

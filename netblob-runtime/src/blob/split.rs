@@ -25,7 +25,7 @@ pub(super) const TRAILER: usize = 16;
 /// Which blocks of a stream have arrived, or have been acknowledged.
 pub(super) struct Blocks {
     pub(super) total: usize,
-    have: BitVec<u64>,
+    have: BitVec,
     count: usize,
 }
 

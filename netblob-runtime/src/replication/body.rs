@@ -4,7 +4,7 @@ use std::convert::Infallible;
 
 use bitvec::vec::BitVec;
 use netblob_core::BitWriter;
-use netblob_core::internal::{self, Plan, Scratch, State};
+use netblob_core::internal::{self, MASK_WORD, Plan, Scratch, State};
 
 use super::history;
 use super::record::{self, Motion};
@@ -42,7 +42,7 @@ pub(super) struct Body {
 #[derive(Default)]
 pub(super) struct Encoder {
     pub(super) scratch: Scratch,
-    mask: BitVec<u64>,
+    mask: BitVec,
     base: State,
 }
 
@@ -82,7 +82,7 @@ struct Job<'a> {
     registry: &'a Registry,
     root: &'a Shadow,
     absolute: bool,
-    mask: &'a mut BitVec<u64>,
+    mask: &'a mut BitVec,
     base: &'a mut State,
 }
 
@@ -135,7 +135,7 @@ impl Job<'_> {
             } else {
                 (touch.tick > acked || unsettled.follows(field.condition)) && view.follows(field.condition)
             };
-            words[handle / 64] |= u64::from(wanted) << (handle % 64);
+            words[handle / MASK_WORD] |= usize::from(wanted) << (handle % MASK_WORD);
             any |= wanted;
         }
         any

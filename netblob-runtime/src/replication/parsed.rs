@@ -38,6 +38,6 @@ pub(super) struct Piece {
     pub(super) id: ObjectId,
     pub(super) kind: usize,
     pub(super) state: State,
-    pub(super) mask: BitVec<u64>,
+    pub(super) mask: BitVec,
     pub(super) motion: Motion,
 }

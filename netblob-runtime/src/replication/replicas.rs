@@ -101,7 +101,7 @@ pub(crate) struct Replicas {
     by_id: Map<ObjectId, u32>,
     free: Vec<u32>,
     /// Replicas with something to send.
-    pub(super) dirty: BitVec<u64>,
+    pub(super) dirty: BitVec,
     pub(super) any_dirty: bool,
     /// Replicas whose newest update was lost. They are not dirty yet, as its acknowledgement may only be late.
     pub(super) lost: Vec<u32>,
@@ -144,7 +144,7 @@ impl Replicas {
 
     #[inline]
     pub(super) fn mark(&mut self, local: u32) {
-        self.dirty.as_raw_mut_slice()[local as usize / 64] |= 1 << (local % 64);
+        self.dirty.as_raw_mut_slice()[(local / usize::BITS) as usize] |= 1 << (local % usize::BITS);
         self.any_dirty = true;
     }
 

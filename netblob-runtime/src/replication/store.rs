@@ -16,7 +16,7 @@ use crate::error::Error;
 use crate::registry::Registry;
 
 /// Which fields a sync looks at.
-pub(crate) type Fields<'a> = Option<&'a BitSlice<u64>>;
+pub(crate) type Fields<'a> = Option<&'a BitSlice>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Life {

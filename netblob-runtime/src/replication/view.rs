@@ -69,7 +69,7 @@ impl View {
         self.follows(condition) || matches!(condition, Condition::InitialOnly | Condition::InitialOrOwner)
     }
 
-    pub(super) fn shown_fields(self, plan: &Plan) -> BitVec<u64> {
+    pub(super) fn shown_fields(self, plan: &Plan) -> BitVec {
         plan.fields().iter().map(|field| self.shows(field.condition)).collect()
     }
 

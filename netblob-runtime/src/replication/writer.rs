@@ -136,9 +136,9 @@ impl Replicas {
         agenda.locals.clear();
         for (index, &word) in self.dirty.as_raw_slice().iter().enumerate() {
             let bits = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
-            agenda
-                .locals
-                .extend(bits.take_while(|&rest| rest != 0).map(|rest| index as u32 * 64 + rest.trailing_zeros()));
+            agenda.locals.extend(
+                bits.take_while(|&rest| rest != 0).map(|rest| index as u32 * usize::BITS + rest.trailing_zeros()),
+            );
         }
         self.any_dirty = !agenda.locals.is_empty();
         if !behind && agenda.locals.len() * agenda.usual_bits.max(32) <= allowance {
@@ -213,7 +213,7 @@ impl Replicas {
         }
         self.fallbacks += u64::from(body.absolute && key.allows_differences());
         self.on_sent(local, world);
-        self.dirty.as_raw_mut_slice()[local as usize / 64] &= !(1 << (local % 64));
+        self.dirty.as_raw_mut_slice()[(local / usize::BITS) as usize] &= !(1 << (local % usize::BITS));
         true
     }
 

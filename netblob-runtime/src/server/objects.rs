@@ -69,7 +69,7 @@ impl Server {
         value: &T,
         fields: &[Field<T>],
     ) -> Result<(), Error> {
-        let mut marks = BitVec::<u64>::repeat(false, self.replicator.field_count(object.id())?);
+        let mut marks = <BitVec>::repeat(false, self.replicator.field_count(object.id())?);
         for handle in fields.iter().flat_map(|field| field.handles()) {
             marks.set(handle, true);
         }

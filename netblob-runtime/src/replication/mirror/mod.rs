@@ -50,7 +50,7 @@ pub(super) struct Mirrored {
     local: u32,
     members: Vec<ObjectId>,
     /// Fields that the game has not applied yet.
-    arrived: BitVec<u64>,
+    arrived: BitVec,
     /// The objects that its fields refer to, sorted, and `None` if a reference is withheld.
     references: Vec<Option<ObjectId>>,
     alive: bool,
