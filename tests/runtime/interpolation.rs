@@ -91,6 +91,18 @@ fn a_teleport_jumps_even_if_its_first_update_is_lost_and_only_once() {
 }
 
 #[test]
+fn a_roots_teleport_reaches_its_subobjects() {
+    let mut scene = Scene::new();
+    let root = scene.mover;
+    scene.mover = scene.net.server.attach(root, &Mover::default()).unwrap();
+    scene.net.run(2);
+    let before = scene.go(10.0, 0.0);
+    scene.net.server.teleport(root).unwrap();
+    scene.go(500.0, 0.0);
+    scene.expect(before + millis(19), 10.0);
+}
+
+#[test]
 fn an_angle_is_blended_the_short_way_round() {
     let mut scene = Scene::new();
     let first = scene.go(0.0, PI - 0.1);

@@ -41,7 +41,7 @@ impl Client {
     }
 
     /// Writes the fields that have arrived since the last call into the game's own copy, and then reports the `notify`
-    /// fields among them. Other fields are left alone.
+    /// fields among them. Other fields are left alone. The first call for an object writes all of them.
     ///
     /// # Errors
     /// If the object is not here or is not a `T`.
@@ -61,6 +61,7 @@ impl Client {
     ///
     /// It stands still for as long as it did on the server, jumps where it was [teleported](crate::Server::teleport),
     /// and stops at its newest state. A type with no `interpolate` field always gives its newest state.
+    /// Spawns and despawns are not delayed to match: despawn late what has to be seen to the end of its way.
     pub fn sample<T: Replicated>(&self, id: ObjectId, server_time: Duration) -> Option<T> {
         self.mirror.get(id, Some(server_time), &self.registry)
     }

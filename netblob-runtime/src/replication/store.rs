@@ -207,7 +207,11 @@ impl Store {
     }
 
     pub(super) fn teleport(&mut self, slot: u32) {
-        self.stage(slot).teleported = true;
+        for slot in self.shadows[slot as usize].members.clone().into_iter().chain([slot]) {
+            if self.shadows[slot as usize].is_alive() {
+                self.stage(slot).teleported = true;
+            }
+        }
     }
 
     fn stage(&mut self, slot: u32) -> &mut Staged {

@@ -102,7 +102,8 @@ impl Server {
         Ok(())
     }
 
-    /// Makes clients jump to the object's next values instead of [blending](crate::Client::sample) to them.
+    /// Makes clients jump to the next values of an object and its subobjects, instead of
+    /// [blending](crate::Client::sample) to them.
     pub fn teleport(&mut self, object: impl Into<ObjectId>) -> Result<(), Error> {
         self.replicator.teleport(object.into())
     }
