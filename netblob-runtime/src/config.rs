@@ -184,7 +184,9 @@ impl Config {
         self
     }
 
-    /// The most objects, subobjects included, that the server or a client holds. Default: 1,048,576.
+    /// The most objects, subobjects included, that the server holds. Default: 1,048,576.
+    ///
+    /// A client takes twice as many plus 1,024, which allows for despawns that are on their way.
     #[must_use]
     pub fn max_objects(mut self, objects: usize) -> Self {
         self.max_objects = objects.min(1 << 30);

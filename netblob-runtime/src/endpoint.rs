@@ -82,7 +82,7 @@ impl Endpoint {
     /// Starts a data packet, if the connection, the blobs or the `objects` have a reason for one.
     #[inline]
     pub(crate) fn begin<'a>(&mut self, buffer: &'a mut [u8], objects: bool) -> Option<Packet<'a>> {
-        if !self.connection.is_established() {
+        if !self.connection.may_send() {
             return None;
         }
         let allowance = match objects || self.sender.has_work() {

@@ -172,7 +172,7 @@ pub enum DisconnectReason {
     /// An object and its subobjects need more than [`Config::max_server_blob`](crate::Config::max_server_blob).
     #[error("an object is larger than the largest blob")]
     ObjectTooLarge,
-    /// The client would hold more than [`Config::max_objects`](crate::Config::max_objects).
+    /// The client would hold more than [`Config::max_objects`](crate::Config::max_objects) allows.
     #[error("the client holds too many objects")]
     TooManyObjects,
     /// The client's game left more than [`Config::max_events`](crate::Config::max_events) unpolled.

@@ -70,7 +70,7 @@ fn a_client_disconnects_past_its_limit_of_events_or_objects() {
         let id = net.connect_client(Client::new(&GAME, config, net.now()));
         (0..5000).for_each(|n| _ = net.server.spawn(&Gear(n)).unwrap());
         assert_eq!(reason(&mut net, id), expected);
-        assert!(net.client(id).objects().count() < 300);
+        assert!(net.client(id).objects().count() <= 1224);
         net.run(10);
         assert_unharmed(&mut net, honest);
     }

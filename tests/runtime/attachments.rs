@@ -111,3 +111,30 @@ fn the_server_checks_the_right_again_on_arrival_and_counts_a_refusal() {
     let arrived = server_blobs(&mut net.server);
     assert_eq!((arrived.len(), values(arrived), stats(&net, id).blobs_refused), (1, vec![Number(2)], 2));
 }
+
+#[test]
+fn a_root_keeps_updating_while_addressed_subobjects_come_and_go_every_round_trip() {
+    let (mut net, id) = joined_with(Config::default(), Faults::none().delay(millis(50)));
+    let root = net.server.spawn(&Gear(0)).unwrap();
+    let mut part = net.server.attach(root, &Gear(0)).unwrap();
+    for tick in 1..300 {
+        if tick % 6 == 0 {
+            net.server.send_on(root, To::Relevant, &Order).unwrap();
+            net.server.despawn(part).unwrap();
+            part = net.server.attach(root, &Gear(0)).unwrap();
+        }
+        net.server.sync(root, &Gear(tick)).unwrap();
+        net.step();
+    }
+    assert!(net.client(id).get::<Gear>(root.id()).unwrap().0 > 285);
+}
+
+#[test]
+fn an_attachment_to_an_owner_who_cannot_see_the_object_is_an_error() {
+    let (mut net, id) = joined();
+    let gear = net.server.spawn(&Gear(0)).unwrap();
+    assert_eq!(net.server.send_on(gear, To::Owner, &Order), Ok(()));
+    net.server.set_owner(gear, id).unwrap();
+    net.server.override_relevancy(gear, id, Some(false)).unwrap();
+    assert_eq!(net.server.send_on(gear, To::Owner, &Order), Err(Error::NotRelevant(gear.id())));
+}

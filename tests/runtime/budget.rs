@@ -94,3 +94,17 @@ fn a_dead_link_is_only_probed() {
     net.run(60);
     assert!(step_bytes(&mut net, id) <= 1000);
 }
+
+#[test]
+fn acknowledgements_alone_cannot_use_up_a_small_budget() {
+    let (mut net, id) = joined_with(Config::default(), Faults::none());
+    net.server.set_budget(id, Budget::bytes_per_second(1000)).unwrap();
+    net.set_tick_length(millis(4));
+    let gear = net.server.spawn(&Gear(0)).unwrap();
+    for tick in 0..1000 {
+        net.client(id).send(&Number(tick)).unwrap();
+        net.server.sync(gear, &Gear(tick)).unwrap();
+        net.step();
+    }
+    assert!(net.client(id).get::<Gear>(gear.id()).unwrap().0 > 980);
+}

@@ -193,3 +193,16 @@ fn writers_on_other_threads_send_what_the_server_itself_would() {
     });
     assert!(alone == shared && alone.len() == 4 && alone[0].len() > 2);
 }
+
+#[test]
+fn a_connection_recovers_from_a_blackout_longer_than_its_sequence_numbers_cover() {
+    let (mut net, id) = joined_with(Config::default().timeout(millis(3_600_000)), Faults::none());
+    let gear = net.server.spawn(&Gear(0)).unwrap();
+    let until = net.now() + millis(300_000);
+    net.downlink(id).black_out_until(until);
+    for tick in 0..18_120 {
+        net.server.sync(gear, &Gear(tick)).unwrap();
+        net.step();
+    }
+    assert_eq!(net.client(id).get(gear.id()), Some(Gear(18_119)));
+}

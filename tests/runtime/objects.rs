@@ -250,3 +250,23 @@ fn a_forced_field_is_sent_although_equal_and_fires_notify_always() {
     net.step();
     assert!(matches!(net.client(id).apply(hero.id(), &mut copy).unwrap()[..], [HeroChange::Pulse { old: 0 }]));
 }
+
+#[test]
+fn a_full_world_can_replace_objects_while_their_despawns_are_lost() {
+    let (mut net, id, hero) = with_hero(Config::default().max_objects(1), &scoring(0));
+    net.server.despawn(hero).unwrap();
+    intercept(&mut net, id);
+    let next = net.server.spawn(&scoring(1)).unwrap();
+    net.run(10);
+    assert!(net.client(id).is_connected() && net.client(id).objects().eq([next.id()]));
+}
+
+#[test]
+fn one_more_subobject_costs_the_same_however_many_there_are() {
+    let (mut net, id, hero) = with_hero(Config::default(), &scoring(0));
+    (0..500).for_each(|n| _ = net.server.attach(hero, &Gear(n)).unwrap());
+    net.run(10);
+    net.server.attach(hero, &Gear(0)).unwrap();
+    assert!(step_bytes(&mut net, id) < 24);
+    assert_eq!(net.client(id).objects().count(), 502);
+}

@@ -109,3 +109,16 @@ fn many_queues_of_large_blobs_do_not_deadlock_on_the_credit() {
         arrived == 20
     });
 }
+
+#[test]
+fn many_queues_of_split_unreliable_blobs_all_arrive_over_a_perfect_link() {
+    for delivery in [Delivery::Ordered, Delivery::Unreliable] {
+        let (mut net, id) = joined();
+        for channel in 0..100 {
+            let options = SendOptions::new().delivery(delivery).channel(netblob::Channel::new(channel));
+            net.server.send_with(To::All, &file(3000), options).unwrap();
+        }
+        net.run(60);
+        assert_eq!(blobs(net.client(id)).len(), 100);
+    }
+}

@@ -22,7 +22,7 @@ const MAX_RANGES: usize = 64;
 const REPEATS: usize = 5;
 
 /// A number this far past the newest is an old packet whose low bits have come round again.
-const MAX_JUMP: u64 = 1 << (SEQUENCE_BITS - 2);
+pub(super) const MAX_JUMP: u64 = 1 << (SEQUENCE_BITS - 2);
 
 pub(super) struct Received {
     ranges: VecDeque<Range<u64>>,

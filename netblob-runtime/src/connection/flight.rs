@@ -3,9 +3,9 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::WINDOW;
 use super::acks::Ack;
 use super::rtt::RoundTrip;
+use super::{FIRST_SEQUENCE, WINDOW};
 use crate::tick::Clock;
 
 /// How many loss timers a lost packet is remembered for, so that a late acknowledgement still counts.
@@ -63,6 +63,12 @@ impl Flight {
         let outside = |sent: &Sent| sent.sequence + WINDOW <= sequence;
         while self.sent.pop_front_if(|sent| outside(sent) && sent.fate.is_some()).is_some() {}
         !self.sent.front().is_some_and(outside)
+    }
+
+    /// How many packets have been sent since the newest that was acknowledged.
+    #[inline]
+    pub(super) fn lead(&self, next_sequence: u64) -> u64 {
+        next_sequence - self.newest_acked.max(FIRST_SEQUENCE)
     }
 
     pub(super) fn oldest(&self) -> Option<u64> {

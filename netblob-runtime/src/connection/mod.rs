@@ -38,6 +38,10 @@ const FIRST_SEQUENCE: u64 = (2 << SEQUENCE_BITS) - 200;
 /// How many packets may be in flight, and how far back a receiver tells a late packet from a duplicate.
 pub(crate) const WINDOW: u64 = 1024;
 
+/// This far past the newest acknowledged packet, only keep-alives are sent. The peer could not place a number that had
+/// run on for much longer.
+const MAX_LEAD: u64 = acks::MAX_JUMP / 4;
+
 /// The largest packet that is written or read.
 const MAX_PACKET: usize = 65_535;
 
@@ -154,16 +158,17 @@ impl Connection {
         self.now = self.now.max(now);
         let now = self.now;
         let unanswered = self.flight.unanswered_since.map_or(Duration::ZERO, |since| now - since);
+        let lead = self.flight.lead(self.next_sequence);
         if now - self.last_heard > self.timeout {
             self.close(self.handshake.mismatch(registry).unwrap_or(DisconnectReason::TimedOut));
-        } else if unanswered > self.timeout && now - self.last_heard < self.timeout / 2 {
+        } else if unanswered > self.timeout && now - self.last_heard < self.timeout / 2 || lead + 1 >= acks::MAX_JUMP {
             self.close(DisconnectReason::Unacknowledged);
         }
         self.flight.detect_losses(now);
         let seems_dead = unanswered > PROBE_AFTER && unanswered > self.flight.round_trip.lost_after() * 3;
         self.probes = seems_dead.then_some(1);
         // Unanswered pings come faster, so that a lossy link is not taken for a dead one.
-        let retry = !unanswered.is_zero() && unanswered > self.flight.round_trip.lost_after();
+        let retry = !unanswered.is_zero() && lead < 2 * MAX_LEAD && unanswered > self.flight.round_trip.lost_after();
         self.ping |= now - self.last_asked >= if retry { self.keep_alive / 8 } else { self.keep_alive };
         self.pacer.tick(now, now - self.last_tick, self.flight.round_trip.measured());
         self.last_tick = now;
@@ -287,6 +292,12 @@ impl Connection {
         Some(self.count_sent(len))
     }
 
+    /// Whether a data packet may be written at all.
+    #[inline]
+    pub(crate) fn may_send(&self) -> bool {
+        self.is_established() && (self.ping || self.flight.lead(self.next_sequence) < MAX_LEAD)
+    }
+
     /// The bytes of content that may be sent now.
     #[inline]
     pub(crate) fn allowance(&mut self, urgent: bool) -> usize {
@@ -316,7 +327,7 @@ impl Connection {
         if !packet.has_content && !self.must_send() {
             return None;
         }
-        let wants_ack = packet.has_content || self.ping;
+        let (has_content, wants_ack) = (packet.has_content, packet.has_content || self.ping);
         packet.w.write_bool(wants_ack);
         let len = packet.w.finish().ok()?;
         let sequence = self.next_sequence;
@@ -327,11 +338,11 @@ impl Connection {
             (self.last_asked, self.ping) = (self.now, false);
             self.probes = self.probes.map(|left| left.saturating_sub(1));
         }
+        self.pacer.spend(len, has_content);
         Some((sequence, self.count_sent(len)))
     }
 
     fn count_sent(&mut self, len: usize) -> usize {
-        self.pacer.spend(len);
         self.stats.packets_sent += 1;
         self.stats.bytes_sent += len as u64;
         len

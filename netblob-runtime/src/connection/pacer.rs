@@ -113,10 +113,11 @@ impl Pacer {
         }
     }
 
-    pub(super) fn spend(&mut self, bytes: usize) {
+    /// Bare acknowledgements go out regardless, so they run up no debt: it could silence everything else for good.
+    pub(super) fn spend(&mut self, bytes: usize, has_content: bool) {
         if self.budget.0.is_some() {
-            // Acknowledgements go out regardless, and must not run up a debt that silences everything else.
-            self.tokens = (self.tokens - bytes as f64).max(-2.0 * OVERDRAFT);
+            let left = self.tokens - bytes as f64;
+            self.tokens = if has_content { left } else { left.max(self.tokens.min(0.0)) };
         }
     }
 }

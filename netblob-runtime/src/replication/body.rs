@@ -92,17 +92,18 @@ impl Job<'_> {
         let (store, root) = (self.store, self.root);
         self.select(root);
         self.write_fields(w, root)?;
-        let regrouped = root.regrouped > self.key.acked;
-        if root.members.is_empty() && !regrouped {
+        // The list of members is what removes one. A spawn that has none implies an empty list.
+        let listed = if self.key.acked == 0 { !root.members.is_empty() } else { root.shrunk > self.key.acked };
+        if root.members.is_empty() && !listed {
             return Some(false);
         }
         let members = root.members.iter().map(|&slot| &store.shadows[slot as usize]).filter(|m| m.born <= store.tick);
         let start = w.mark();
-        wire::write_option(w, regrouped.then(|| members.clone()), |w, members| {
+        wire::write_option(w, listed.then(|| members.clone()), |w, members| {
             w.write_golomb(members.clone().count() as u64, 0);
             members.for_each(|member| wire::write_id(w, member.id));
         });
-        let mut any = regrouped;
+        let mut any = listed;
         for member in members {
             let fresh = member.born > self.key.acked;
             if self.select(member) || fresh {

@@ -267,6 +267,11 @@ impl Replicas {
         self.replicas[local as usize].paused = true;
     }
 
+    /// Whether a replica is relevant, but paused.
+    pub(crate) fn is_stalled(&self, local: u32) -> bool {
+        self.replicas[local as usize].paused && self.replicas[local as usize].phase == Phase::Active
+    }
+
     /// Ends one pause. `delivered` is the tick of the snapshot that it was for, if it was for one.
     pub(crate) fn resume(&mut self, local: u32, delivered: Option<u64>) {
         self.details[local as usize].pauses -= 1;

@@ -44,8 +44,8 @@ pub(super) struct Shadow {
     // The rest is used in roots only.
     /// Its subobjects, including those that the next tick will be the first to show.
     pub(super) members: Vec<u32>,
-    /// The last tick at which a subobject came or went.
-    pub(super) regrouped: u64,
+    /// The last tick at which a subobject went.
+    pub(super) shrunk: u64,
     pub(super) rate: UpdateRate,
     /// A tick that publishes it even if it is not its turn.
     pub(super) flush: u64,
@@ -138,7 +138,7 @@ impl Store {
             teleported: 0,
             addressed: 0,
             members: Vec::new(),
-            regrouped: 0,
+            shrunk: 0,
             rate: UpdateRate::EVERY_TICK,
             flush: born,
         };
@@ -176,6 +176,12 @@ impl Store {
                 self.free.push(slot);
             }
         }
+    }
+
+    pub(super) fn drop_removed_members(&mut self, root: u32) {
+        let mut members = std::mem::take(&mut self.shadows[root as usize].members);
+        members.retain(|&slot| self.shadows[slot as usize].life != Life::Free);
+        self.shadows[root as usize].members = members;
     }
 
     /// The newest state that the game has given an object.

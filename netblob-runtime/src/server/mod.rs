@@ -191,7 +191,7 @@ impl Server {
         let Replicator { connections, world, regrouped, .. } = &mut self.replicator;
         for (index, local, root) in regrouped.drain(..) {
             if let Some(peer) = &mut self.peers[index as usize] {
-                peer.await_attachments(local, root, &mut connections[index as usize]);
+                peer.await_attachments(local, root, &mut connections[index as usize], world, &self.config);
             }
         }
         for (peer, replicas) in self.peers.iter_mut().zip(connections) {

@@ -113,11 +113,21 @@ impl Peer {
     }
 
     /// Pauses a replica until the attachments queued for it so far have been delivered.
-    pub(super) fn await_attachments(&mut self, local: u32, root: ObjectId, replicas: &mut Replicas) {
-        if let Some(barrier) = self.endpoint.sender.barrier(root) {
-            replicas.pause(local);
-            self.waits.push(Wait { local, barrier, snapshot: None });
+    pub(super) fn await_attachments(
+        &mut self,
+        local: u32,
+        root: ObjectId,
+        replicas: &mut Replicas,
+        world: &World,
+        config: &Config,
+    ) {
+        let Some(barrier) = self.endpoint.sender.barrier(root) else { return };
+        // Pauses that overlap could hold it for ever, so its state then goes through the queue, behind the attachments.
+        if replicas.is_stalled(local) && self.endpoint.sender.snapshot_room() > 0 {
+            self.snapshot_now(local, root, replicas, world, config);
         }
+        replicas.pause(local);
+        self.waits.push(Wait { local, barrier, snapshot: None });
     }
 
     /// Acts on the tick that has just been published.

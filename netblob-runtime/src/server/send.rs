@@ -83,7 +83,8 @@ impl Server {
         let open = |id: ConnectionId| self.peer(id).is_ok_and(|peer| peer.is_open());
         let sees = |id: ConnectionId| root.is_none_or(|root| self.replicator.sees(id.index(), root));
         let takes = |id: &ConnectionId| open(*id) && sees(*id);
-        match (to, root) {
+        let owner = root.filter(|_| to == To::Owner).and_then(|root| self.replicator.owner(root));
+        match (owner.filter(|&id| self.peer(id).is_ok()).map_or(to, To::One), root) {
             (To::One(id), _) if !open(id) => return Err(Error::NoSuchConnection(id)),
             (To::One(id), Some(root)) if !sees(id) => return Err(Error::NotRelevant(root)),
             (To::One(id), _) => chosen.push(id.index()),
@@ -92,7 +93,7 @@ impl Server {
                 chosen.sort_unstable();
                 chosen.dedup();
             }
-            (To::Owner, Some(root)) => chosen.extend(self.replicator.owner(root).filter(takes).map(|id| id.index())),
+            (To::Owner, Some(_)) => {}
             (To::Owner | To::Relevant, None) => return Err(Error::NoTarget),
             (To::All | To::AllExcept(_) | To::Relevant, _) => {
                 match root {

@@ -145,7 +145,7 @@ impl Mirror {
         let id = piece.id;
         let despawns_unpolled = match self.objects.get(&id) {
             Some(dead) => dead.despawns_unpolled,
-            None if self.objects.len() < self.max_objects => 0,
+            None if self.objects.len() < self.capacity => 0,
             None => return Err(DisconnectReason::TooManyObjects),
         };
         let object = Mirrored {
@@ -187,8 +187,7 @@ impl Mirror {
     }
 
     fn slot_mut(&mut self, local: u32) -> Result<&mut Slot, DisconnectReason> {
-        // Numbers stay taken until their despawns are acknowledged, so there are more of them than objects.
-        if local as usize / 2 >= self.max_objects.max(512) {
+        if local as usize >= self.capacity {
             return Err(DisconnectReason::TooManyObjects);
         }
         if self.slots.len() <= local as usize {

@@ -70,7 +70,8 @@ pub(crate) struct Mirror {
     slots: Vec<Slot>,
     /// Referred objects, and who refers to them.
     referrers: BTreeSet<(ObjectId, ObjectId)>,
-    max_objects: usize,
+    /// More than the server holds at once, as despawns take time to arrive and to be polled.
+    capacity: usize,
     pub(crate) history: u64,
     pub(crate) synced: bool,
     pub(crate) notices: Vec<Notice>,
@@ -82,7 +83,7 @@ impl Mirror {
             objects: Map::default(),
             slots: Vec::new(),
             referrers: BTreeSet::new(),
-            max_objects,
+            capacity: 2 * max_objects + 1024,
             history: 0,
             synced: false,
             notices: Vec::new(),

@@ -108,29 +108,31 @@ impl Replicator {
     fn regroup(&mut self) {
         let store = &mut self.world.store;
         let tick = store.tick;
-        let mut roots = std::mem::take(&mut self.attached);
+        for root in self.attached.drain(..) {
+            fan_out(&self.watchers[root as usize], &mut self.connections, View::ALWAYS);
+        }
+        let mut shrunk = Vec::new();
         self.dying.retain(|&slot| {
             let (member, root) = (&store.shadows[slot as usize], store.shadows[slot as usize].root);
-            let family = &store.shadows[root as usize];
-            if root == slot || !family.is_alive() {
+            if root == slot || !store.shadows[root as usize].is_alive() {
                 return root == slot;
             }
             // An attachment on it may need a snapshot of this tick, so it stays for one more.
             if member.addressed == tick {
                 return true;
             }
-            let id = family.id;
-            self.regrouped.extend(self.watchers[root as usize].iter().map(|w| (w.connection, w.local, id)));
-            store.shadows[root as usize].members.retain(|&other| other != slot);
             store.remove(slot);
-            roots.push(root);
+            if std::mem::replace(&mut store.shadows[root as usize].shrunk, tick) != tick {
+                shrunk.push(root);
+            }
             false
         });
-        for root in roots.drain(..) {
-            store.shadows[root as usize].regrouped = tick;
-            fan_out(&self.watchers[root as usize], &mut self.connections, View::ALWAYS);
+        for root in shrunk {
+            store.drop_removed_members(root);
+            let (id, watchers) = (store.shadows[root as usize].id, &self.watchers[root as usize]);
+            self.regrouped.extend(watchers.iter().map(|watcher| (watcher.connection, watcher.local, id)));
+            fan_out(watchers, &mut self.connections, View::ALWAYS);
         }
-        self.attached = roots;
     }
 
     /// Frees the roots that were despawned before this tick.
