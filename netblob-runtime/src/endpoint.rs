@@ -64,6 +64,17 @@ impl Endpoint {
     /// Reads the rest of a packet, from its blob section on. Only if all of it is sound does any of it count.
     pub(crate) fn accept(
         &mut self,
+        incoming: Incoming<'_>,
+        registry: &Registry,
+        out: &mut Vec<Delivered>,
+    ) -> Parsed<()> {
+        let result = self.read_and_commit(incoming, registry, out);
+        self.receiver.unstage();
+        result
+    }
+
+    fn read_and_commit(
+        &mut self,
         mut incoming: Incoming<'_>,
         registry: &Registry,
         out: &mut Vec<Delivered>,

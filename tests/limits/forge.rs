@@ -44,7 +44,7 @@ impl Forger {
         ack: Option<u64>,
         frames: impl FnOnce(&mut BitWriter<'_>),
     ) -> Result<(), PacketError> {
-        let mut buffer = [0; 1200];
+        let mut buffer = [0; 65_535];
         let mut w = BitWriter::new(&mut buffer);
         self.sequence = (self.sequence + 1) & 0xFFFF;
         w.write_bool(true);

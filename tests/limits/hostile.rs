@@ -126,3 +126,12 @@ fn a_client_that_never_acknowledges_holds_little_and_is_disconnected() {
     assert_eq!(reason(&mut net, forger.id), DisconnectReason::Unacknowledged);
     assert_unharmed(&mut net, honest);
 }
+
+#[test]
+fn the_largest_packet_of_the_smallest_blobs_leaves_no_more_behind_than_the_credit() {
+    let (mut net, _) = joined();
+    let mut forger = Forger::new(&mut net);
+    let flood = || forger.send(&mut net, None, |w| empty_blobs(w, UNRELIABLE, 0, index::<Wave>(), 40_000)).unwrap();
+    let kept = allocation_counter::measure(flood).bytes_current;
+    assert!(kept < MIB as i64, "{kept} bytes");
+}

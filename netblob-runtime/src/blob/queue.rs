@@ -69,6 +69,8 @@ pub(super) struct Queue {
     /// The bits that the queue may still write in this round.
     pub(super) deficit: i64,
     pub(super) in_use: bool,
+    /// Whether it is among the urgent ones at the front of the rotation.
+    pub(super) urgent: bool,
     /// Whether the sender lists it as active or blocked.
     pub(super) scheduled: bool,
     /// Whether the sender lists it for the next tick.
@@ -91,6 +93,7 @@ impl Queue {
             ring_first: true,
             deficit: 0,
             in_use: false,
+            urgent: false,
             scheduled: false,
             touched: false,
         }
@@ -125,6 +128,12 @@ impl Queue {
     #[inline]
     pub(super) fn predecessor(&self) -> Option<u64> {
         self.last_reliable.filter(|_| self.front < self.cursor)
+    }
+
+    /// Whether a split blob that will not be resent is partly sent.
+    pub(super) fn has_open_transfer(&self) -> bool {
+        let is_open = |entry: &Entry| !entry.is_reliable() && entry.split.as_ref().is_some_and(|split| split.next > 0);
+        self.ring.front().is_some_and(is_open) || self.next().is_some_and(is_open)
     }
 
     pub(super) fn is_idle(&self) -> bool {

@@ -25,7 +25,10 @@ use crate::wire::{self, Parsed};
 /// How many split blobs that will not be resent are assembled at once. One more drops the oldest.
 const MAX_TRANSFERS: usize = 32;
 
-/// Such a blob is dropped when no part of it has come for this long.
+/// More blobs than a packet of 1,500 bytes can hold.
+const KEPT_PIECES: usize = 1200;
+
+/// A split blob that will not be resent is dropped when no part of it has come for this long.
 const TRANSFER_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// A whole blob whose turn has come. It counts against the peer's credit until it is [released](Receiver::release).
@@ -276,6 +279,12 @@ impl Receiver {
         self.other_bytes -= Assembly::cost(transfer.assembly.blocks.total);
         self.dropped += 1;
         true
+    }
+
+    /// Frees what an unusually large packet took, so that a peer cannot make us keep it.
+    pub(crate) fn unstage(&mut self) {
+        self.staged.clear();
+        self.staged.shrink_to(KEPT_PIECES);
     }
 
     #[inline]

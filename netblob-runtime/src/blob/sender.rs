@@ -167,7 +167,7 @@ impl Sender {
         let queue = &mut self.queues[at as usize];
         queue.release();
         self.urgent_served = false;
-        if self.active.range(..self.urgent).any(|&other| other == at) {
+        if std::mem::replace(&mut queue.urgent, true) {
             return;
         }
         if std::mem::replace(&mut queue.scheduled, true) {
@@ -260,7 +260,8 @@ impl Sender {
     /// Releases what was queued since the last tick.
     #[inline]
     pub(crate) fn tick(&mut self) {
-        if self.urgent_served {
+        if self.urgent_served && self.is_urgent() {
+            self.active.range(..self.urgent).for_each(|&at| self.queues[at as usize].urgent = false);
             self.urgent = 0;
         }
         self.unblock();

@@ -22,6 +22,10 @@ const HEADERS: usize = 128;
 /// A shorter part is not worth its head, unless it is all that is left.
 const MIN_BLOCKS: usize = 4;
 
+/// With more queues than this, a split blob that will not be resent is finished in one turn. Otherwise the receiver
+/// would have more of them open than it keeps.
+const INTERLEAVED: usize = 8;
+
 /// The blob section of the packet being written.
 struct Section<'a, 'b> {
     packet: &'a mut Packet<'b>,
@@ -198,7 +202,7 @@ impl Sender {
     fn write_in_turn(&mut self, section: &mut Section<'_, '_>) {
         while let Some(&at) = self.active.front() {
             let queue = &mut self.queues[at as usize];
-            if queue.deficit <= 0 {
+            if queue.deficit <= 0 && !(self.active.len() > INTERLEAVED && queue.has_open_transfer()) {
                 queue.deficit += QUANTUM * i64::from(queue.weight);
                 queue.ring_first = !queue.ring_first;
                 self.active.rotate_left(1);
@@ -218,6 +222,7 @@ impl Sender {
         let Some(at) = self.active.pop_front() else { return };
         self.urgent = self.urgent.saturating_sub(1);
         let queue = &mut self.queues[at as usize];
+        queue.urgent = false;
         if queue.next().is_some() {
             self.blocked.push(at);
         } else {

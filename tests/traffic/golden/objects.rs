@@ -125,8 +125,20 @@ fn a_subobject() {
     pair.server.attach(root, &lamp(7)).unwrap();
     pair.tick();
     let root = Bits::second_packet(2).is(SYNCED).first_record().is("1").is("1 0 1").is("0 0"); // an empty mask
-    let members = root.is("1").eg(1, 0).id(1).is("1").id(1).u(0, 1).is("1").level(7).is("0");
-    check(&pair.down(), "73fee3fccf020afba5063ca01d01", members.end());
+    let members = root.is("0").is("1").id(1).u(0, 1).is("1").level(7).is("0");
+    check(&pair.down(), "73fee3fccf020afbc501ed08", members.end());
+}
+
+#[test]
+fn the_subobjects_that_remain() {
+    let (mut pair, [_, gone]) = holding(|server| {
+        let root = server.spawn(&lamp(5)).unwrap();
+        [1, 2].map(|level| server.attach(root, &lamp(level)).unwrap())
+    });
+    pair.server.despawn(gone).unwrap();
+    pair.tick();
+    let root = Bits::second_packet(2).is(SYNCED).first_record().is("1").is("1 0 1").is("0 0");
+    check(&pair.down(), "73fee3fccf020afba50644", root.is("1").eg(1, 0).id(1).is("0").end());
 }
 
 #[test]
