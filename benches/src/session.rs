@@ -6,15 +6,15 @@ use anyhow::{Result, bail};
 use netblob::{Client, ClientEvent, Config, ConnectionId, PacketWriter, Protocol, Server};
 
 use crate::heap;
-use crate::timing::time;
+use crate::timing::{cpu_time, time};
 use crate::wire::{Network, Packets, TICK};
 
 /// What the server spent on one tick.
 #[derive(Clone, Copy, Default)]
 pub struct Cost {
-    /// From taking in the acks to the last packet's bytes.
+    /// This thread's time from taking in the acks to the last packet's bytes.
     pub time: Duration,
-    /// The part of that spent writing packets.
+    /// The part spent writing packets, by the clock, as it may be on several threads.
     pub writing: Duration,
     pub bytes: usize,
     pub allocations: usize,
@@ -31,25 +31,17 @@ pub struct Ends {
 }
 
 impl Ends {
-    pub fn new(protocol: &Protocol, config: &Config, clients: usize) -> Self {
+    /// The handshakes take the clients' round trips, so that both ends start with a true estimate of them.
+    pub fn new(protocol: &Protocol, config: &Config, round_trips: &[Duration]) -> Self {
         let now = Duration::ZERO;
         let mut server = Server::new(protocol, config.clone());
-        let connections = (0..clients).map(|_| server.connect(now)).collect();
-        let clients = (0..clients).map(|_| Client::new(protocol, config.clone(), now)).collect();
-        let mut ends = Self { server, connections, clients, now, handshake_bytes: 0 };
-        let mut down = Packets::default();
-        for _ in 0..4 {
-            let mut up = Packets::default();
-            ends.now += TICK;
-            ends.run_clients(&std::mem::take(&mut down), &mut up, |_, _| {});
-            ends.read(&up);
-            ends.server.tick(ends.now);
-            ends.write(&mut down);
-            ends.handshake_bytes += down.byte_count();
-        }
-        ends.run_clients(&down, &mut Packets::default(), |_, _| {});
-        assert!(ends.clients.iter().all(Client::is_connected), "a handshake did not complete");
-        ends
+        let connections = round_trips.iter().map(|_| server.connect(now)).collect();
+        let clients = round_trips.iter().map(|_| Client::new(protocol, config.clone(), now)).collect();
+        let ends = Self { server, connections, clients, now, handshake_bytes: 0 };
+        let mut session = Session::new(ends, Network::new(round_trips, 0.0, 0));
+        session.ends.handshake_bytes = (0..50).map(|_| session.tick(Threads::One, |_, _| {}).bytes).sum();
+        assert!(session.ends.clients.iter().all(Client::is_connected), "a handshake did not complete");
+        session.ends
     }
 
     /// Gives the server its packets.
@@ -123,29 +115,40 @@ impl Session {
         Self { ends, network, outboxes: Default::default() }
     }
 
+    /// Lets the first client stand for all, which must from now on be sent the very same bytes. A client is
+    /// deterministic, so the others would hold and answer what it does. The server's work stays the same.
+    pub fn with_one_client(mut self) -> Self {
+        self.ends.clients.truncate(1);
+        self
+    }
+
     /// One tick of both ends, in which `sync` hands the game's changes to the server. Packets are written on `threads`.
     pub fn tick(&mut self, threads: Threads, sync: impl FnOnce(&mut Server, &[ConnectionId])) -> Cost {
         let Self { ends, network, outboxes } = self;
         ends.now += TICK;
         let inbox = network.up.receive(ends.now);
-        let ((reading, writing), heap) = heap::count(|| {
-            let reading = time(|| {
+        let mut writing = Duration::ZERO;
+        let (time, heap) = heap::count(|| {
+            cpu_time(|| {
                 ends.read(&inbox);
                 sync(&mut ends.server, &ends.connections);
                 ends.server.tick(ends.now);
-            });
-            let writing = time(|| match threads {
-                Threads::One => ends.write(&mut outboxes[0]),
-                Threads::Two => ends.write_in_parallel(outboxes),
-            });
-            (reading, writing)
+                writing = time(|| match threads {
+                    Threads::One => ends.write(&mut outboxes[0]),
+                    Threads::Two => ends.write_in_parallel(outboxes),
+                });
+            })
         });
         let bytes = outboxes.iter().map(Packets::byte_count).sum();
         outboxes.iter_mut().for_each(|outbox| network.down.send(ends.now, outbox));
 
-        ends.run_clients(&network.down.receive(ends.now), &mut outboxes[0], |_, _| {});
+        let mut inbox = network.down.receive(ends.now);
+        let (twins, outbox) = (ends.clients.len()..ends.connections.len(), &mut outboxes[0]);
+        inbox.remove_copies(twins.clone());
+        ends.run_clients(&inbox, outbox, |_, _| {});
+        outbox.add_copies(twins);
         network.up.send(ends.now, &mut outboxes[0]);
-        Cost { time: reading + writing, writing, bytes, allocations: heap.allocations }
+        Cost { time, writing, bytes, allocations: heap.allocations }
     }
 
     /// Ticks for a second without changes, which is time for the last ones to arrive.

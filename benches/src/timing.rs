@@ -26,6 +26,14 @@ pub fn time(job: impl FnOnce()) -> Duration {
     start.elapsed()
 }
 
+/// The processor time that `job` takes on this thread. Unlike the clock, it leaves out other programs' turns, which
+/// would fall on long jobs more than on short ones. Reading it costs too much for jobs of microseconds.
+pub fn cpu_time(job: impl FnOnce()) -> Duration {
+    let start = cpu_time::ThreadTime::now();
+    job();
+    start.elapsed()
+}
+
 /// The middle one of `samples`, which must not be empty.
 pub fn median<T: PartialOrd + Copy>(mut samples: Vec<T>) -> T {
     samples.sort_by(|a, b| a.partial_cmp(b).expect("a sample is not a number"));

@@ -33,6 +33,22 @@ impl Packets {
         self.spans.iter().map(|(client, span)| (*client, &self.bytes[span.clone()]))
     }
 
+    /// Removes the packets of `twins`, after checking that each twin's are those of client 0.
+    pub fn remove_copies(&mut self, twins: Range<usize>) {
+        let of = |wanted| self.iter().filter(move |(client, _)| *client == wanted).map(|(_, packet)| packet);
+        assert!(twins.clone().all(|twin| of(twin).eq(of(0))), "clients that are alike got unlike packets");
+        self.spans.retain(|(client, _)| !twins.contains(client));
+    }
+
+    /// Gives each of `twins` the packets that are here.
+    pub fn add_copies(&mut self, twins: Range<usize>) {
+        let originals = self.spans.len();
+        for twin in twins {
+            self.spans.extend_from_within(..originals);
+            self.spans.iter_mut().rev().take(originals).for_each(|(client, _)| *client = twin);
+        }
+    }
+
     pub fn byte_count(&self) -> usize {
         self.bytes.len()
     }
@@ -95,8 +111,8 @@ pub struct Network {
 
 impl Network {
     /// Gives each client its round trip, half each way, and loses that share of the packets each way.
-    pub fn new(round_trips: impl IntoIterator<Item = Duration>, loss: f64, seed: u64) -> Self {
-        let delays: Vec<_> = round_trips.into_iter().map(|trip| trip / 2).collect();
+    pub fn new(round_trips: &[Duration], loss: f64, seed: u64) -> Self {
+        let delays: Vec<_> = round_trips.iter().map(|&trip| trip / 2).collect();
         Self { down: Wire::new(delays.clone(), loss, 2 * seed), up: Wire::new(delays, loss, 2 * seed + 1) }
     }
 }

@@ -24,9 +24,9 @@ const AREA_PER_OBJECT: f32 = 115.0;
 /// A client's speed, in units per second.
 const SPEED: f32 = 10.0;
 /// Long enough to fill the history, and for the clients to cross the hysteresis band.
-const WARM_UP_TICKS: usize = 180;
-const ROUNDS: usize = 15;
-const TICKS_PER_ROUND: usize = 6;
+const WARM_UP_TICKS: usize = 120;
+const ROUNDS: usize = 11;
+const TICKS_PER_ROUND: usize = 5;
 
 pub fn run() -> Result<()> {
     let (mut small, mut large) = (World::new(100)?, World::new(1000)?);
@@ -98,7 +98,8 @@ impl World {
         let mut rng = Rng::with_seed(2);
         let mut game = Game::new(clients * OBJECTS_PER_CLIENT);
         let half_side = (game.players.len() as f32 * AREA_PER_OBJECT).sqrt() / 2.0;
-        let mut ends = Ends::new(&PROTOCOL, &Config::default().view_distance(RADIUS, HYSTERESIS), clients);
+        let round_trips = vec![ROUND_TRIP; clients];
+        let mut ends = Ends::new(&PROTOCOL, &Config::default().view_distance(RADIUS, HYSTERESIS), &round_trips);
         let mut objects = Vec::new();
         for player in &mut game.players {
             player.position = [uniform(&mut rng, half_side), uniform(&mut rng, half_side), 0.0];
@@ -117,7 +118,7 @@ impl World {
             }
         };
         let viewers = (0..clients).map(viewer).collect();
-        let session = Session::new(ends, Network::new(vec![ROUND_TRIP; clients], 0.0, 0));
+        let session = Session::new(ends, Network::new(&round_trips, 0.0, 0));
         let mut world = Self { game, viewers, reach, session, objects };
         (0..WARM_UP_TICKS).for_each(|_| _ = world.tick(Threads::One));
         Ok(world)

@@ -10,13 +10,13 @@ use anyhow::{Result, bail, ensure};
 use self::{ours::Netblob, peer::Renet};
 use crate::{
     report::{Table, figure},
-    timing::{interleave, median, time},
+    timing::{cpu_time, interleave, median, time},
     wire::{Network, Packets, TICK},
 };
 
 const ROUND_TRIP: Duration = Duration::from_millis(100);
 const MESSAGES_PER_TICK: usize = 100;
-const TICKS_PER_ROUND: usize = 30;
+const TICKS_PER_ROUND: usize = 10;
 const BROADCAST_CLIENTS: usize = 100;
 const BYTES_PER_TICK: usize = 60_000;
 const LARGE_BYTES: usize = 1 << 20;
@@ -35,7 +35,7 @@ trait Contender {
 }
 
 pub fn run() -> Result<()> {
-    let single = small_messages(1, 201, |spent| spent.server + spent.clients)?;
+    let single = small_messages(1, 301, |spent| spent.server + spent.clients)?;
     let broadcast = small_messages(BROADCAST_CLIENTS, 15, |spent| spent.server)?;
     let large = [
         large_message(|| Netblob::new(1))?,
@@ -123,7 +123,7 @@ impl<C: Contender> Run<C> {
     fn new(contender: C, clients: usize, loss: f64, seed: u64) -> Self {
         Self {
             contender,
-            network: Network::new(vec![ROUND_TRIP; clients], loss, seed),
+            network: Network::new(&vec![ROUND_TRIP; clients], loss, seed),
             now: Duration::ZERO,
             outbox: Packets::default(),
             rng: fastrand::Rng::with_seed(seed),
@@ -147,7 +147,9 @@ impl<C: Contender> Run<C> {
     fn tick(&mut self, messages: &[Message], spent: &mut Spent) {
         self.now += TICK;
         let inbox = self.network.up.receive(self.now);
-        spent.server += time(|| {
+        // One client's tick is too short for the processor's clock.
+        let stopwatch = |job: &mut dyn FnMut()| if self.received.len() == 1 { time(job) } else { cpu_time(job) };
+        spent.server += stopwatch(&mut || {
             self.contender.broadcast(messages);
             self.contender.run_server(&inbox, &mut self.outbox);
         });

@@ -2,7 +2,7 @@
 
 use netblob::{Budget, ClientEvent, Config, NetBlob, Protocol, RawBits, To};
 
-use super::{BYTES_PER_TICK, Contender, Message};
+use super::{BYTES_PER_TICK, Contender, Message, ROUND_TRIP};
 use crate::session::Ends;
 use crate::wire::{Packets, TICK};
 
@@ -19,7 +19,7 @@ pub struct Netblob(Ends);
 impl Netblob {
     pub fn new(clients: usize) -> Self {
         let config = Config::default().budget(Budget::bytes_per_second(BYTES_PER_TICK as u32 * 60));
-        Self(Ends::new(&PROTOCOL, &config, clients))
+        Self(Ends::new(&PROTOCOL, &config, &vec![ROUND_TRIP; clients]))
     }
 }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use self::ours::{Model, Netblob, perfect_network};
+use self::ours::{Model, Netblob};
 use crate::game::Game;
 use crate::player::{Player, WithSecret, WithoutRate};
 use crate::report::{Table, figure};
@@ -20,11 +20,11 @@ const OBJECTS: usize = 10_000;
 const CLIENTS: usize = 100;
 /// Longer than the default history, so that every pool has reached its size.
 const WARM_UP_TICKS: usize = 100;
-const ROUNDS: usize = 7;
-const TICKS_PER_ROUND: usize = 5;
-/// The lossy run: a second of play, a blackout of two, and two to recover in.
-const LOSSY_TICKS: usize = 300;
-const BLACKOUT_TICKS: std::ops::Range<usize> = 60..180;
+const ROUNDS: usize = 5;
+const TICKS_PER_ROUND: usize = 3;
+/// The lossy run: half a second to fill the links, a blackout of two, and one to recover in.
+const LOSSY_TICKS: usize = 210;
+const BLACKOUT_TICKS: std::ops::Range<usize> = 30..150;
 
 /// A game, its server and its clients.
 trait Contender {
@@ -44,9 +44,9 @@ struct Outcome {
 
 pub fn run() -> Result<()> {
     let game = Game::new(OBJECTS);
-    let mut push = Netblob::<Player>::new(game.clone(), Model::Push, perfect_network())?;
-    let mut polling = Netblob::<Player>::new(game.clone(), Model::Polling, perfect_network())?;
-    let mut without_rate = Netblob::<WithoutRate>::new(game.clone(), Model::Push, perfect_network())?;
+    let mut push = Netblob::<Player>::new(game.clone(), Model::Push)?;
+    let mut polling = Netblob::<Player>::new(game.clone(), Model::Polling)?;
+    let mut without_rate = Netblob::<WithoutRate>::new(game.clone(), Model::Push)?;
     let mut contenders: Vec<(&str, &mut dyn Contender)> =
         vec![("netblob", &mut push), ("netblob, polling", &mut polling), ("netblob, no rate", &mut without_rate)];
     for (_, contender) in &mut contenders {
@@ -56,7 +56,6 @@ pub fn run() -> Result<()> {
     contenders.extend(peers.iter_mut().map(|(name, peer)| (*name, &mut **peer as &mut dyn Contender)));
     let outcomes = compare(&mut contenders)?;
     drop((polling, without_rate, peers));
-    let lossy_ratio = lossy_ratio(game, &mut push)?;
 
     let (ours, peers) = (&outcomes[0], &outcomes[3..]);
     if let Some(fastest) = peers.iter().map(|peer| peer.active).min() {
@@ -67,8 +66,8 @@ pub fn run() -> Result<()> {
         eprintln!("Build with `--features replicon` for the figures that compare with bevy_replicon.");
     }
     figure("replication.idle_ratio", ours.idle.div_duration_f64(ours.active), 4);
-    figure("replication.lossy_ratio", lossy_ratio, 2);
     figure("replication.allocations", ours.allocations as f64, 0);
+    figure("replication.lossy_ratio", lossy_ratio(game, &mut push)?, 2);
     Ok(())
 }
 
@@ -121,15 +120,14 @@ fn compare(contenders: &mut [(&str, &mut dyn Contender)]) -> Result<Vec<Outcome>
 /// The server's time over a whole bad spell, against that of `clean` in the same ticks.
 fn lossy_ratio(game: Game, clean: &mut Netblob<Player>) -> Result<f64> {
     let round_trips = (0..CLIENTS as u64).map(|client| Duration::from_millis(50 + client * 37 % 100 * 200 / 99));
-    let mut lossy = Netblob::<WithSecret>::new(game, Model::Push, Network::new(round_trips, 0.05, 0))?;
-    (0..WARM_UP_TICKS).for_each(|_| _ = lossy.tick(true));
+    let mut lossy = Netblob::<WithSecret>::lossy(game, &round_trips.collect::<Vec<_>>(), 0.05)?;
     let (mut lossy_time, mut clean_time) = (Duration::ZERO, Duration::ZERO);
-    for first in (0..LOSSY_TICKS).step_by(TICKS_PER_ROUND) {
-        let dark = if BLACKOUT_TICKS.contains(&first) { 0..10 } else { 0..0 };
+    for tick in 0..LOSSY_TICKS {
+        let dark = if BLACKOUT_TICKS.contains(&tick) { 0..10 } else { 0..0 };
         let Network { down, up } = &mut lossy.session.network;
         (down.blackout, up.blackout) = (dark.clone(), dark);
-        lossy_time += (0..TICKS_PER_ROUND).map(|_| lossy.tick(true).time).sum();
-        clean_time += (0..TICKS_PER_ROUND).map(|_| clean.tick(true).time).sum();
+        lossy_time += lossy.tick(true).time;
+        clean_time += clean.tick(true).time;
     }
     // A last change may be lost several times in a row.
     (0..120).for_each(|_| _ = lossy.tick(false));

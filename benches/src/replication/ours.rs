@@ -27,15 +27,25 @@ pub struct Netblob<T: Declaration> {
     objects: Vec<(Object<T>, Tracked<T>)>,
 }
 
-/// Acks arrive for the next tick.
-pub fn perfect_network() -> Network {
-    Network::new([Duration::ZERO; CLIENTS], 0.0, 0)
-}
-
 impl<T: Declaration> Netblob<T> {
-    pub fn new(game: Game, model: Model, network: Network) -> Result<Self> {
+    /// On a network that loses nothing, and brings acks for the next tick.
+    pub fn new(game: Game, model: Model) -> Result<Self> {
+        let round_trips = [Duration::ZERO; CLIENTS];
+        let session = Session::new(Self::connect(&round_trips)?, Network::new(&round_trips, 0.0, 0));
+        Self::spawn(game, model, session.with_one_client())
+    }
+
+    pub fn lossy(game: Game, round_trips: &[Duration], loss: f64) -> Result<Self> {
+        Self::spawn(game, Model::Push, Session::new(Self::connect(round_trips)?, Network::new(round_trips, loss, 0)))
+    }
+
+    fn connect(round_trips: &[Duration]) -> Result<Ends> {
         let protocol = Protocol::builder().object::<T>().build()?;
-        let mut ends = Ends::new(&protocol, &Config::default().budget(Budget::UNLIMITED), CLIENTS);
+        Ok(Ends::new(&protocol, &Config::default().budget(Budget::UNLIMITED), round_trips))
+    }
+
+    fn spawn(game: Game, model: Model, mut session: Session) -> Result<Self> {
+        let ends = &mut session.ends;
         let mut objects = Vec::new();
         for (index, &player) in game.players.iter().enumerate() {
             let object = ends.server.spawn(&T::from(player))?;
@@ -44,7 +54,6 @@ impl<T: Declaration> Netblob<T> {
             }
             objects.push((object, Tracked::new(player.into())));
         }
-        let mut session = Session::new(ends, network);
         session.settle()?;
         Ok(Self { game, model, session, objects })
     }

@@ -10,7 +10,7 @@ use netblob::NetBlob;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{CLIENTS, Contender};
-use crate::{game::Game, player::Player, session::Cost, timing::time};
+use crate::{game::Game, player::Player, session::Cost, timing::cpu_time};
 
 /// How a player is laid out in components. Both layouts hold values already packed as tightly as netblob's.
 pub trait Layout: 'static {
@@ -120,7 +120,7 @@ fn app(split: bool) -> App {
 impl<L: Layout> Contender for Replicon<L> {
     fn tick(&mut self, active: bool) -> Cost {
         self.game.step(active);
-        let time = time(|| {
+        let time = cpu_time(|| {
             for &index in &self.game.moved {
                 let mut moving = self
                     .server

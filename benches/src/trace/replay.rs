@@ -57,12 +57,12 @@ body!(WithoutRates);
 /// Every byte that the server sends for a match, from the handshake until the client has the last frame.
 pub fn replay<T: Declaration>(frames: &[Frame], loss: f64) -> Result<usize> {
     let protocol = Protocol::builder().object::<T>().build()?;
-    let ends = Ends::new(&protocol, &Config::default().budget(Budget::UNLIMITED), 1);
+    let ends = Ends::new(&protocol, &Config::default().budget(Budget::UNLIMITED), &[ROUND_TRIP]);
     let start = ends.now + FRAME;
     let mut replay = Replay::<T> {
         bytes: ends.handshake_bytes,
         ends,
-        network: Network::new([ROUND_TRIP], loss, 0),
+        network: Network::new(&[ROUND_TRIP], loss, 0),
         live: HashMap::new(),
         truth: HashMap::new(),
     };
