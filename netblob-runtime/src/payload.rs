@@ -62,7 +62,9 @@ impl Payload {
         let len = bit_len.div_ceil(8);
         if len <= INLINE_BYTES && exports.is_empty() {
             let mut bytes = [0; INLINE_BYTES];
-            r.read_bit_run(&mut bytes[..len], bit_len)?;
+            for (word, start) in bytes.as_chunks_mut().0.iter_mut().zip((0..bit_len).step_by(64)) {
+                *word = r.read_bits((bit_len - start).min(64) as u32)?.to_le_bytes();
+            }
             return Ok(Self::Inline { bit_len: bit_len as u16, bytes });
         }
         let mut bytes = vec![0; len];

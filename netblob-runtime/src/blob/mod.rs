@@ -1,6 +1,7 @@
 //! Messages: queued, split, sent, assembled and handed to the game.
 
 mod assembly;
+mod batch;
 mod frame;
 mod handlers;
 mod limits;
@@ -17,6 +18,7 @@ pub use handlers::Handlers;
 pub use message::{Blob, BlobError, Envelope, Progress};
 pub use options::{SendOptions, Target, TargetKey};
 
+pub(crate) use batch::Batch;
 pub(crate) use frame::Content;
 pub(crate) use limits::Limits;
 pub(crate) use message::Outgoing;

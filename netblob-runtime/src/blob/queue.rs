@@ -1,11 +1,13 @@
 //! The blobs of one channel, or of one object, on their way to one peer.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use netblob_core::{Channel, Delivery, ObjectId};
 
 use super::frame::{Content, Head};
 use super::limits::OVERHEAD;
+use super::options::Target;
 use super::split::Split;
 use crate::payload::Payload;
 
@@ -36,6 +38,12 @@ pub(super) struct Entry {
 }
 
 impl Entry {
+    #[inline]
+    pub(super) fn new(content: Content, delivery: Delivery, target: Option<Target>, payload: Payload) -> Self {
+        let head = Head { delivery, target, number: 0, after: None };
+        Self { payload, content, head, stage: Stage::Unsent, split: None }
+    }
+
     #[inline]
     pub(super) fn cost(&self) -> usize {
         self.payload.size() + OVERHEAD
@@ -107,6 +115,14 @@ impl Queue {
     #[inline]
     pub(super) fn get_mut(&mut self, position: u64) -> Option<&mut Entry> {
         self.entries.get_mut(usize::try_from(position.checked_sub(self.front)?).ok()?)
+    }
+
+    /// The entries at those of `positions` that the queue still has.
+    #[inline]
+    pub(super) fn range_mut(&mut self, positions: Range<u64>) -> impl Iterator<Item = &mut Entry> {
+        let [start, end] =
+            [positions.start, positions.end].map(|at| (at.clamp(self.front, self.end()) - self.front) as usize);
+        self.entries.range_mut(start..end)
     }
 
     pub(super) fn release(&mut self) {

@@ -6,7 +6,8 @@ use std::ops::Range;
 
 use netblob_core::{Delivery, ObjectId};
 
-use super::frame::{CREDIT_BITS, Content, FIRST_NUMBER, Head, MAX_SPAN};
+use super::batch::Batch;
+use super::frame::{CREDIT_BITS, Content, FIRST_NUMBER, MAX_SPAN};
 use super::limits::{Limits, OVERHEAD};
 use super::message::{Outgoing, Progress};
 use super::queue::{Entry, Queue, QueueKey, Stage};
@@ -132,8 +133,7 @@ impl Sender {
     #[inline]
     pub(crate) fn push(&mut self, key: QueueKey, blob: &Outgoing, payload: Payload, config: &Config) {
         let at = self.open(key, config);
-        let head = Head { delivery: blob.delivery, target: blob.target, number: 0, after: None };
-        let entry = Entry { payload, content: Content::Blob(blob.index), head, stage: Stage::Unsent, split: None };
+        let entry = Entry::new(Content::Blob(blob.index), blob.delivery, blob.target, payload);
         if blob.delivery == Delivery::Unreliable {
             self.push_unreliable(at, entry);
         } else {
@@ -143,7 +143,30 @@ impl Sender {
         }
         if blob.urgent {
             self.hurry(at);
-        } else if !std::mem::replace(&mut self.queues[at as usize].touched, true) {
+        } else {
+            self.touch(at);
+        }
+    }
+
+    /// Queues all of a batch, or says that there is no room for it.
+    pub(crate) fn push_batch(&mut self, batch: &Batch, config: &Config) -> bool {
+        if self.queued_bytes + batch.cost > self.capacity {
+            return false;
+        }
+        let at = self.open(QueueKey::Channel(batch.channel), config);
+        let entry = |(index, payload): &(u32, Payload)| {
+            Entry::new(Content::Blob(*index), Delivery::Reliable, None, payload.clone())
+        };
+        self.queues[at as usize].entries.extend(batch.blobs.iter().map(entry));
+        self.queued_bytes += batch.cost;
+        self.pending += batch.len();
+        self.touch(at);
+        true
+    }
+
+    #[inline]
+    fn touch(&mut self, at: u32) {
+        if !std::mem::replace(&mut self.queues[at as usize].touched, true) {
             self.touched.push(at);
         }
     }
@@ -206,15 +229,9 @@ impl Sender {
     /// Like a gate, but unreliable blobs pass it.
     pub(crate) fn push_placeholder(&mut self, root: ObjectId, config: &Config) -> Barrier {
         let at = self.open(QueueKey::Object(root), config);
-        let head = Head { delivery: Delivery::Reliable, target: None, number: 0, after: None };
         let queue = &mut self.queues[at as usize];
-        queue.entries.push_back(Entry {
-            payload: Payload::EMPTY,
-            content: Content::Snapshot,
-            head,
-            stage: Stage::Gate,
-            split: None,
-        });
+        let entry = Entry::new(Content::Snapshot, Delivery::Reliable, None, Payload::EMPTY);
+        queue.entries.push_back(Entry { stage: Stage::Gate, ..entry });
         Barrier { queue: at, position: queue.end() }
     }
 
@@ -323,11 +340,8 @@ impl Sender {
     }
 
     fn acknowledge(&mut self, at: u32, positions: Range<u64>, mut is_complete: impl FnMut(&mut Entry) -> bool) {
-        for position in positions {
-            if let Some(entry) = self.queues[at as usize].get_mut(position)
-                && entry.stage == Stage::Started
-                && is_complete(entry)
-            {
+        for entry in self.queues[at as usize].range_mut(positions) {
+            if entry.stage == Stage::Started && is_complete(entry) {
                 entry.stage = Stage::Settled;
                 self.unacknowledged -= 1;
             }
@@ -338,16 +352,18 @@ impl Sender {
     /// Frees a queue's settled entries, and the queue if that is all of it.
     pub(super) fn tidy(&mut self, at: u32) {
         let queue = &mut self.queues[at as usize];
-        while let Some(entry) = queue.entries.front().filter(|entry| entry.stage == Stage::Settled) {
+        let mut settled = 0;
+        for entry in queue.entries.iter().take_while(|entry| entry.stage == Stage::Settled) {
             if entry.content == Content::Snapshot {
                 self.snapshot_bytes -= entry.cost();
             } else {
                 self.queued_bytes -= entry.cost();
                 self.pending -= 1;
             }
-            queue.entries.pop_front();
-            queue.front += 1;
+            settled += 1;
         }
+        queue.entries.drain(..settled);
+        queue.front += settled as u64;
         if queue.in_use && queue.is_idle() {
             (queue.in_use, queue.last_reliable) = (false, None);
             self.by_key.remove(&queue.key);

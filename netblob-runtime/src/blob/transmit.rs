@@ -11,6 +11,7 @@ use super::sender::{Carried, Sender};
 use super::split::Split;
 use crate::connection::Packet;
 use crate::exports::Exporter;
+use crate::payload::Payload;
 use crate::wire;
 
 /// The bits that a queue of weight 1 writes in one turn.
@@ -18,6 +19,9 @@ const QUANTUM: i64 = 2048;
 
 /// The most bytes that a packet spends beside its only blob.
 const HEADERS: usize = 128;
+
+/// The most bits that an inline blob takes in an open frame, beside its own.
+const WHOLE_HEAD_BITS: usize = 48;
 
 /// A shorter part is not worth its head, unless it is all that is left.
 const MIN_BLOCKS: usize = 4;
@@ -173,7 +177,7 @@ impl Sender {
                             return false;
                         }
                         self.resent += 1;
-                        record_whole(&mut self.journal, *queue, positions.start);
+                        record_whole(&mut self.journal, *queue, positions.start..positions.start + 1);
                     }
                     positions.start += 1;
                     positions.is_empty()
@@ -210,10 +214,58 @@ impl Sender {
             }
             let before = section.packet.w.bit_len();
             match self.write_next(at, section) {
-                Step::Wrote => self.queues[at as usize].deficit -= (section.packet.w.bit_len() - before) as i64,
+                Step::Wrote => {
+                    let queue = &self.queues[at as usize];
+                    let contested = self.active.len() > 1 || queue.ring_is_ready();
+                    self.extend_run(at, section, if contested { before + queue.deficit as usize } else { usize::MAX });
+                    let deficit = &mut self.queues[at as usize].deficit;
+                    *deficit -= (section.packet.w.bit_len() - before) as i64;
+                    // A queue that had nobody to wait for owes nothing.
+                    *deficit = if contested { *deficit } else { (*deficit).max(0) };
+                }
                 Step::Full => return,
                 Step::Nothing => self.retire_front(),
             }
+        }
+    }
+
+    /// Adds the small reliable blobs that follow the one just written to its frame, until the packet has `turn_end` bits.
+    ///
+    /// It sends what [`Self::write_next`] would, but checks the limits once for the run, and stops short of each.
+    fn extend_run(&mut self, at: u32, section: &mut Section<'_, '_>, turn_end: usize) {
+        let mut credit = self.credit_left(0);
+        let window = (WINDOW - self.unacknowledged) as u64;
+        let numbers = window.min(MAX_SPAN - (self.next_number - self.oldest_number));
+        let queue = &mut self.queues[at as usize];
+        let follows = |head: &Head| head.number == self.next_number && head.after == queue.predecessor();
+        let Some(mut head) = section.run.filter(|head| head.delivery == Delivery::Reliable && follows(head)) else {
+            return;
+        };
+        let Section { packet, exporter, types, .. } = section;
+        let threshold = self.split_reliable.min(packet.size.saturating_sub(HEADERS));
+        let end = turn_end.min(packet.w.bit_len() + packet.room().min(packet.allowance()));
+        let start = queue.cursor;
+        for entry in queue.range_mut(start..queue.released.min(start + numbers)) {
+            let (Content::Blob(index), Payload::Inline { .. }) = (entry.content, &entry.payload) else { break };
+            let is_alike = entry.stage == Stage::Unsent && entry.is_reliable() && entry.head.target == head.target;
+            let is_whole = entry.split.is_none() && entry.payload.size() <= threshold;
+            let fits = packet.w.bit_len() + WHOLE_HEAD_BITS + entry.payload.bit_len() <= end;
+            if !(is_alike && is_whole && fits) || entry.cost() as u64 > credit {
+                break;
+            }
+            packet.w.write_bool(true);
+            frame::write_whole(&mut packet.w, index, *types, &entry.payload, exporter);
+            (entry.head.number, entry.head.after, entry.stage) = (head.number, head.after, Stage::Started);
+            credit -= entry.cost() as u64;
+            self.credit_spent += entry.cost() as u64;
+            head = head.successor();
+        }
+        let count = head.number - self.next_number;
+        if count > 0 {
+            record_whole(&mut self.journal, at, start..start + count);
+            (queue.cursor, queue.last_reliable) = (start + count, head.after);
+            self.unacknowledged += count as usize;
+            (self.next_number, section.run) = (head.number, Some(head));
         }
     }
 
@@ -249,12 +301,17 @@ impl Sender {
         if entry.stage != Stage::Unsent || !entry.is_reliable() {
             return entry.stage != Stage::Gate;
         }
-        // Large blobs leave a quarter of the credit, so that downloads never hold up the rest.
-        let credit = self.limits.credit as u64;
-        let credit = if entry.payload.size() > 4096 { credit - credit / 4 } else { credit };
         self.unacknowledged < WINDOW
             && self.next_number - self.oldest_number < MAX_SPAN
-            && self.credit_spent + entry.cost() as u64 <= self.credit_steps * self.limits.credit_step() + credit
+            && entry.cost() as u64 <= self.credit_left(entry.payload.size())
+    }
+
+    /// The credit that a blob of this size may use. Large ones leave a quarter, so that downloads never hold up the rest.
+    #[inline]
+    fn credit_left(&self, size: usize) -> u64 {
+        let credit = self.limits.credit as u64;
+        let credit = if size > 4096 { credit - credit / 4 } else { credit };
+        (self.credit_steps * self.limits.credit_step() + credit).saturating_sub(self.credit_spent)
     }
 
     fn write_from_ring(&mut self, at: u32, section: &mut Section<'_, '_>) -> Option<()> {
@@ -294,7 +351,7 @@ impl Sender {
         if starting && reliable {
             self.credit_spent += entry.cost() as u64;
             if entry.split.is_none() {
-                record_whole(journal, at, position);
+                record_whole(journal, at, position..position + 1);
             }
             queue.last_reliable = Some(self.next_number);
             self.next_number += 1;
@@ -327,9 +384,11 @@ fn unsettled(queue: &mut Queue, position: u64) -> Option<&Entry> {
 }
 
 #[inline]
-fn record_whole(journal: &mut crate::connection::Journal<Carried>, at: u32, position: u64) {
+fn record_whole(journal: &mut crate::connection::Journal<Carried>, at: u32, new: Range<u64>) {
     match journal.last_mut() {
-        Some(Carried::Whole { queue, positions }) if *queue == at && positions.end == position => positions.end += 1,
-        _ => journal.push(Carried::Whole { queue: at, positions: position..position + 1 }),
+        Some(Carried::Whole { queue, positions }) if *queue == at && positions.end == new.start => {
+            positions.end = new.end
+        }
+        _ => journal.push(Carried::Whole { queue: at, positions: new }),
     }
 }

@@ -60,7 +60,7 @@ impl Context {
 }
 
 impl Head {
-    #[inline]
+    #[inline(always)]
     pub(super) fn write(self, w: &mut BitWriter<'_>, context: &mut Context) {
         match self.baseline {
             Baseline::Newest => w.write_bool(true),

@@ -26,8 +26,9 @@ pub(super) enum Phase {
     Free,
 }
 
-/// What every update and acknowledgement reads, kept small.
+/// What every update and acknowledgement reads, kept small and within one cache line.
 #[derive(Clone, Copy)]
+#[repr(align(32))]
 pub(super) struct Replica {
     /// The newest tick acknowledged; before the first, the tick before it entered.
     pub(super) acked: u64,

@@ -141,6 +141,8 @@ impl Replicas {
             );
         }
         self.any_dirty = !agenda.locals.is_empty();
+        // A loop this short has many cache misses under way at once. Writing the records would wait for each in turn.
+        std::hint::black_box(agenda.locals.iter().fold(0, |all, &local| all ^ self.replicas[local as usize].acked));
         if !behind && agenda.locals.len() * agenda.usual_bits.max(32) <= allowance {
             let span = agenda.locals.last().map_or(0, |&last| last as usize + 1);
             agenda.gaps = Some((span / agenda.locals.len().max(1)).max(1).ilog2());

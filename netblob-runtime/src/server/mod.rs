@@ -16,7 +16,7 @@ pub use event::ServerEvent;
 pub use peer::PacketWriter;
 pub use send::To;
 
-use crate::blob::{Content, Delivered, Limits, Progress};
+use crate::blob::{Batch, Content, Delivered, Limits, Progress};
 use crate::config::{Budget, Config, Side};
 use crate::endpoint::to_blob;
 use crate::error::{DisconnectReason, Error, PacketError};
@@ -47,6 +47,8 @@ pub struct Server {
     delivered: Vec<Delivered>,
     recipients: Vec<u32>,
     personal: Vec<Payload>,
+    /// Broadcasts that count as queued for every open connection.
+    batch: Batch,
 }
 
 impl Server {
@@ -64,6 +66,7 @@ impl Server {
             delivered: Vec::new(),
             recipients: Vec::new(),
             personal: Vec::new(),
+            batch: Batch::new(),
             config,
         }
     }
@@ -71,6 +74,7 @@ impl Server {
     /// Opens a connection for a client that the transport has accepted. It can be given objects and blobs at once; they
     /// leave when the handshake is complete.
     pub fn connect(&mut self, now: Duration) -> ConnectionId {
+        self.hand_out_batch();
         let id = self.vacant.pop().unwrap_or_else(|| {
             self.peers.push(None);
             ConnectionId::from_parts(self.peers.len() as u32 - 1, 0)
@@ -120,7 +124,13 @@ impl Server {
     pub fn stats(&self, id: ConnectionId) -> Option<Stats> {
         let stats = self.peer(id).ok()?.endpoint.stats();
         let replicas = &self.replicator.connections[id.index() as usize];
-        Some(Stats { updates_sent: replicas.updates_sent, baseline_fallbacks: replicas.fallbacks, ..stats })
+        let blobs_pending = stats.blobs_pending + self.batch.len();
+        Some(Stats {
+            blobs_pending,
+            updates_sent: replicas.updates_sent,
+            baseline_fallbacks: replicas.fallbacks,
+            ..stats
+        })
     }
 
     /// Where the bits sent so far went, if [`Config::record_traffic`] is on.
@@ -184,6 +194,7 @@ impl Server {
 
     /// Makes everything since the last tick take effect together, and runs the timers.
     pub fn tick(&mut self, now: Duration) -> Tick {
+        self.hand_out_batch();
         for index in 0..self.peers.len() {
             self.tick_connection(index, now);
         }

@@ -3,7 +3,7 @@
 use netblob_core::{ConnectionId, NetBlob, ObjectId};
 
 use super::Server;
-use crate::blob::{Outgoing, QueueKey, SendOptions, Target};
+use crate::blob::{Batch, Outgoing, QueueKey, SendOptions, Target};
 use crate::error::{DisconnectReason, Error};
 use crate::payload::Payload;
 use crate::replication::{Cover, Replicator};
@@ -56,11 +56,27 @@ impl Server {
     pub fn send_with<T: NetBlob>(&mut self, to: To<'_>, blob: &T, options: SendOptions) -> Result<(), Error> {
         let outgoing = Outgoing::new::<T>(&self.replicator.world.registry, &self.limits, options)?;
         let root = outgoing.target.map(|target| self.replicator.root_of(target.object)).transpose()?;
-        self.choose(to, root)?;
-        let first = self.recipients.first().and_then(|&index| self.peers[index as usize].as_ref()).map(|peer| peer.id);
+        let gathers = to == To::All && Batch::suits(&outgoing);
+        let first = if gathers {
+            self.peers.iter().flatten().find(|peer| peer.is_open())
+        } else {
+            self.choose(to, root)?;
+            self.recipients.first().and_then(|&index| self.peers[index as usize].as_ref())
+        };
+        let first = first.map(|peer| peer.id);
         let (shared, personal) = Outgoing::encode(blob, first, &self.limits, &mut self.scratch)?;
         if let Some(recording) = &mut self.recording {
             recording.check_blob(blob, &self.replicator.world.registry);
+        }
+        if gathers && !personal && matches!(shared, Payload::Inline { .. }) {
+            if self.batch.is_closed_to(&outgoing) {
+                self.hand_out_batch();
+            }
+            self.batch.push(&outgoing, shared);
+            return Ok(());
+        }
+        if gathers {
+            self.choose(to, root)?;
         }
         self.personal.clear();
         if personal {
@@ -73,11 +89,28 @@ impl Server {
 
     /// The size of the largest reliable or ordered blob that a connection's queues would take now; 0 if it has ended.
     pub fn room(&self, id: ConnectionId) -> usize {
-        self.peer(id).ok().filter(|peer| peer.is_open()).map_or(0, |peer| peer.endpoint.sender.room())
+        self.peer(id)
+            .ok()
+            .filter(|peer| peer.is_open())
+            .map_or(0, |peer| peer.endpoint.sender.room().saturating_sub(self.batch.cost))
+    }
+
+    /// Moves the gathered broadcasts into the queues. Whatever else looks at a queue, or adds one, comes after this.
+    pub(super) fn hand_out_batch(&mut self) {
+        if self.batch.len() == 0 {
+            return;
+        }
+        for peer in self.peers.iter_mut().flatten().filter(|peer| peer.is_open()) {
+            if !peer.endpoint.sender.push_batch(&self.batch, &self.config) {
+                peer.endpoint.connection.close(DisconnectReason::QueueOverflow);
+            }
+        }
+        self.batch.clear();
     }
 
     /// Fills `recipients` with the indices of open connections, each once.
     fn choose(&mut self, to: To<'_>, root: Option<ObjectId>) -> Result<(), Error> {
+        self.hand_out_batch();
         let mut chosen = std::mem::take(&mut self.recipients);
         chosen.clear();
         let open = |id: ConnectionId| self.peer(id).is_ok_and(|peer| peer.is_open());
