@@ -1,5 +1,6 @@
 //! Runs netblob's workloads beside its peers, after checking that each contender's output is right.
 
+mod chart;
 mod codec;
 mod derive_time;
 mod game;
@@ -33,6 +34,8 @@ enum Workload {
     DeriveTime,
     /// Replicates recorded matches, and compares the bits sent with the game's own.
     Trace(trace::Options),
+    /// Draws the figures that the workloads printed.
+    Chart(chart::Options),
 }
 
 fn main() -> ExitCode {
@@ -43,6 +46,7 @@ fn main() -> ExitCode {
         Workload::Codec => codec::run(),
         Workload::DeriveTime => derive_time::run(),
         Workload::Trace(options) => trace::run(&options),
+        Workload::Chart(options) => chart::run(&options),
     };
     if let Err(error) = outcome {
         eprintln!("error: {error:#}");

@@ -27,7 +27,7 @@ pub fn time(job: impl FnOnce()) -> Duration {
 }
 
 /// The processor time that `job` takes on this thread. Unlike the clock, it leaves out other programs' turns, which
-/// would fall on long jobs more than on short ones. Reading it costs too much for jobs of microseconds.
+/// would fall on long jobs more than on short ones. Reading it costs too much for jobs of a few microseconds.
 pub fn cpu_time(job: impl FnOnce()) -> Duration {
     let start = cpu_time::ThreadTime::now();
     job();

@@ -10,7 +10,7 @@ use anyhow::{Result, bail, ensure};
 use self::{ours::Netblob, peer::Renet};
 use crate::{
     report::{Table, figure},
-    timing::{cpu_time, interleave, median, time},
+    timing::{cpu_time, interleave, median},
     wire::{Network, Packets, TICK},
 };
 
@@ -147,9 +147,7 @@ impl<C: Contender> Run<C> {
     fn tick(&mut self, messages: &[Message], spent: &mut Spent) {
         self.now += TICK;
         let inbox = self.network.up.receive(self.now);
-        // One client's tick is too short for the processor's clock.
-        let stopwatch = |job: &mut dyn FnMut()| if self.received.len() == 1 { time(job) } else { cpu_time(job) };
-        spent.server += stopwatch(&mut || {
+        spent.server += cpu_time(|| {
             self.contender.broadcast(messages);
             self.contender.run_server(&inbox, &mut self.outbox);
         });
@@ -163,7 +161,7 @@ impl<C: Contender> Run<C> {
             received.resize(len + 2 * size_of_val(messages), 0);
             received.truncate(len);
         }
-        spent.clients += time(|| self.contender.run_clients(&inbox, &mut self.outbox, &mut self.received));
+        spent.clients += cpu_time(|| self.contender.run_clients(&inbox, &mut self.outbox, &mut self.received));
         self.network.up.send(self.now, &mut self.outbox);
     }
 

@@ -10,6 +10,7 @@
 mod codec;
 mod diff;
 mod elapsed;
+mod field;
 mod items;
 mod mask;
 mod predict;

@@ -9,7 +9,7 @@ use core::ops::Range;
 use super::elapsed::{Elapsed, Fit};
 use super::mask::Mask;
 use super::residual::wrap;
-use super::table::{Code, Field};
+use super::field::{Code, Field};
 use super::turn;
 use crate::quantize::Rotation;
 use crate::state::{MAX_LANES, Number, State};

@@ -6,7 +6,7 @@ use super::elapsed::Elapsed;
 use super::items::{Items, Script};
 use super::mask::{self, Mask};
 use super::predict::{Prediction, advanced};
-use super::table::{Code, Field};
+use super::field::{Code, Field};
 use super::{residual, turn};
 use crate::error::{DecodeError, DecodeErrorKind};
 use crate::quantize::Rotation;

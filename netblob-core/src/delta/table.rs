@@ -1,18 +1,11 @@
-//! How each field of a type is coded against a baseline, worked out once per type.
+//! A type's field codes and predictions, worked out once.
 
 use alloc::vec::Vec;
-use core::ops::Range;
 
-use super::items::Items;
+use super::field::Field;
 use super::mask::Mask;
 use super::predict::Prediction;
-use crate::quantize::Rotation;
-use crate::state::{Condition, Kind, Number, Place, PlanField, Skip};
-
-/// Lanes this narrow are sent in full: saying a difference's width would cost more than it saves.
-const NARROW_LANE: u32 = 4;
-/// So are whole fields this narrow.
-const NARROW_FIELD: u32 = 8;
+use crate::state::{Condition, PlanField};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Table {
@@ -20,28 +13,6 @@ pub(crate) struct Table {
     pub(super) fields: Vec<Field>,
     /// In the order in which they are sent: each after the field that is its rate.
     predictions: Vec<Prediction>,
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct Field {
-    pub(super) code: Code,
-    /// Its words in a state, or its one shared cell.
-    pub(super) at: Range<usize>,
-    /// Whether it has an entry in [`Table::predictions`].
-    pub(super) predicted: bool,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Code {
-    /// Differences are taken modulo 2 to the power of `wrap`; without it, none are.
-    Numbers {
-        number: Number,
-        wrap: Option<u32>,
-    },
-    Rotation(Rotation),
-    Word(Skip),
-    Value(Skip),
-    Items(Items),
 }
 
 impl Table {
@@ -77,24 +48,3 @@ fn chain_length(plan: &[PlanField], handle: usize) -> usize {
     chain.take(plan.len() + 1).count()
 }
 
-impl Field {
-    fn new(field: &PlanField) -> Self {
-        let code = match field.kind {
-            Kind::Numbers { lanes, number } => {
-                let bits = number.fixed_bits().unwrap_or(u64::BITS);
-                let is_wide = bits > NARROW_LANE && bits * lanes as u32 > NARROW_FIELD;
-                Code::Numbers { number, wrap: is_wide.then_some(bits) }
-            }
-            Kind::Rotation(rotation) => Code::Rotation(rotation),
-            Kind::Word(skip) => Code::Word(skip),
-            Kind::Value(skip) => Code::Value(skip),
-            Kind::List { min_len, max_len, element } => Code::Items(Items::list(min_len, max_len, element)),
-            Kind::Map { max_len, key, value } => Code::Items(Items::map(max_len, key, value)),
-        };
-        let at = match field.place {
-            Place::Words(ref words) => words.clone(),
-            Place::Shared(cell) => cell..cell + 1,
-        };
-        Self { code, at, predicted: false }
-    }
-}

@@ -68,15 +68,16 @@ impl<'a> BitWriter<'a> {
     /// # Panics
     ///
     /// If `count` is over 64.
-    #[inline]
+    #[inline(always)]
     pub fn write_bits(&mut self, value: u64, count: u32) {
-        if count <= CHUNK {
-            self.put(value & low_bits(count), count);
-        } else {
-            assert!(count <= 64, "at most 64 bits can be written at once");
-            self.put(value & low_bits(32), 32);
-            self.put((value & low_bits(count)) >> 32, count - 32);
-        }
+        if count <= CHUNK { self.put(value & low_bits(count), count) } else { self.write_long(value, count) }
+    }
+
+    #[inline]
+    fn write_long(&mut self, value: u64, count: u32) {
+        assert!(count <= 64, "at most 64 bits can be written at once");
+        self.put(value & low_bits(32), 32);
+        self.put((value & low_bits(count)) >> 32, count - 32);
     }
 
     /// Writes one bit.
@@ -96,7 +97,7 @@ impl<'a> BitWriter<'a> {
     /// # Panics
     ///
     /// If `bytes` holds fewer.
-    #[inline]
+    #[inline(always)]
     pub fn write_bit_run(&mut self, bytes: &[u8], bit_len: usize) {
         let (mut rest, mut left) = (bytes, bit_len);
         if left >= 64 {
@@ -132,7 +133,7 @@ impl<'a> BitWriter<'a> {
     /// # Panics
     ///
     /// If `order` is over 63.
-    #[inline]
+    #[inline(always)]
     pub fn write_golomb(&mut self, value: u64, order: u32) {
         assert!(order < 64, "the order of an exp-Golomb code is at most 63");
         let (biased, carry) = value.overflowing_add(1 << order);
@@ -141,10 +142,15 @@ impl<'a> BitWriter<'a> {
         if zeros + width < CHUNK {
             self.put(((biased ^ 1 << width) << 1 | 1) << zeros, zeros + 1 + width);
         } else {
-            self.write_bits(0, zeros);
-            self.write_bool(true);
-            self.write_bits(biased, width);
+            self.write_long_golomb(biased, zeros, width);
         }
+    }
+
+    #[cold]
+    fn write_long_golomb(&mut self, biased: u64, zeros: u32, width: u32) {
+        self.write_bits(0, zeros);
+        self.write_bool(true);
+        self.write_bits(biased, width);
     }
 
     /// Writes the width of `value`, then its bits under the highest.
