@@ -64,6 +64,7 @@ pub fn run(options: &Options) -> Result<()> {
 
 fn value(text: &str, key: &str) -> Result<f64> {
     let pairs = text.lines().filter_map(|line| line.split_once('='));
-    let (_, value) = pairs.rev().find(|(name, _)| name.trim() == key).with_context(|| format!("no line gives `{key}`"))?;
+    let (_, value) =
+        pairs.rev().find(|(name, _)| name.trim() == key).with_context(|| format!("no line gives `{key}`"))?;
     value.trim().parse().with_context(|| format!("`{key}` is not a number"))
 }

@@ -72,7 +72,7 @@ impl Payload {
         Ok(Self::shared(RawBits::from_parts(bytes, bit_len), exports))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn write(&self, w: &mut BitWriter<'_>) {
         match self {
             Self::Inline { bit_len, bytes } => w.write_bit_run(bytes, usize::from(*bit_len)),

@@ -7,9 +7,9 @@ use core::f64::consts::TAU;
 use core::ops::Range;
 
 use super::elapsed::{Elapsed, Fit};
+use super::field::{Code, Field};
 use super::mask::Mask;
 use super::residual::wrap;
-use super::field::{Code, Field};
 use super::turn;
 use crate::quantize::Rotation;
 use crate::state::{MAX_LANES, Number, State};

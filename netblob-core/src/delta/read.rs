@@ -3,10 +3,10 @@
 use bitvec::vec::BitVec;
 
 use super::elapsed::Elapsed;
+use super::field::{Code, Field};
 use super::items::{Items, Script};
 use super::mask::{self, Mask};
 use super::predict::{Prediction, advanced};
-use super::field::{Code, Field};
 use super::{residual, turn};
 use crate::error::{DecodeError, DecodeErrorKind};
 use crate::quantize::Rotation;

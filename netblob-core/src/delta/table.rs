@@ -47,4 +47,3 @@ fn chain_length(plan: &[PlanField], handle: usize) -> usize {
     let chain = core::iter::successors(Some(handle), |&handle| plan[handle].rate);
     chain.take(plan.len() + 1).count()
 }
-

@@ -3,10 +3,10 @@
 use bitvec::slice::BitSlice;
 
 use super::elapsed::{Elapsed, Fit};
+use super::field::{Code, Field};
 use super::mask::Mask;
 use super::predict::advanced;
 use super::residual::{self, wrap};
-use super::field::{Code, Field};
 use super::table::Table;
 use super::turn;
 use crate::quantize::Rotation;

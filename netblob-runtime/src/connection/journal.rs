@@ -23,6 +23,11 @@ impl<T> Journal<T> {
         self.items.push_back(item);
     }
 
+    #[inline]
+    pub(crate) fn extend(&mut self, items: impl Iterator<Item = T>) {
+        self.items.extend(items);
+    }
+
     /// The newest item, if it belongs to the packet being written.
     #[inline]
     pub(crate) fn last_mut(&mut self) -> Option<&mut T> {

@@ -63,6 +63,7 @@ impl Head {
     #[inline(always)]
     pub(super) fn write(self, w: &mut BitWriter<'_>, context: &mut Context) {
         match self.baseline {
+            Baseline::Newest if !self.has_exports && !self.has_members => return w.write_bits(0b01, 2),
             Baseline::Newest => w.write_bool(true),
             Baseline::Tick(tick) if context.last_named == Some(tick) => w.write_bits(0b10, 2),
             Baseline::Tick(tick) => {

@@ -325,20 +325,24 @@ impl Replicas {
             self.acked_clock = Some(clock);
         }
         let journal = std::mem::take(&mut self.journal);
-        journal.items(sequence).for_each(|&carried| match carried {
-            Carried::Update(local) if fate.delivered() => self.acknowledge(local, clock.tick),
-            Carried::Update(local) if self.replicas[local as usize].sent == clock.tick => self.lost.push(local),
-            Carried::Despawn(local) => {
-                let replica = self.replicas[local as usize];
-                match fate {
-                    _ if replica.phase != Phase::Despawning || replica.sent > clock.tick => {}
-                    Fate::Lost => self.despawns.push_back(local),
-                    _ => self.remove(local),
+        let updated = |carried: &Carried| if let Carried::Update(local) = *carried { Some(local) } else { None };
+        prefetch(&self.replicas, journal.items(sequence).filter_map(updated));
+        for &carried in journal.items(sequence) {
+            match carried {
+                Carried::Update(local) if fate.delivered() => self.acknowledge(local, clock.tick),
+                Carried::Update(local) if self.replicas[local as usize].sent == clock.tick => self.lost.push(local),
+                Carried::Despawn(local) => {
+                    let replica = self.replicas[local as usize];
+                    match fate {
+                        _ if replica.phase != Phase::Despawning || replica.sent > clock.tick => {}
+                        Fate::Lost => self.despawns.push_back(local),
+                        _ => self.remove(local),
+                    }
                 }
+                Carried::Synced if fate == Fate::Lost => self.first_sync = FirstSync::Awaiting(0),
+                _ => {}
             }
-            Carried::Synced if fate == Fate::Lost => self.first_sync = FirstSync::Awaiting(0),
-            _ => {}
-        });
+        }
         self.journal = journal;
     }
 
@@ -349,4 +353,11 @@ impl Replicas {
     pub(crate) fn forget_before(&mut self, oldest: u64) {
         self.journal.forget_before(oldest);
     }
+}
+
+/// Brings replicas into the cache. A loop this short has many misses under way at once, where the loops that use them
+/// would wait for each in turn.
+#[inline]
+pub(super) fn prefetch(replicas: &[Replica], locals: impl Iterator<Item = u32>) {
+    std::hint::black_box(locals.fold(0, |all, local| all ^ replicas[local as usize].acked));
 }

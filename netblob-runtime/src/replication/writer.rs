@@ -8,7 +8,7 @@ use netblob_core::{BitWriter, RawBits};
 use super::body::{Body, Key};
 use super::handle::DespawnReason;
 use super::record::{Baseline, Context, Head, MILLIS_BITS, TICK_BITS};
-use super::replicas::{Carried, FirstSync, Frozen, Phase, Replica, Replicas};
+use super::replicas::{Carried, FirstSync, Frozen, Phase, Replica, Replicas, prefetch};
 use super::view::View;
 use super::world::World;
 use crate::connection::Packet;
@@ -71,6 +71,7 @@ impl Replicas {
             && self.write_record(local, &mut records, packet, world, exporter)
         {
             self.agenda.next += 1;
+            self.write_plain_records(&mut records, packet, world);
         }
         if records.after.is_some() {
             let bits = (packet.w.bit_len() - start) / (self.agenda.next - first);
@@ -141,8 +142,7 @@ impl Replicas {
             );
         }
         self.any_dirty = !agenda.locals.is_empty();
-        // A loop this short has many cache misses under way at once. Writing the records would wait for each in turn.
-        std::hint::black_box(agenda.locals.iter().fold(0, |all, &local| all ^ self.replicas[local as usize].acked));
+        prefetch(&self.replicas, agenda.locals.iter().copied());
         if !behind && agenda.locals.len() * agenda.usual_bits.max(32) <= allowance {
             let span = agenda.locals.last().map_or(0, |&last| last as usize + 1);
             agenda.gaps = Some((span / agenda.locals.len().max(1)).max(1).ilog2());
@@ -157,6 +157,40 @@ impl Replicas {
         }
         let priority = |local: u32| self.details[local as usize].priority;
         agenda.locals.sort_unstable_by(|&a, &b| priority(b).total_cmp(&priority(a)).then(a.cmp(&b)));
+    }
+
+    /// Goes on with the records that need none of the care of [`Self::write_record`]: differences that another
+    /// connection has encoded, with no exports, that surely fit. With many connections, that is nearly all of them.
+    #[inline(never)]
+    fn write_plain_records(&mut self, records: &mut Records, packet: &mut Packet<'_>, world: &World) {
+        /// The most that such a record takes beside its body.
+        const HEAD_BITS: usize = 200;
+        let (Some(order), Some(mut after)) = (self.agenda.gaps, records.after) else { return };
+        let end = (packet.w.bit_len() + packet.room().min(packet.allowance())).saturating_sub(HEAD_BITS);
+        let (w, dirty, replicas) = (&mut packet.w, self.dirty.as_raw_mut_slice(), &mut self.replicas[..]);
+        let waiting = &self.agenda.locals[self.agenda.next..];
+        let mut count = 0;
+        for &local in waiting {
+            let replica = &mut replicas[local as usize];
+            let Some(body) = world.cache.find(key(replica)) else { break };
+            let is_plain = !body.absolute && matches!(body.payload, Payload::Inline { .. });
+            let is_ready = replica.phase == Phase::Active && !replica.paused;
+            if !(is_plain && is_ready) || w.bit_len() + body.payload.bit_len() > end {
+                break;
+            }
+            let baseline = if replica.sent == replica.acked { Baseline::Newest } else { Baseline::Tick(replica.acked) };
+            w.write_bool(true);
+            w.write_golomb((local - after).into(), order);
+            Head { baseline, has_exports: false, has_members: body.has_members }.write(w, &mut records.context);
+            body.payload.write(w);
+            (replica.sent, replica.owed, after) = (world.clock.tick, true, local + 1);
+            dirty[local as usize / 64] &= !(1 << (local % 64));
+            count += 1;
+        }
+        self.journal.extend(waiting[..count].iter().map(|&local| Carried::Update(local)));
+        self.agenda.next += count;
+        self.updates_sent += count as u64;
+        records.after = Some(after);
     }
 
     /// Sends, freezes or passes over a replica. Returns false if it has to wait for the next packet.

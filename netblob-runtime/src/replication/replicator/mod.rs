@@ -79,10 +79,12 @@ impl Replicator {
     pub(crate) fn tick(&mut self, now: Duration) {
         self.refresh();
         self.schedule.stale.clear();
-        let World { store, registry, .. } = &mut self.world;
+        let World { store, registry, cache, .. } = &mut self.world;
         let mut expected = 0;
+        cache.begin_tick(store.shadows.len());
         store.publish(registry, |root, changed| {
             expected += 1;
+            cache.house(root);
             fan_out(&self.watchers[root as usize], &mut self.connections, changed);
         });
         self.world.clock = Clock::new(store.tick, now.max(self.world.clock.time()));
