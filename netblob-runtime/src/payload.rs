@@ -18,10 +18,15 @@ pub(crate) enum Payload {
     /// Copying a few words is cheaper than an allocation and its reference count.
     Inline {
         bit_len: u16,
-        bytes: [u8; INLINE_BYTES],
+        bytes: Words,
     },
     Shared(Arc<Shared>),
 }
+
+/// Aligned, so that a payload is moved in the same words in which it is written and read.
+#[derive(Clone, Copy, Debug)]
+#[repr(align(8))]
+pub(crate) struct Words([u8; INLINE_BYTES]);
 
 #[derive(Debug)]
 pub(crate) struct Shared {
@@ -31,7 +36,7 @@ pub(crate) struct Shared {
 }
 
 impl Payload {
-    pub(crate) const EMPTY: Self = Self::Inline { bit_len: 0, bytes: [0; INLINE_BYTES] };
+    pub(crate) const EMPTY: Self = Self::Inline { bit_len: 0, bytes: Words([0; INLINE_BYTES]) };
 
     pub(crate) fn shared(bits: RawBits, exports: Vec<Export>) -> Self {
         let text = |export: &Export| match export {
@@ -50,10 +55,10 @@ impl Payload {
         }
         let mut bytes = [0; INLINE_BYTES];
         bytes[..source.len()].copy_from_slice(source);
-        Self::Inline { bit_len: bit_len as u16, bytes }
+        Self::Inline { bit_len: bit_len as u16, bytes: Words(bytes) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn read(r: &mut BitReader<'_>, bit_len: u64, exports: Vec<Export>) -> Parsed<Self> {
         if bit_len > r.remaining() as u64 {
             return Err(PacketError::Malformed("a blob is cut short"));
@@ -62,10 +67,12 @@ impl Payload {
         let len = bit_len.div_ceil(8);
         if len <= INLINE_BYTES && exports.is_empty() {
             let mut bytes = [0; INLINE_BYTES];
-            for (word, start) in bytes.as_chunks_mut().0.iter_mut().zip((0..bit_len).step_by(64)) {
-                *word = r.read_bits((bit_len - start).min(64) as u32)?.to_le_bytes();
+            let (words, _) = bytes.as_chunks_mut();
+            for (at, word) in words[..bit_len.div_ceil(64)].iter_mut().enumerate() {
+                let count = (bit_len - at * 64).min(64) as u32;
+                *word = r.read_bits(count)?.to_le_bytes();
             }
-            return Ok(Self::Inline { bit_len: bit_len as u16, bytes });
+            return Ok(Self::Inline { bit_len: bit_len as u16, bytes: Words(bytes) });
         }
         let mut bytes = vec![0; len];
         r.read_bit_run(&mut bytes, bit_len)?;
@@ -75,8 +82,19 @@ impl Payload {
     #[inline(always)]
     pub(crate) fn write(&self, w: &mut BitWriter<'_>) {
         match self {
-            Self::Inline { bit_len, bytes } => w.write_bit_run(bytes, usize::from(*bit_len)),
+            Self::Inline { bit_len, bytes: Words(bytes) } => w.write_bit_run(bytes, usize::from(*bit_len)),
             Self::Shared(shared) => w.write_bit_run(shared.bits.as_bytes(), shared.bits.bit_len()),
+        }
+    }
+
+    /// The bits as a number, if they are inline and at most `max_bits`, which is at most 64.
+    #[inline(always)]
+    pub(crate) fn short(&self, max_bits: u16) -> Option<u64> {
+        match self {
+            Self::Inline { bit_len, bytes } if *bit_len <= max_bits => {
+                bytes.0.first_chunk().copied().map(u64::from_le_bytes)
+            }
+            _ => None,
         }
     }
 
@@ -91,7 +109,7 @@ impl Payload {
     #[inline]
     pub(crate) fn bytes(&self) -> &[u8] {
         match self {
-            Self::Inline { bit_len, bytes } => &bytes[..usize::from(*bit_len).div_ceil(8)],
+            Self::Inline { bit_len, bytes: Words(bytes) } => &bytes[..usize::from(*bit_len).div_ceil(8)],
             Self::Shared(shared) => shared.bits.as_bytes(),
         }
     }

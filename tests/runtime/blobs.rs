@@ -232,3 +232,19 @@ fn a_protocol_of_one_empty_type_delivers_it() {
     net.step();
     assert_eq!(values::<Order>(blobs(net.client(id))), [Order, Order, Order]);
 }
+
+#[test]
+fn a_broadcast_takes_its_place_and_its_room_at_once_and_skips_later_clients() {
+    let (mut net, early) = joined();
+    let room = net.server.room(early);
+    net.server.send(To::All, &Number(1)).unwrap();
+    assert!(net.server.room(early) < room);
+    assert_eq!(net.server.stats(early).unwrap().blobs_pending, 1);
+    net.server.send(To::One(early), &Number(2)).unwrap();
+    net.server.send(To::All, &Number(3)).unwrap();
+    let late = net.connect();
+    net.server.send(To::All, &Number(4)).unwrap();
+    net.run(10);
+    assert_eq!(numbers(net.client(early)), [1, 2, 3, 4]);
+    assert_eq!(numbers(net.client(late)), [4]);
+}

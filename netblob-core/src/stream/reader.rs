@@ -94,7 +94,7 @@ impl<'a> BitReader<'a> {
     /// # Panics
     ///
     /// If `count` is over 64.
-    #[inline]
+    #[inline(always)]
     pub fn read_bits(&mut self, count: u32) -> Result<u64, DecodeError> {
         if count <= CHUNK {
             return self.take(count);

@@ -129,7 +129,13 @@ macro_rules! integers {
             #[inline(always)]
             fn take_wire_array<E: Fault, const N: usize>(decoder: &mut Decoder<'_, '_, E>) -> Result<[Self; N], E> {
                 let mut items = [0; N];
-                for item in &mut items {
+                // Bytes go four at a time, as the compiler does not unroll a longer loop into the stage.
+                let (words, rest) = items.split_at_mut(if <Self as Integer<P>>::IS_BYTE && $bits == 8 { N / 4 * 4 } else { 0 });
+                for word in words.as_chunks_mut::<4>().0 {
+                    let code = decoder.pull(32)?;
+                    *word = [code as Self, (code >> 8) as Self, (code >> 16) as Self, (code >> 24) as Self];
+                }
+                for item in rest {
                     *item = Wire::<P>::take_wire(decoder)?;
                 }
                 Ok(items)
@@ -157,6 +163,13 @@ macro_rules! integers {
 
 integers! {
     u8: 8, false {
+        #[inline(always)]
+        fn put_wire_array<const N: usize>(items: &[Self; N], encoder: &mut Encoder<'_, '_>) -> Put {
+            let (words, rest) = items.split_at(if <Self as Integer<P>>::IS_BYTE { N / 4 * 4 } else { 0 });
+            words.as_chunks().0.iter().for_each(|&word| encoder.push(u32::from_le_bytes(word).into(), 32));
+            rest.iter().try_for_each(|item| Wire::<P>::put_wire(item, encoder))
+        }
+
         #[inline]
         fn put_wire_slice(items: &[Self], writer: &mut BitWriter<'_>) -> Put {
             if <Self as Integer<P>>::IS_BYTE {

@@ -129,7 +129,16 @@ pub(super) fn write_whole(w: &mut BitWriter<'_>, index: u32, types: usize, paylo
     payload.write(w);
 }
 
-#[inline]
+/// Goes on with a frame: the bit that says so, and a `whole` that has no exports.
+#[inline(always)]
+pub(super) fn write_follower(w: &mut BitWriter<'_>, index: u32, types: usize, payload: &Payload) {
+    w.write_bits(u64::from(index) << 1 | 1, 1 + wire::choice_bits(types));
+    w.write_golomb(payload.bit_len() as u64, 7);
+    w.write_bool(false);
+    payload.write(w);
+}
+
+#[inline(always)]
 pub(super) fn read_whole(
     r: &mut BitReader<'_>,
     types: usize,

@@ -213,7 +213,7 @@ impl Receiver {
         if !self.sequence.is_awaited(head.number) {
             return Ok(false);
         }
-        if self.assemblies.contains_key(&head.number) {
+        if !self.assemblies.is_empty() && self.assemblies.contains_key(&head.number) {
             return Err(Violation::BrokenSequence);
         }
         self.reserve_reliable(cost).map(|()| true)

@@ -45,8 +45,25 @@ impl<T> Sequence<T> {
     }
 
     /// Takes an [awaited](Self::is_awaited) number's whole blob, or an ordered one, and delivers all that now can be.
-    #[inline]
+    #[inline(always)]
     pub(super) fn arrive(
+        &mut self,
+        number: Option<u64>,
+        after: Option<u64>,
+        blob: T,
+        out: &mut Vec<T>,
+    ) -> Result<(), Violation> {
+        // The usual case: nothing is lost, so nothing waits.
+        let is_clear = self.missing.is_empty() && self.held.is_empty() && self.waiting.is_empty();
+        if is_clear && number == Some(self.next) && after < number {
+            self.next += 1;
+            out.push(blob);
+            return Ok(());
+        }
+        self.arrive_among_gaps(number, after, blob, out)
+    }
+
+    fn arrive_among_gaps(
         &mut self,
         number: Option<u64>,
         after: Option<u64>,

@@ -217,7 +217,11 @@ impl Sender {
                 Step::Wrote => {
                     let queue = &self.queues[at as usize];
                     let contested = self.active.len() > 1 || queue.ring_is_ready();
-                    self.extend_run(at, section, if contested { before + queue.deficit as usize } else { usize::MAX });
+                    self.extend_run(
+                        at,
+                        section,
+                        if contested { before + queue.deficit.max(0) as usize } else { usize::MAX },
+                    );
                     let deficit = &mut self.queues[at as usize].deficit;
                     *deficit -= (section.packet.w.bit_len() - before) as i64;
                     // A queue that had nobody to wait for owes nothing.
@@ -232,6 +236,7 @@ impl Sender {
     /// Adds the small reliable blobs that follow the one just written to its frame, until the packet has `turn_end` bits.
     ///
     /// It sends what [`Self::write_next`] would, but checks the limits once for the run, and stops short of each.
+    #[inline(never)]
     fn extend_run(&mut self, at: u32, section: &mut Section<'_, '_>, turn_end: usize) {
         let mut credit = self.credit_left(0);
         let window = (WINDOW - self.unacknowledged) as u64;
@@ -241,7 +246,7 @@ impl Sender {
         let Some(mut head) = section.run.filter(|head| head.delivery == Delivery::Reliable && follows(head)) else {
             return;
         };
-        let Section { packet, exporter, types, .. } = section;
+        let Section { packet, types, .. } = section;
         let threshold = self.split_reliable.min(packet.size.saturating_sub(HEADERS));
         let end = turn_end.min(packet.w.bit_len() + packet.room().min(packet.allowance()));
         let start = queue.cursor;
@@ -253,8 +258,7 @@ impl Sender {
             if !(is_alike && is_whole && fits) || entry.cost() as u64 > credit {
                 break;
             }
-            packet.w.write_bool(true);
-            frame::write_whole(&mut packet.w, index, *types, &entry.payload, exporter);
+            frame::write_follower(&mut packet.w, index, *types, &entry.payload);
             (entry.head.number, entry.head.after, entry.stage) = (head.number, head.after, Stage::Started);
             credit -= entry.cost() as u64;
             self.credit_spent += entry.cost() as u64;

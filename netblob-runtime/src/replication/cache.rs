@@ -65,13 +65,12 @@ impl Cache {
     /// The body for a key, if it has been encoded and kept.
     #[inline(always)]
     pub(super) fn find(&self, key: Key) -> Option<&Body> {
-        if let Some(home) = self.home(key.root) {
-            let (found, body) = home.get()?;
-            if *found == key {
-                return Some(body);
-            }
+        // The key tells whether the home is this root's.
+        let home = self.home_of.get(key.root as usize).and_then(|&home| self.homes.get(home as usize)?.get());
+        match home {
+            Some((found, body)) if *found == key => Some(body),
+            _ => self.probes(key).map_while(Place::get).find(|(found, _)| *found == key).map(|(_, body)| body),
         }
-        self.probes(key).map_while(Place::get).find(|(found, _)| *found == key).map(|(_, body)| body)
     }
 
     /// The body for a key. `spare` holds it if the table cannot.

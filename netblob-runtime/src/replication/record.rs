@@ -23,6 +23,7 @@ use netblob_core::{BitReader, BitWriter, ObjectId};
 
 use super::view::View;
 use crate::error::PacketError;
+use crate::payload::Payload;
 use crate::wire::{self, Parsed};
 
 pub(super) const TICK_BITS: u32 = 6;
@@ -60,10 +61,19 @@ impl Context {
 }
 
 impl Head {
+    /// Writes the head and a body without exports: in one go, if it is the usual head and the body is short.
+    #[inline(always)]
+    pub(super) fn write_with(self, body: &Payload, w: &mut BitWriter<'_>, context: &mut Context) {
+        if let (Baseline::Newest, false, Some(bits)) = (self.baseline, self.has_members, body.short(54)) {
+            return w.write_bits(bits << 2 | 0b01, body.bit_len() as u32 + 2);
+        }
+        self.write(w, context);
+        body.write(w);
+    }
+
     #[inline(always)]
     pub(super) fn write(self, w: &mut BitWriter<'_>, context: &mut Context) {
         match self.baseline {
-            Baseline::Newest if !self.has_exports && !self.has_members => return w.write_bits(0b01, 2),
             Baseline::Newest => w.write_bool(true),
             Baseline::Tick(tick) if context.last_named == Some(tick) => w.write_bits(0b10, 2),
             Baseline::Tick(tick) => {

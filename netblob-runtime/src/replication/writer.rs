@@ -135,14 +135,15 @@ impl Replicas {
         let behind = agenda.next < agenda.locals.len();
         (agenda.tick, agenda.next) = (world.clock.tick, 0);
         agenda.locals.clear();
-        for (index, &word) in self.dirty.as_raw_slice().iter().enumerate() {
-            let bits = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
-            agenda.locals.extend(
-                bits.take_while(|&rest| rest != 0).map(|rest| index as u32 * usize::BITS + rest.trailing_zeros()),
-            );
-        }
+        let mut locals = std::mem::take(&mut agenda.locals);
+        let dirty =
+            self.dirty.as_raw_slice().iter().zip((0..).step_by(usize::BITS as usize)).flat_map(|(&word, first)| {
+                let bits = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
+                bits.take_while(|&rest| rest != 0).map(move |rest| first + rest.trailing_zeros())
+            });
+        prefetch(&self.replicas, dirty.inspect(|&local| locals.push(local)));
+        agenda.locals = locals;
         self.any_dirty = !agenda.locals.is_empty();
-        prefetch(&self.replicas, agenda.locals.iter().copied());
         if !behind && agenda.locals.len() * agenda.usual_bits.max(32) <= allowance {
             let span = agenda.locals.last().map_or(0, |&last| last as usize + 1);
             agenda.gaps = Some((span / agenda.locals.len().max(1)).max(1).ilog2());
@@ -181,10 +182,13 @@ impl Replicas {
             let baseline = if replica.sent == replica.acked { Baseline::Newest } else { Baseline::Tick(replica.acked) };
             w.write_bool(true);
             w.write_golomb((local - after).into(), order);
-            Head { baseline, has_exports: false, has_members: body.has_members }.write(w, &mut records.context);
-            body.payload.write(w);
+            Head { baseline, has_exports: false, has_members: body.has_members }.write_with(
+                &body.payload,
+                w,
+                &mut records.context,
+            );
             (replica.sent, replica.owed, after) = (world.clock.tick, true, local + 1);
-            dirty[local as usize / 64] &= !(1 << (local % 64));
+            dirty[(local / usize::BITS) as usize] &= !(1 << (local % usize::BITS));
             count += 1;
         }
         self.journal.extend(waiting[..count].iter().map(|&local| Carried::Update(local)));
