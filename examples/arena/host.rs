@@ -141,8 +141,8 @@ impl Host {
         }
         while let Some(event) = self.server.poll_event() {
             match event {
-                ServerEvent::Blob { from, blob, .. } => {
-                    let guest = self.guests.values_mut().find(|guest| guest.id == from).ok_or("an unknown sender")?;
+                ServerEvent::Blob { sender, blob, .. } => {
+                    let guest = self.guests.values_mut().find(|guest| guest.id == sender).ok_or("an unknown sender")?;
                     match blob.get::<Report>()? {
                         Some(Report(number)) if number == guest.reports => guest.reports += 1,
                         _ => return Err(format!("another blob came in place of report {}", guest.reports).into()),

@@ -64,7 +64,7 @@ pub enum Error {
         room: usize,
     },
     /// The type's `from` does not include this side.
-    #[error("this side may not send `{0}`: see `#[net(from = ..)]`")]
+    #[error("this side may not send `{0}`: give the type `#[net(from = both)]`, or name this side in `from`")]
     WrongSender(&'static str),
     /// The client does not own the object, and the type is not `unowned`.
     #[error("this client does not own {0}, and the blob is not `#[net(unowned)]`")]
@@ -178,4 +178,7 @@ pub enum DisconnectReason {
     /// The client's game left more than [`Config::max_events`](crate::Config::max_events) unpolled.
     #[error("the client's events are not being polled")]
     EventsNotPolled,
+    /// One end read packets for [`Config::timeout`](crate::Config::timeout) without a single call of `tick`.
+    #[error("the server or the client never calls `tick`, so it sends nothing")]
+    NotTicked,
 }

@@ -172,9 +172,9 @@ impl Game {
         }
         while let Some(event) = self.network.server.poll_event() {
             match event {
-                ServerEvent::Blob { from, blob, .. } if self.players.contains_key(&from) => {
-                    self.world.check_rights(from, &blob);
-                    self.players.get_mut(&from).expect("checked above").up.receive(&blob);
+                ServerEvent::Blob { sender, blob, .. } if self.players.contains_key(&sender) => {
+                    self.world.check_rights(sender, &blob);
+                    self.players.get_mut(&sender).expect("checked above").up.receive(&blob);
                     self.summary.blobs_delivered += 1;
                 }
                 ServerEvent::Disconnected { id, reason, .. } => {

@@ -206,3 +206,39 @@ fn a_connection_recovers_from_a_blackout_longer_than_its_sequence_numbers_cover(
     }
     assert_eq!(net.client(id).get(gear.id()), Some(Gear(18_119)));
 }
+
+#[test]
+fn a_kicked_client_is_told_why_through_loss_and_further_broadcasts() {
+    let (mut net, id) = joined_with(Config::default(), Faults::none().loss(0.3).delay(millis(50)));
+    (0..3).for_each(|number| net.server.send(To::All, &Number(number)).unwrap());
+    net.server.disconnect_after_blobs(id);
+    lose_next(&mut net, id);
+    let steps = until(&mut net, |net| {
+        net.server.send(To::All, &Number(9)).unwrap();
+        net.client(id).disconnect_reason() == Some(&DisconnectReason::ClosedByPeer)
+    });
+    assert_eq!((numbers(net.client(id)), steps < 200), (vec![0, 1, 2], true));
+}
+
+#[test]
+fn a_game_that_never_ticks_is_told_so() {
+    for server_ticks in [false, true] {
+        let mut server = netblob::Server::new(&GAME, Config::default());
+        let (id, mut client) = (server.connect(millis(0)), Client::new(&GAME, Config::default(), millis(0)));
+        let mut buffer = [0; 1000];
+        for now in (0..120).map(|frame| millis(frame * 100)) {
+            if server_ticks {
+                _ = server.tick(now)
+            } else {
+                client.tick(now)
+            }
+            while let Some(len) = client.poll_transmit(&mut buffer) {
+                _ = server.handle_packet(now, id, &buffer[..len]);
+            }
+            while let Some(len) = server.poll_transmit(id, &mut buffer) {
+                client.handle_packet(now, &buffer[..len]).unwrap();
+            }
+        }
+        assert_eq!(client.disconnect_reason(), Some(&DisconnectReason::NotTicked));
+    }
+}

@@ -76,7 +76,7 @@ pub struct Envelope {
 }
 
 /// A received blob. Read it with [`Blob::get`], or give it to [`Handlers`](crate::Handlers).
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Blob {
     pub(crate) id: NetTypeId,
     pub(crate) name: &'static str,
@@ -116,6 +116,12 @@ impl Blob {
     /// Its sender, target, delivery and tick.
     pub fn envelope(&self) -> Envelope {
         self.envelope
+    }
+}
+
+impl std::fmt::Debug for Blob {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct(self.name).field("bits", &self.payload.bit_len()).field("envelope", &self.envelope).finish()
     }
 }
 

@@ -104,6 +104,7 @@ impl Client {
     /// # Errors
     /// If the packet is refused, in which case none of it counts. Log it and go on.
     pub fn handle_packet(&mut self, now: Duration, packet: &[u8]) -> Result<(), PacketError> {
+        self.endpoint.connection.expect_ticks(now);
         let result = self.read(now, packet);
         self.delivered.clear();
         if let Err(error) = &result {

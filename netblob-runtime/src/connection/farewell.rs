@@ -7,7 +7,7 @@ use crate::wire::Parsed;
 pub(super) const FAREWELL: u8 = 0x42;
 
 /// Causes that mean the same at both ends. Their codes start at 2.
-const SHARED: [DisconnectReason; 8] = [
+const SHARED: [DisconnectReason; 9] = [
     DisconnectReason::TimedOut,
     DisconnectReason::Unacknowledged,
     DisconnectReason::SchemaMismatch { types: Vec::new() },
@@ -16,6 +16,7 @@ const SHARED: [DisconnectReason; 8] = [
     DisconnectReason::ObjectTooLarge,
     DisconnectReason::TooManyObjects,
     DisconnectReason::EventsNotPolled,
+    DisconnectReason::NotTicked,
 ];
 
 pub(super) fn write(reason: &DisconnectReason) -> [u8; 3] {

@@ -73,6 +73,7 @@ pub(crate) struct Connection {
     keep_alive: Duration,
     now: Duration,
     last_tick: Duration,
+    ticked: bool,
     last_heard: Duration,
     /// When a packet last asked for an acknowledgement.
     last_asked: Duration,
@@ -98,6 +99,7 @@ impl Connection {
             keep_alive: KEEP_ALIVE.min(config.timeout / 8),
             now,
             last_tick: now,
+            ticked: false,
             last_heard: now,
             last_asked: now,
             ping: true,
@@ -171,7 +173,15 @@ impl Connection {
         let retry = !unanswered.is_zero() && lead < 2 * MAX_LEAD && unanswered > self.flight.round_trip.lost_after();
         self.ping |= now - self.last_asked >= if retry { self.keep_alive / 8 } else { self.keep_alive };
         self.pacer.tick(now, now - self.last_tick, self.flight.round_trip.measured());
-        self.last_tick = now;
+        (self.last_tick, self.ticked) = (now, true);
+    }
+
+    /// A game that forgets to tick would look connected and send nothing, so that ends the connection with its own reason.
+    #[inline]
+    pub(crate) fn expect_ticks(&mut self, now: Duration) {
+        if !self.ticked && now.saturating_sub(self.last_tick) > self.timeout {
+            self.close(DisconnectReason::NotTicked);
+        }
     }
 
     /// The next packet whose fate has become known.

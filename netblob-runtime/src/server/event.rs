@@ -28,7 +28,7 @@ pub enum ServerEvent {
     #[non_exhaustive]
     Blob {
         /// The client.
-        from: ConnectionId,
+        sender: ConnectionId,
         /// The blob.
         blob: Blob,
     },

@@ -93,6 +93,15 @@ impl Server {
         }
     }
 
+    /// Like [`Server::disconnect`], but first delivers the blobs sent so far, such as the reason for a kick. The
+    /// connection takes no new ones, and ends after [`Config::timeout`] at the latest.
+    pub fn disconnect_after_blobs(&mut self, id: ConnectionId) {
+        self.hand_out_batch();
+        if let Some(peer) = find(&mut self.peers, id) {
+            peer.deadline.get_or_insert(peer.endpoint.connection.now().saturating_add(self.config.timeout));
+        }
+    }
+
     /// For transports: ends a connection because the way to its client is gone. An earlier reason stands.
     pub fn transport_ended(&mut self, id: ConnectionId, reason: DisconnectReason) {
         if let Some(peer) = find(&mut self.peers, id) {
@@ -157,6 +166,7 @@ impl Server {
     pub fn handle_packet(&mut self, now: Duration, id: ConnectionId, packet: &[u8]) -> Result<(), PacketError> {
         let peer = find(&mut self.peers, id).ok_or(PacketError::NoSuchConnection(id))?;
         let (endpoint, registry) = (&mut peer.endpoint, &self.replicator.world.registry);
+        endpoint.connection.expect_ticks(now);
         peer.packets += 1;
         let result = if peer.packets > self.config.max_packets_per_tick {
             Err(PacketError::TooManyPackets)
@@ -184,8 +194,8 @@ impl Server {
     /// The next event. A client can send only as many reliable blobs as are taken from here.
     pub fn poll_event(&mut self) -> Option<ServerEvent> {
         let event = self.events.pop_front()?;
-        if let ServerEvent::Blob { from, blob } = &event
-            && let Some(peer) = find(&mut self.peers, *from)
+        if let ServerEvent::Blob { sender, blob } = &event
+            && let Some(peer) = find(&mut self.peers, *sender)
         {
             peer.endpoint.receiver.release(blob.envelope.delivery, &blob.payload);
         }
@@ -225,6 +235,9 @@ impl Server {
         peer.packets = 0;
         peer.endpoint.tick(now, &self.replicator.world.registry);
         peer.settle(&mut self.replicator.connections[index]);
+        if peer.deadline.is_some_and(|deadline| peer.endpoint.sender.pending == 0 || now > deadline) {
+            peer.endpoint.connection.close(DisconnectReason::Closed);
+        }
         let Some(reason) = peer.endpoint.connection.closed() else { return };
         if std::mem::replace(&mut peer.lingered, true) || !peer.endpoint.connection.has_farewells() {
             let id = peer.id;
@@ -295,5 +308,8 @@ fn admit(mut blob: Delivered, peer: &mut Peer, replicator: &Replicator) -> Optio
     if !blob.payload.exports().is_empty() {
         blob.payload = blob.payload.withhold(|id| replicator.sees(from.index(), id));
     }
-    Some(ServerEvent::Blob { from, blob: to_blob(blob, kind, Some(from), Tick(world.clock.tick), &world.registry) })
+    Some(ServerEvent::Blob {
+        sender: from,
+        blob: to_blob(blob, kind, Some(from), Tick(world.clock.tick), &world.registry),
+    })
 }

@@ -31,6 +31,8 @@ pub(super) struct Peer {
     /// Packets read since the last tick.
     pub(super) packets: usize,
     pub(super) greeted: bool,
+    /// It is to end when its blobs have been delivered, or at this time.
+    pub(super) deadline: Option<Duration>,
     /// A tick has seen it closed, so the game has had its chance to send the farewells.
     pub(super) lingered: bool,
     /// Places in the queues for the snapshots that the next tick takes.
@@ -48,6 +50,7 @@ impl Peer {
             endpoint: Endpoint::new(Side::Server, config, now),
             packets: 0,
             greeted: false,
+            deadline: None,
             lingered: false,
             gates: Vec::new(),
             waits: Vec::new(),
@@ -58,7 +61,7 @@ impl Peer {
 
     #[inline]
     pub(super) fn is_open(&self) -> bool {
-        self.endpoint.connection.closed().is_none()
+        self.endpoint.connection.closed().is_none() && self.deadline.is_none()
     }
 
     /// Passes acknowledgements and losses on to the blobs and the objects.

@@ -101,7 +101,7 @@ fn dispatch(world: &mut World) {
     while let Some(event) = world.resource_mut::<NetServer>().server.poll_event() {
         match event {
             ServerEvent::Connected { id, .. } => _ = world.write_message(ClientConnected { client: client(world, id) }),
-            ServerEvent::Blob { from, blob, .. } => blobs::receive(world, client(world, from), &blob),
+            ServerEvent::Blob { sender, blob, .. } => blobs::receive(world, client(world, sender), &blob),
             ServerEvent::Disconnected { id, reason, .. } => end(world, id, reason),
             ServerEvent::Finding(finding) => log::warn!("{finding}"),
             _ => {}
