@@ -27,7 +27,7 @@ impl<T: Wire> NetValue for T {}
 /// If an integer is outside its range, or a collection over its limit.
 pub fn to_bytes<T: NetValue>(value: &T) -> Result<Vec<u8>, EncodeError> {
     // Most values fit at once; the first try measures the others.
-    let mut bytes = alloc::vec![0; T::WIRE_SIZE.max.div_ceil(8).min(256) as usize + 8];
+    let mut bytes = alloc::vec![0; const { T::WIRE_SIZE.window() }.unwrap_or(256)];
     loop {
         match encode_into(value, &mut bytes) {
             Ok(len) => {
@@ -54,6 +54,19 @@ pub fn to_bytes<T: NetValue>(value: &T) -> Result<Vec<u8>, EncodeError> {
 /// As [`to_bytes`], and if `buf` is too short.
 #[inline]
 pub fn encode_into<T: NetValue>(value: &T, buf: &mut [u8]) -> Result<usize, EncodeError> {
+    match const { T::WIRE_SIZE.window() } {
+        Some(window) if buf.len() >= window => encode(value, &mut buf[..window]),
+        _ => encode_apart(value, buf),
+    }
+}
+
+#[inline(never)]
+fn encode_apart<T: NetValue>(value: &T, buf: &mut [u8]) -> Result<usize, EncodeError> {
+    encode(value, buf)
+}
+
+#[inline(always)]
+fn encode<T: NetValue>(value: &T, buf: &mut [u8]) -> Result<usize, EncodeError> {
     let mut writer = BitWriter::new(buf);
     value.write_wire(&mut writer)?;
     writer.check_budget()?;

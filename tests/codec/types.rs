@@ -123,6 +123,14 @@ fn strings_and_collections_come_back() {
 }
 
 #[test]
+fn a_long_list_of_small_values_comes_back_from_any_bit_position() {
+    let mut rng = fastrand::Rng::with_seed(3);
+    let items: Vec<_> = (0..60).map(|_| (rng.u64(..), rng.bool().then(|| rng.u16(..)), rng.char(..))).collect();
+    let bits = items.iter().map(|item| round_trip(*item)).sum::<usize>();
+    assert_eq!(round_trip(items), 10 + bits);
+}
+
+#[test]
 fn equal_hash_maps_give_equal_bytes() {
     let build = || (0..100u32).map(|key| (key * 77, key)).collect::<HashMap<_, _>>();
     assert_eq!(netblob::to_bytes(&build()), netblob::to_bytes(&build()));

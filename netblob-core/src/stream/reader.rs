@@ -2,6 +2,7 @@
 
 use alloc::vec::Vec;
 use core::hint::cold_path;
+use core::mem::ManuallyDrop;
 
 use super::{CHUNK, MAX_DEPTH, VARINT_ORDER, allocation_budget, low_bits, short_word};
 use crate::error::{DecodeError, DecodeErrorKind};
@@ -252,6 +253,21 @@ impl<'a> BitReader<'a> {
     /// The imports consumed so far.
     pub(crate) fn imported(&self) -> &[Export] {
         self.imports.as_ref().map_or(&[], |imports| &imports[..self.imported])
+    }
+
+    /// Runs `read`, for a value without imports or nesting, on the next `len` bytes alone, if they are there. The
+    /// reader moves on only if it succeeds.
+    #[inline(always)]
+    pub(crate) fn in_window<T>(&mut self, len: usize, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        let at = self.position / 8;
+        if at + len > self.end / 8 {
+            return None;
+        }
+        let mut window = ManuallyDrop::new(Self::new(self.bytes.get(at..at + len)?));
+        window.position = self.position % 8;
+        let value = read(&mut window)?;
+        self.position = at * 8 + window.position;
+        Some(value)
     }
 
     /// The arguments that would make this reader again.

@@ -235,6 +235,17 @@ impl<'a> BitWriter<'a> {
         result
     }
 
+    /// Runs `write`, for a value without exports or nesting, on the next `len` bytes alone, if they are there.
+    #[inline(always)]
+    pub(crate) fn in_window<R>(&mut self, len: usize, write: impl FnOnce(&mut BitWriter<'_>) -> R) -> Option<R> {
+        let at = self.position / 8;
+        let buf = self.buf.get_mut(at..at + len)?;
+        let mut window = BitWriter { position: self.position % 8, partial: self.partial, ..BitWriter::new(buf) };
+        let result = write(&mut window);
+        (self.position, self.partial) = (at * 8 + window.position, window.partial);
+        Some(result)
+    }
+
     /// Refuses output that a decoder would refuse for its memory.
     #[inline(always)]
     pub(crate) fn check_budget(&self) -> Result<(), EncodeError> {

@@ -17,7 +17,7 @@ pub use field::BlobField;
 pub use keys::{Declares, Keys, Literal, MaxLen, Numeric, Params, Plain, Reaches, UnitQuaternion, UnitVector, check};
 pub(crate) use keys::{first_problem, or_stand_in, problem_of};
 pub(crate) use run::{encode_item, opaque_from_word, opaque_to_word, try_array};
-use run::{explain, is_bulky, read_apart, read_staged, write_apart};
+use run::{explain, is_bulky, read_apart, read_elements, read_staged, write_apart, write_element};
 pub use size::Size;
 pub use tag::{put_tag, take_tag, unknown_tag};
 
@@ -120,32 +120,16 @@ pub trait Wire<K = Plain, L = Plain>: Sized {
     /// Encodes the elements of a list.
     #[inline]
     fn put_wire_slice(items: &[Self], writer: &mut BitWriter<'_>) -> Put {
-        // A local writer stays in registers through the loop.
-        let mut local = core::mem::replace(writer, BitWriter::new(&mut []));
-        let mut result = Ok(());
         for item in items {
-            if let Err(error) = item.write_wire(&mut local) {
-                result = Err(error);
-                break;
-            }
+            write_element::<K, L, Self>(item, writer)?;
         }
-        *writer = local;
-        result
+        Ok(())
     }
 
     /// Decodes `len` elements of a list, whose memory is already charged to the budget.
     #[inline]
     fn take_wire_vec(len: usize, reader: &mut BitReader<'_>) -> Take<Vec<Self>> {
-        let mut items = Vec::new();
-        while items.len() < len {
-            // Room for no more than the input can back. The inner loop is then known never to grow the vector,
-            // which would cost it its registers.
-            items.reserve((len - items.len()).min(reader.remaining() + 1));
-            while items.len() < len && items.len() != items.capacity() {
-                items.push(Self::read_wire(reader)?);
-            }
-        }
-        Ok(items)
+        read_elements::<K, L, Self>(len, reader)
     }
 
     /// Fills the words that [`WIRE_KIND`](Self::WIRE_KIND) takes.

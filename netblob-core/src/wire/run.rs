@@ -1,8 +1,10 @@
 //! The ways to run a codec: through a stage, out of line, into a word or into a scratch buffer.
 
+use alloc::vec::Vec;
+
 use super::{Put, Take, Wire};
 use crate::error::{DecodeError, DecodeErrorKind};
-use crate::stream::{BitReader, BitWriter, Decoder, Fault, Scratch};
+use crate::stream::{BitReader, BitWriter, Decoder, Fault, Scratch, Unexplained};
 
 /// Whether `T` is a derived type so large that inlining it into every field would only grow the code.
 pub(super) const fn is_bulky<K, L, T: Wire<K, L>>() -> bool {
@@ -12,6 +14,21 @@ pub(super) const fn is_bulky<K, L, T: Wire<K, L>>() -> bool {
 #[inline(never)]
 pub(super) fn write_apart<K, L, T: Wire<K, L>>(value: &T, writer: &mut BitWriter<'_>) -> Put {
     value.write_wire(writer)
+}
+
+/// Writes an element of a list: in a window if it is small, unless the buffer is nearly full.
+#[inline(always)]
+pub(super) fn write_element<K, L, T: Wire<K, L>>(item: &T, writer: &mut BitWriter<'_>) -> Put {
+    let Some(window) = (const { T::WIRE_SIZE.window() }) else { return item.write_wire(writer) };
+    let quickly = writer.in_window(
+        window,
+        #[inline(always)]
+        |writer| item.write_wire(writer),
+    );
+    match quickly {
+        Some(result) => result,
+        None => write_apart::<K, L, T>(item, writer),
+    }
 }
 
 #[inline(never)]
@@ -25,6 +42,33 @@ pub(super) fn read_staged<K, L, T: Wire<K, L>, E: Fault>(reader: &mut BitReader<
     let value = T::take_wire(&mut decoder)?;
     decoder.finish()?;
     Ok(value)
+}
+
+/// Reads the elements of a list: each in a window if it is small, unless the input nearly ends or it is no value.
+#[inline]
+pub(super) fn read_elements<K, L, T: Wire<K, L>>(len: usize, reader: &mut BitReader<'_>) -> Take<Vec<T>> {
+    let mut items = Vec::new();
+    while items.len() < len {
+        // Room for no more than the input can back. The inner loop is then known never to grow the vector,
+        // which would cost it its registers.
+        items.reserve((len - items.len()).min(reader.remaining() + 1));
+        while items.len() < len && items.len() != items.capacity() {
+            let Some(window) = (const { T::WIRE_SIZE.window() }) else {
+                items.push(T::read_wire(reader)?);
+                continue;
+            };
+            let quickly = reader.in_window(
+                window,
+                #[inline(always)]
+                |reader| read_staged::<K, L, T, Unexplained>(reader).ok(),
+            );
+            match quickly {
+                Some(item) => items.push(item),
+                None => items.push(read_apart::<K, L, T, DecodeError>(reader)?),
+            }
+        }
+    }
+    Ok(items)
 }
 
 /// Why no `T` starts at `start`. It takes the reader's input, so that the reader itself can stay in registers.

@@ -38,6 +38,12 @@ impl Size {
         self.min == self.max
     }
 
+    /// For a small value: how many bytes hold every load or store of it, wherever in a byte it starts. Coding it
+    /// in a slice of this constant length needs no bounds checks.
+    pub(crate) const fn window(self) -> Option<usize> {
+        if self.max <= 1024 { Some((self.max as usize).div_ceil(8) + 8) } else { None }
+    }
+
     /// Fields, one after another.
     pub const fn fields(mut fields: &[Self]) -> Self {
         let mut sum = Self::exactly(0);
