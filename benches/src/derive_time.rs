@@ -12,7 +12,7 @@ use crate::report::{Table, figure};
 use crate::timing::{median, time};
 
 const STRUCTS: usize = 200;
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 3;
 
 /// Each field's type and its keys, where `#` becomes the struct's number, so that no two structs are alike.
 const FIELDS: [(&str, &str); 12] = [

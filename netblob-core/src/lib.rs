@@ -62,7 +62,7 @@ pub mod __generated {
     pub use core::fmt;
     pub use core::option::Option::{self, None, Some};
     pub use core::primitive::{bool, f32, f64, i128, isize, str, u64};
-    pub use core::result::Result::{self, Ok};
+    pub use core::result::Result::{self, Err, Ok};
 
     pub use crate::blob::{NetBlob, Route};
     pub use crate::error::EncodeError;

@@ -6,6 +6,7 @@ use syn::{Data, Ident};
 
 use super::bounds::Header;
 use super::encoding::{type_number, wire};
+use super::propagate;
 use crate::ast::{Field, Input, Variant};
 
 pub(super) fn expand(input: &Input<'_>, header: &Header) -> TokenStream {
@@ -81,14 +82,16 @@ fn of_fields(
     unique: impl Fn(&Field<'_>) -> TokenStream,
 ) -> Codec {
     let wires: Vec<_> = variant.sent().map(|field| wire(input, field)).collect();
-    let sites: Vec<_> = variant.sent().map(|field| &field.site).collect();
+    let calls = || variant.sent().zip(&wires).map(|(field, wire)| (wire, shared(field), &field.site));
+    let puts = calls().map(|(wire, value, site)| propagate(&quote!(#wire::put_wire_field(#value, __encoder, #site))));
+    let takes = calls().map(|(wire, _, site)| propagate(&quote!(#wire::take_wire_field(__decoder, #site))));
     let members = variant.sent().map(|field| &field.member);
     let (shared, unique): (Vec<_>, Vec<_>) = variant.sent().map(|field| (shared(field), unique(field))).unzip();
     let (path, skipped) = (path(variant), variant.skipped_defaults());
     Codec {
         size: quote!(__netblob::Size::fields(&[#(#wires::WIRE_SIZE),*])),
-        put: quote!(#(#wires::put_wire_field(#shared, __encoder, #sites)?;)*),
-        take: quote!(#path { #(#members: #wires::take_wire_field(__decoder, #sites)?,)* #skipped }),
+        put: quote!(#(#puts;)*),
+        take: quote!(#path { #(#members: #takes,)* #skipped }),
         describe: quote!(&[#(#wires::describe_wire),*]),
         round: quote!(#(#wires::round_wire(#unique);)*),
         saturates: quote!(false #(|| #wires::saturates_wire(#shared))*),

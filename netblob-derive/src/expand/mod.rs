@@ -42,6 +42,16 @@ pub(crate) fn expand(input: &Input<'_>) -> TokenStream {
     }
 }
 
+/// `result?` for a function with the same error type. The compiler checks this much faster.
+fn propagate(result: &TokenStream) -> TokenStream {
+    quote! {
+        match #result {
+            __netblob::Ok(__value) => __value,
+            __netblob::Err(__error) => return __netblob::Err(__error),
+        }
+    }
+}
+
 /// The path of the module that holds all that generated code names.
 fn generated(input: &Input<'_>) -> TokenStream {
     match input.keys.value("crate") {

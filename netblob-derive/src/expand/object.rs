@@ -6,6 +6,7 @@ use quote::{format_ident, quote};
 use super::bounds::Header;
 use super::change::Change;
 use super::encoding::{check, encoding, wire};
+use super::propagate;
 use crate::ast::{Field, Input};
 
 pub(super) fn expand(input: &Input<'_>, header: &Header, change: &Change<'_>) -> TokenStream {
@@ -108,7 +109,8 @@ impl Steps {
             false => quote!(__netblob::None),
         };
         let notify = notify(field);
-        let mut apply = quote!(#wire::apply_wire_field(&mut self.#member, __source, #site, #hidden, #notify)?);
+        let mut apply =
+            propagate(&quote!(#wire::apply_wire_field(&mut self.#member, __source, #site, #hidden, #notify)));
         if field.keys.has("notify") {
             let variant = change.variant(field);
             apply = quote!(if let __netblob::Some(__old) = #apply { __report(#variant { old: __old }); });
@@ -118,11 +120,13 @@ impl Steps {
             let encoding = encoding.unwrap_or_else(|| quote!(__netblob::Plain));
             quote!(<#ty as __netblob::Blend<#encoding>>::blend(&mut self.#member, &__to.#member, __t);)
         });
+        let capture = propagate(&quote!(#wire::capture_wire_field(&self.#member, __capture, #site)));
+        let restore = propagate(&quote!(#wire::restore_wire_field(__source, #site, #hidden)));
         let rules = rules(input, field);
         Self {
             entry: quote!(__netblob::Entry::field(#site, #wire::WIRE_KIND, #wire::describe_wire) #rules,),
-            capture: quote!(#wire::capture_wire_field(&self.#member, __capture, #site)?;),
-            restore: quote!(#member: #wire::restore_wire_field(__source, #site, #hidden)?,),
+            capture: quote!(#capture;),
+            restore: quote!(#member: #restore,),
             apply: quote!(#apply;),
             blend: blend.unwrap_or_default(),
             audit: quote!(__netblob::Audit::field(__audit, #wire::saturates_wire(&self.#member));),
