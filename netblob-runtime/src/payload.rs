@@ -47,7 +47,7 @@ impl Payload {
         Self::Shared(Arc::new(Shared { bits, exports, size }))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn from_scratch(scratch: &Scratch) -> Self {
         let (source, bit_len) = (scratch.bytes(), scratch.bit_len());
         if source.len() > INLINE_BYTES || !scratch.exports().is_empty() {

@@ -49,7 +49,7 @@ pub(crate) fn read_choice(r: &mut BitReader<'_>, count: usize, what: &'static st
 }
 
 #[inline]
-pub(crate) fn choice_bits(count: usize) -> u32 {
+fn choice_bits(count: usize) -> u32 {
     usize::BITS - count.saturating_sub(1).leading_zeros()
 }
 

@@ -10,13 +10,12 @@ use anyhow::{Result, bail, ensure};
 use self::{ours::Netblob, peer::Renet};
 use crate::{
     report::{Table, figure},
-    timing::{cpu_time, interleave, median},
+    timing::{interleave, median, time},
     wire::{Network, Packets, TICK},
 };
 
 const ROUND_TRIP: Duration = Duration::from_millis(100);
 const MESSAGES_PER_TICK: usize = 100;
-const TICKS_PER_ROUND: usize = 10;
 const BROADCAST_CLIENTS: usize = 100;
 const BYTES_PER_TICK: usize = 60_000;
 const LARGE_BYTES: usize = 1 << 20;
@@ -35,8 +34,8 @@ trait Contender {
 }
 
 pub fn run() -> Result<()> {
-    let single = small_messages(1, 301, |spent| spent.server + spent.clients)?;
-    let broadcast = small_messages(BROADCAST_CLIENTS, 15, |spent| spent.server)?;
+    let single = small_messages(1, 3001, |spent| spent.server + spent.clients)?;
+    let broadcast = small_messages(BROADCAST_CLIENTS, 201, |spent| spent.server)?;
     let large = [
         large_message(|| Netblob::new(1))?,
         large_message(|| Renet::new(1, peer::DEFAULT_RESEND))?,
@@ -78,7 +77,7 @@ fn small_messages(clients: usize, rounds: usize, counted: fn(Spent) -> Duration)
     let mut ours = Run::new(Netblob::new(clients), clients, 0.0, 0);
     let mut peer = Run::new(Renet::new(clients, peer::DEFAULT_RESEND), clients, 0.0, 0);
     let times = interleave(rounds, &mut [&mut || counted(ours.round()), &mut || counted(peer.round())]);
-    let per_round = (TICKS_PER_ROUND * MESSAGES_PER_TICK * clients) as f64;
+    let per_round = (MESSAGES_PER_TICK * clients) as f64;
     let small = |time: Duration, overhead| Small { nanos: time.as_nanos() as f64 / per_round, overhead };
     Ok([small(times[0], ours.overhead()?), small(times[1], peer.overhead()?)])
 }
@@ -136,18 +135,16 @@ impl<C: Contender> Run<C> {
     fn round(&mut self) -> Spent {
         let mut spent = Spent::default();
         let mut messages = [Message::default(); MESSAGES_PER_TICK];
-        for _ in 0..TICKS_PER_ROUND {
-            self.rng.fill(messages.as_flattened_mut());
-            self.sent.extend_from_slice(messages.as_flattened());
-            self.tick(&messages, &mut spent);
-        }
+        self.rng.fill(messages.as_flattened_mut());
+        self.sent.extend_from_slice(messages.as_flattened());
+        self.tick(&messages, &mut spent);
         spent
     }
 
     fn tick(&mut self, messages: &[Message], spent: &mut Spent) {
         self.now += TICK;
         let inbox = self.network.up.receive(self.now);
-        spent.server += cpu_time(|| {
+        spent.server += time(|| {
             self.contender.broadcast(messages);
             self.contender.run_server(&inbox, &mut self.outbox);
         });
@@ -161,7 +158,7 @@ impl<C: Contender> Run<C> {
             received.resize(len + 2 * size_of_val(messages), 0);
             received.truncate(len);
         }
-        spent.clients += cpu_time(|| self.contender.run_clients(&inbox, &mut self.outbox, &mut self.received));
+        spent.clients += time(|| self.contender.run_clients(&inbox, &mut self.outbox, &mut self.received));
         self.network.up.send(self.now, &mut self.outbox);
     }
 

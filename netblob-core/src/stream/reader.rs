@@ -229,6 +229,7 @@ impl<'a> BitReader<'a> {
 
     /// From here on, references and names come from `imports` rather than from the bits.
     #[doc(hidden)]
+    #[inline]
     pub fn set_imports(&mut self, imports: Vec<Export>) {
         (self.imports, self.imported) = (Some(imports), 0);
     }

@@ -36,7 +36,7 @@ impl Batch {
         self.channel != blob.channel || self.blobs.len() == MAX_BLOBS
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push(&mut self, blob: &Outgoing, payload: Payload) {
         self.channel = blob.channel;
         self.cost += payload.size() + OVERHEAD;

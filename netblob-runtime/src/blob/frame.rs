@@ -122,20 +122,50 @@ impl fmt::Display for Head {
 
 #[inline]
 pub(super) fn write_whole(w: &mut BitWriter<'_>, index: u32, types: usize, payload: &Payload, exporter: &mut Exporter) {
-    wire::write_choice(w, index as usize, types);
-    w.write_golomb(payload.bit_len() as u64, 7);
+    write_kind(w, index, types, payload.bit_len());
     let exports = payload.exports();
     wire::write_option(w, (!exports.is_empty()).then_some(exports), |w, exports| exporter.write(w, exports));
     payload.write(w);
 }
 
-/// Goes on with a frame: the bit that says so, and a `whole` that has no exports.
+/// What precedes the bits of a blob without exports that goes on with a frame. Blobs of one type and size often come
+/// in a row, and then it is written and recognized as one number.
+#[derive(Clone, Copy)]
+pub(super) struct Lead {
+    pub(super) index: u32,
+    pub(super) bit_len: usize,
+    bits: u64,
+    count: u32,
+}
+
+impl Lead {
+    /// For an inline payload, whose length is short enough for the lead to fit a word.
+    pub(super) fn new(index: u32, types: usize, bit_len: usize) -> Self {
+        let mut word = [0; 16];
+        let mut w = BitWriter::new(&mut word);
+        w.write_bool(true);
+        write_kind(&mut w, index, types, bit_len);
+        w.write_bool(false);
+        let count = w.bit_len() as u32;
+        Self { index, bit_len, bits: u128::from_le_bytes(word) as u64, count }
+    }
+
+    #[inline(always)]
+    pub(super) fn write(self, w: &mut BitWriter<'_>) {
+        w.write_bits(self.bits, self.count);
+    }
+
+    /// Passes it if it comes next.
+    #[inline(always)]
+    pub(super) fn skip(self, r: &mut BitReader<'_>) -> bool {
+        (r.peek() ^ self.bits).trailing_zeros() >= self.count && r.skip_bits(self.count as usize).is_ok()
+    }
+}
+
 #[inline(always)]
-pub(super) fn write_follower(w: &mut BitWriter<'_>, index: u32, types: usize, payload: &Payload) {
-    w.write_bits(u64::from(index) << 1 | 1, 1 + wire::choice_bits(types));
-    w.write_golomb(payload.bit_len() as u64, 7);
-    w.write_bool(false);
-    payload.write(w);
+fn write_kind(w: &mut BitWriter<'_>, index: u32, types: usize, bit_len: usize) {
+    wire::write_choice(w, index as usize, types);
+    w.write_golomb(bit_len as u64, 7);
 }
 
 #[inline(always)]

@@ -22,7 +22,7 @@ pub(crate) struct Outgoing {
 }
 
 impl Outgoing {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new<T: NetBlob>(registry: &Registry, limits: &Limits, options: SendOptions) -> Result<Self, Error> {
         let index = registry.blob_index::<T>()?;
         let declared = &registry.blobs[index];
@@ -40,7 +40,7 @@ impl Outgoing {
     }
 
     /// Serializes a blob. The flag says whether its codec asked for the connection, so that the bits cannot be shared.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn encode<T: NetBlob>(
         blob: &T,
         connection: Option<ConnectionId>,

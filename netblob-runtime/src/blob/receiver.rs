@@ -7,7 +7,7 @@ use std::time::Duration;
 use netblob_core::{BitReader, Delivery};
 
 use super::assembly::Assembly;
-use super::frame::{self, CREDIT_BITS, Content, Head, Part};
+use super::frame::{self, CREDIT_BITS, Content, Head, Lead, Part};
 use super::limits::{Limits, OVERHEAD};
 use super::message::Progress;
 use super::options::Target;
@@ -108,26 +108,47 @@ impl Receiver {
         let types = registry.blobs.len();
         while r.read_bool()? {
             let is_part = r.read_bool()?;
-            let mut head = Head::read(r, self.sequence.expected())?;
+            let head = Head::read(r, self.sequence.expected())?;
             if is_part {
                 let part = Part::read(r, head.delivery, types)?;
                 self.stage_part(r, head, part)?;
                 continue;
             }
-            loop {
-                let (index, payload) = frame::read_whole(r, types, importer, &mut self.trail)?;
-                self.trail.mark(r, || {
-                    let repeated = head.delivery == Delivery::Reliable && !self.sequence.is_awaited(head.number);
-                    Step::Whole { head: head.to_string(), index, payload: payload.clone(), repeated }
-                });
-                self.staged.push((head, Piece::Whole(index, payload)));
-                if !r.read_bool()? {
-                    break;
-                }
-                head = head.successor();
-            }
+            self.stage_wholes(r, head, types, importer)?;
         }
         Ok(credit)
+    }
+
+    fn stage_wholes(
+        &mut self,
+        r: &mut BitReader<'_>,
+        mut head: Head,
+        types: usize,
+        importer: &mut Importer,
+    ) -> Parsed<()> {
+        loop {
+            let (index, payload) = frame::read_whole(r, types, importer, &mut self.trail)?;
+            let lead = matches!(payload, Payload::Inline { .. }).then(|| Lead::new(index, types, payload.bit_len()));
+            self.stage_whole(r, &mut head, index, payload);
+            while let Some(lead) = lead.filter(|lead| lead.skip(r)) {
+                let payload = Payload::read(r, lead.bit_len as u64, Vec::new())?;
+                self.stage_whole(r, &mut head, index, payload);
+            }
+            if !r.read_bool()? {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Moves `head` on to the next blob of the frame.
+    #[inline(always)]
+    fn stage_whole(&mut self, r: &BitReader<'_>, head: &mut Head, index: u32, payload: Payload) {
+        self.trail.mark(r, || {
+            let repeated = head.delivery == Delivery::Reliable && !self.sequence.is_awaited(head.number);
+            Step::Whole { head: head.to_string(), index, payload: payload.clone(), repeated }
+        });
+        self.staged.push((*head, Piece::Whole(index, payload)));
+        *head = head.successor();
     }
 
     fn stage_part(&mut self, r: &mut BitReader<'_>, head: Head, part: Part) -> Parsed<()> {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use netblob_core::Delivery;
 
-use super::frame::{self, BLOCK, CREDIT_BITS, Content, Head, MAX_SPAN, Part};
+use super::frame::{self, BLOCK, CREDIT_BITS, Content, Head, Lead, MAX_SPAN, Part};
 use super::limits::WINDOW;
 use super::queue::{Entry, Queue, Stage};
 use super::sender::{Carried, Sender};
@@ -238,7 +238,8 @@ impl Sender {
     /// It sends what [`Self::write_next`] would, but checks the limits once for the run, and stops short of each.
     #[inline(never)]
     fn extend_run(&mut self, at: u32, section: &mut Section<'_, '_>, turn_end: usize) {
-        let mut credit = self.credit_left(0);
+        let granted = self.credit_left(0);
+        let mut credit = granted;
         let window = (WINDOW - self.unacknowledged) as u64;
         let numbers = window.min(MAX_SPAN - (self.next_number - self.oldest_number));
         let queue = &mut self.queues[at as usize];
@@ -249,7 +250,7 @@ impl Sender {
         let Section { packet, types, .. } = section;
         let threshold = self.split_reliable.min(packet.size.saturating_sub(HEADERS));
         let end = turn_end.min(packet.w.bit_len() + packet.room().min(packet.allowance()));
-        let start = queue.cursor;
+        let (start, mut lead) = (queue.cursor, Lead::new(0, *types, 0));
         for entry in queue.range_mut(start..queue.released.min(start + numbers)) {
             let (Content::Blob(index), Payload::Inline { .. }) = (entry.content, &entry.payload) else { break };
             let is_alike = entry.stage == Stage::Unsent && entry.is_reliable() && entry.head.target == head.target;
@@ -258,17 +259,21 @@ impl Sender {
             if !(is_alike && is_whole && fits) || entry.cost() as u64 > credit {
                 break;
             }
-            frame::write_follower(&mut packet.w, index, *types, &entry.payload);
+            if (lead.index, lead.bit_len) != (index, entry.payload.bit_len()) {
+                lead = Lead::new(index, *types, entry.payload.bit_len());
+            }
+            lead.write(&mut packet.w);
+            entry.payload.write(&mut packet.w);
             (entry.head.number, entry.head.after, entry.stage) = (head.number, head.after, Stage::Started);
             credit -= entry.cost() as u64;
-            self.credit_spent += entry.cost() as u64;
-            head = head.successor();
+            (head.number, head.after) = (head.number + 1, Some(head.number));
         }
         let count = head.number - self.next_number;
         if count > 0 {
             record_whole(&mut self.journal, at, start..start + count);
             (queue.cursor, queue.last_reliable) = (start + count, head.after);
             self.unacknowledged += count as usize;
+            self.credit_spent += granted - credit;
             (self.next_number, section.run) = (head.number, Some(head));
         }
     }
