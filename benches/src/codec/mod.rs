@@ -13,7 +13,7 @@ use anyhow::ensure;
 use self::contenders::{Bitcode, Contender, Naia, Netblob, Postcard, Quantizing, Raw, Wincode};
 use self::player::Player;
 use crate::report::{Table, figure};
-use crate::timing::{Round, interleave, time};
+use crate::timing::{Round, cpu_time, interleave};
 
 const VALUES: usize = 16_000;
 const BATCH: usize = 1_000;
@@ -96,7 +96,7 @@ fn enter<'a, C: Contender + 'a>(
 
     let bytes = [&singles, &packed].map(|all| all.iter().map(Vec::len).sum::<usize>() as f64 / VALUES as f64);
     let single_job = move || {
-        time(|| {
+        cpu_time(|| {
             for player in batches.iter().flatten() {
                 black_box(single.encode(player));
             }
@@ -106,7 +106,7 @@ fn enter<'a, C: Contender + 'a>(
         })
     };
     let batch_job = move || {
-        time(|| {
+        cpu_time(|| {
             for players in batches {
                 black_box(batch.encode_batch(players));
             }
