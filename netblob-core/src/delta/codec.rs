@@ -64,7 +64,7 @@ impl<T: Replicated> DeltaCodec<T> {
             Place::Shared(cell) => self.old.shared[cell] != self.new.shared[cell],
         }));
         self.scratch.encode::<EncodeError>(None, |w| {
-            write_update(&self.plan, &self.changed, Some(&self.old), &self.new, w, &mut |_, _| {});
+            write_update(&self.plan, &self.changed, Some(&self.old), &self.new, w);
             Ok(())
         })?;
         Ok(self.scratch.bytes())

@@ -14,28 +14,20 @@ use crate::state::{MAX_LANES, Plan, State, write_word};
 use crate::stream::BitWriter;
 
 /// Writes `mask`, then the fields of `new` that it selects: as differences from `base`, or in full
-/// without one. `seen` gets each field's handle and bits.
+/// without one.
 ///
 /// Nothing is read from either state but those fields and their rates, so hidden values leave no trace.
-pub fn write_update(
-    plan: &Plan,
-    mask: &BitSlice,
-    base: Option<&State>,
-    new: &State,
-    w: &mut BitWriter<'_>,
-    seen: &mut impl FnMut(usize, usize),
-) {
+pub fn write_update(plan: &Plan, mask: &BitSlice, base: Option<&State>, new: &State, w: &mut BitWriter<'_>) {
     let table = plan.delta();
     let mask = Mask::new(mask, table.fields.len());
     mask.write(w);
     for handle in mask.handles() {
-        let (field, start) = (&table.fields[handle], w.bit_len());
+        let field = &table.fields[handle];
         match base {
             None => write_full(field, new, w),
-            Some(_) if field.predicted => continue,
+            Some(_) if field.predicted => {}
             Some(base) => write_change(field, base, new, &mut [0; MAX_LANES], w),
         }
-        seen(handle, w.bit_len() - start);
     }
 
     let mut predictions = table.predictions(mask).peekable();
@@ -45,10 +37,9 @@ pub fn write_update(
     let elapsed = fit_elapsed(table, mask, base, new);
     elapsed.write(w);
     for prediction in predictions {
-        let (field, start) = (&table.fields[prediction.handle], w.bit_len());
+        let field = &table.fields[prediction.handle];
         let mut steps = prediction.rates(mask, base, new).advance(elapsed);
         write_change(field, base, new, &mut steps, w);
-        seen(prediction.handle, w.bit_len() - start);
     }
 }
 

@@ -9,6 +9,7 @@ mod message;
 mod options;
 mod queue;
 mod receiver;
+mod section;
 mod sender;
 mod sequence;
 mod split;

@@ -4,12 +4,13 @@ use std::ops::Range;
 
 use netblob_core::Delivery;
 
-use super::frame::{self, BLOCK, CREDIT_BITS, Content, Head, Lead, MAX_SPAN, Part};
+use super::frame::{CREDIT_BITS, Content, Head, Lead, MAX_SPAN};
 use super::limits::WINDOW;
 use super::queue::{Entry, Queue, Stage};
+use super::section::Section;
 use super::sender::{Carried, Sender};
 use super::split::Split;
-use crate::connection::Packet;
+use crate::connection::{Journal, Packet};
 use crate::exports::Exporter;
 use crate::payload::Payload;
 use crate::wire;
@@ -23,90 +24,9 @@ const HEADERS: usize = 128;
 /// The most bits that an inline blob takes in an open frame, beside its own.
 const WHOLE_HEAD_BITS: usize = 48;
 
-/// A shorter part is not worth its head, unless it is all that is left.
-const MIN_BLOCKS: usize = 4;
-
 /// With more queues than this, a split blob that will not be resent is finished in one turn. Otherwise the receiver
 /// would have more of them open than it keeps.
 const INTERLEAVED: usize = 8;
-
-/// The blob section of the packet being written.
-struct Section<'a, 'b> {
-    packet: &'a mut Packet<'b>,
-    exporter: &'a mut Exporter,
-    types: usize,
-    /// The head that the next blob must have to join the open frame.
-    run: Option<Head>,
-}
-
-impl Section<'_, '_> {
-    #[inline]
-    fn begin_frame(&mut self, head: Head, is_part: bool) {
-        if self.run.is_some() {
-            self.packet.w.write_bool(false);
-        }
-        self.packet.w.write_bool(true);
-        self.packet.w.write_bool(is_part);
-        head.write(&mut self.packet.w);
-    }
-
-    /// Writes a blob, or nothing if it does not fit.
-    #[inline]
-    fn whole(&mut self, entry: &Entry) -> bool {
-        let Content::Blob(index) = entry.content else { return false };
-        let marks = (self.packet.w.mark(), self.exporter.journal.mark());
-        if self.run == Some(entry.head) {
-            self.packet.w.write_bool(true);
-        } else {
-            self.begin_frame(entry.head, false);
-        }
-        frame::write_whole(&mut self.packet.w, index, self.types, &entry.payload, self.exporter);
-        if !self.packet.fits() {
-            self.packet.w.rollback(marks.0);
-            self.exporter.journal.rollback(marks.1);
-            return false;
-        }
-        self.packet.has_content = true;
-        self.run = Some(entry.head.successor());
-        true
-    }
-
-    /// Writes as many of the blocks as there is room and budget for, and returns which.
-    fn part(&mut self, entry: &Entry, wanted: Range<usize>) -> Option<Range<usize>> {
-        let split = entry.split.as_ref()?;
-        let mut part =
-            Part { transfer: split.transfer, content: entry.content, total: split.acked.total, blocks: wanted };
-        let start = self.packet.w.mark();
-        self.begin_frame(entry.head, true);
-        let after_head = self.packet.w.mark();
-        // Written once to learn its length, which can only shrink with the part.
-        part.write(&mut self.packet.w, entry.head.delivery, self.types);
-        let affordable = (self.packet.allowance() / (8 * BLOCK)).max(2 * MIN_BLOCKS);
-        let count = part.blocks.len().min(self.packet.room() / (8 * BLOCK)).min(affordable);
-        if count < MIN_BLOCKS.min(part.blocks.len()) {
-            self.packet.w.rollback(start);
-            return None;
-        }
-        self.packet.w.rollback(after_head);
-        part.blocks.end = part.blocks.start + count;
-        part.write(&mut self.packet.w, entry.head.delivery, self.types);
-        split.write(&mut self.packet.w, &entry.payload, part.bytes());
-        self.packet.has_content = true;
-        self.run = None;
-        Some(part.blocks)
-    }
-
-    /// Writes a blob, or its next part, for the first time. Says whether that was the last of it, if anything fitted.
-    #[inline]
-    fn advance(&mut self, entry: &mut Entry, mut on_part: impl FnMut(Range<usize>)) -> Option<bool> {
-        let Some(split) = &entry.split else { return self.whole(entry).then_some(true) };
-        let last = split.acked.len();
-        let written = self.part(entry, split.next..last)?;
-        entry.split.as_mut()?.next = written.end;
-        on_part(written.clone());
-        Some(written.end == last)
-    }
-}
 
 impl Sender {
     #[inline]
@@ -393,7 +313,7 @@ fn unsettled(queue: &mut Queue, position: u64) -> Option<&Entry> {
 }
 
 #[inline]
-fn record_whole(journal: &mut crate::connection::Journal<Carried>, at: u32, new: Range<u64>) {
+fn record_whole(journal: &mut Journal<Carried>, at: u32, new: Range<u64>) {
     match journal.last_mut() {
         Some(Carried::Whole { queue, positions }) if *queue == at && positions.end == new.start => {
             positions.end = new.end

@@ -152,14 +152,7 @@ impl Job<'_> {
                 self.store.history.rewind(shadow.touches[handle], self.key.acked, place, self.base)?;
             }
         }
-        internal::write_update(
-            &kind.plan,
-            self.mask,
-            differences.then_some(self.base),
-            &shadow.state,
-            w,
-            &mut |_, _| {},
-        );
+        internal::write_update(&kind.plan, self.mask, differences.then_some(self.base), &shadow.state, w);
         if kind.interpolates
             && let Some(motion) = self.motion(shadow, &kind.plan)
         {
