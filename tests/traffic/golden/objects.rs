@@ -171,3 +171,16 @@ fn a_snapshot_ahead_of_a_keyed_attachment() {
         head.note(9).is("0").is("0 1"),
     );
 }
+
+#[test]
+fn a_spawn_or_a_new_view_that_lacks_a_shown_field_ends_the_connection() {
+    let broken = Err(netblob::Violation::BrokenObject.into());
+    let mut pair = Pair::connected(Config::default());
+    let spawn = Bits::first_packet().is("0").first_record().spawn(0, 0).is("0").is("0 0").end();
+    assert_eq!(pair.client.handle_packet(pair.now, &spawn.padded()), broken);
+    assert_eq!(pair.client.objects().count(), 0);
+
+    let (mut pair, _) = holding_lamp();
+    let view = Bits::second_packet(2).is(SYNCED).first_record().is("0 0 0 0").is("1").eg(0b100, 0);
+    assert_eq!(pair.client.handle_packet(pair.now, &view.is("0").is("0 0").end().padded()), broken);
+}

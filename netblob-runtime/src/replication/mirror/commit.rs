@@ -114,6 +114,7 @@ impl Mirror {
             return Err(BROKEN);
         }
         if update.baseline.is_none() || piece.id != root {
+            require_values(&kind.plan, Some(old.view), update.view, piece)?;
             reconcile(&kind.plan, old, update.view, piece);
         }
         object.timeline.push(clock, update.view, std::mem::take(&mut piece.state), piece.motion);
@@ -143,6 +144,7 @@ impl Mirror {
         registry: &Registry,
     ) -> Result<(), DisconnectReason> {
         let id = piece.id;
+        require_values(&registry.objects[piece.kind].plan, None, update.view, piece)?;
         let despawns_unpolled = match self.objects.get(&id) {
             Some(dead) => dead.despawns_unpolled,
             None if self.objects.len() < self.capacity => 0,
@@ -195,6 +197,13 @@ impl Mirror {
         }
         Ok(&mut self.slots[local as usize])
     }
+}
+
+/// A field that comes into view must come with its value, or the object could not be read.
+fn require_values(plan: &Plan, old: Option<View>, view: View, piece: &Piece) -> Result<(), DisconnectReason> {
+    let appears = |condition| view.shows(condition) && old.is_none_or(|old| !old.shows(condition));
+    let lacking = plan.fields().iter().zip(&piece.mask).any(|(field, sent)| appears(field.condition) && !*sent);
+    if lacking { Err(BROKEN) } else { Ok(()) }
 }
 
 /// Settles what an update that may be absolute leaves open. A field that it hides counts as arrived. A field that
