@@ -49,7 +49,7 @@ pub mod internal {
     pub use crate::state::{
         Encoded, Kind, MASK_WORD, MAX_LANES, Number, Place, Plan, PlanField, Shared, Skip, State, read_word, write_word,
     };
-    pub use crate::stream::{Scratch, bits_for, low_bits, unzigzag, zigzag};
+    pub use crate::stream::{Code, Scratch, bits_for, low_bits, unzigzag, zigzag};
 }
 
 /// Everything that generated code names, so that a user's own names never get in its way.

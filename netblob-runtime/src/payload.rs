@@ -58,6 +58,16 @@ impl Payload {
         Self::Inline { bit_len: bit_len as u16, bytes: Words(bytes) }
     }
 
+    /// What `write` writes, which must be short enough.
+    #[inline(always)]
+    pub(crate) fn inline(write: impl FnOnce(&mut BitWriter<'_>)) -> Self {
+        let mut bytes = [0; INLINE_BYTES];
+        let mut w = BitWriter::new(&mut bytes);
+        write(&mut w);
+        debug_assert!(w.fits());
+        Self::Inline { bit_len: w.bit_len() as u16, bytes: Words(bytes) }
+    }
+
     #[inline(always)]
     pub(crate) fn read(r: &mut BitReader<'_>, bit_len: u64, exports: Vec<Export>) -> Parsed<Self> {
         if bit_len > r.remaining() as u64 {
@@ -84,17 +94,6 @@ impl Payload {
         match self {
             Self::Inline { bit_len, bytes: Words(bytes) } => w.write_bit_run(bytes, usize::from(*bit_len)),
             Self::Shared(shared) => w.write_bit_run(shared.bits.as_bytes(), shared.bits.bit_len()),
-        }
-    }
-
-    /// The bits as a number, if they are inline and at most `max_bits`, which is at most 64.
-    #[inline(always)]
-    pub(crate) fn short(&self, max_bits: u16) -> Option<u64> {
-        match self {
-            Self::Inline { bit_len, bytes } if *bit_len <= max_bits => {
-                bytes.0.first_chunk().copied().map(u64::from_le_bytes)
-            }
-            _ => None,
         }
     }
 

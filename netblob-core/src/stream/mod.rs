@@ -1,10 +1,12 @@
 //! Bit streams. Bits fill each byte from its lowest; the last byte is padded with zeros.
 
+mod code;
 mod reader;
 mod scratch;
 mod stage;
 mod writer;
 
+pub use code::Code;
 pub use reader::BitReader;
 pub use scratch::Scratch;
 pub(crate) use stage::Unexplained;

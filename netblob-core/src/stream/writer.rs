@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use super::{CHUNK, MAX_DEPTH, VARINT_ORDER, allocation_budget, bits_for, low_bits, short_word};
+use super::{CHUNK, Code, MAX_DEPTH, VARINT_ORDER, allocation_budget, bits_for, low_bits, short_word};
 use crate::error::{EncodeError, EncodeErrorKind};
 use crate::export::Export;
 use crate::ids::ConnectionId;
@@ -136,19 +136,18 @@ impl<'a> BitWriter<'a> {
     #[inline(always)]
     pub fn write_golomb(&mut self, value: u64, order: u32) {
         assert!(order < 64, "the order of an exp-Golomb code is at most 63");
-        let (biased, carry) = value.overflowing_add(1 << order);
-        let width = if carry { 64 } else { (biased | 1).ilog2() };
-        let zeros = width - order;
-        if zeros + width < CHUNK {
-            self.put(((biased ^ 1 << width) << 1 | 1) << zeros, zeros + 1 + width);
+        if value < 1 << 26 && order <= 26 {
+            Code::golomb(value, order).write(self);
         } else {
-            self.write_long_golomb(biased, zeros, width);
+            self.write_long_golomb(value, order);
         }
     }
 
     #[cold]
-    fn write_long_golomb(&mut self, biased: u64, zeros: u32, width: u32) {
-        self.write_bits(0, zeros);
+    fn write_long_golomb(&mut self, value: u64, order: u32) {
+        let (biased, carry) = value.overflowing_add(1 << order);
+        let width = if carry { 64 } else { biased.ilog2() };
+        self.write_bits(0, width - order);
         self.write_bool(true);
         self.write_bits(biased, width);
     }

@@ -24,7 +24,10 @@ impl<T> Journal<T> {
     }
 
     #[inline]
-    pub(crate) fn extend(&mut self, items: impl Iterator<Item = T>) {
+    pub(crate) fn extend(&mut self, items: &[T])
+    where
+        T: Copy,
+    {
         self.items.extend(items);
     }
 
@@ -59,11 +62,17 @@ impl<T> Journal<T> {
     }
 
     pub(crate) fn items(&self, sequence: u64) -> impl Iterator<Item = &T> {
-        let range = self.packets.binary_search_by_key(&sequence, |&(sequence, _)| sequence).map_or(0..0, |at| {
-            let start = at.checked_sub(1).map_or(self.forgotten, |before| self.packets[before].1);
-            (start - self.forgotten) as usize..(self.packets[at].1 - self.forgotten) as usize
-        });
-        self.items.range(range)
+        self.slices(sequence).into_iter().flatten()
+    }
+
+    /// A packet's items, before and after the ring's seam.
+    pub(crate) fn slices(&self, sequence: u64) -> [&[T]; 2] {
+        let Ok(at) = self.packets.binary_search_by_key(&sequence, |&(sequence, _)| sequence) else { return [&[], &[]] };
+        let start = at.checked_sub(1).map_or(self.forgotten, |before| self.packets[before].1);
+        let [start, end] = [start, self.packets[at].1].map(|position| (position - self.forgotten) as usize);
+        let (front, back) = self.items.as_slices();
+        let seam = front.len();
+        [&front[start.min(seam)..end.min(seam)], &back[start.saturating_sub(seam)..end.saturating_sub(seam)]]
     }
 
     #[inline]

@@ -324,7 +324,7 @@ impl Connection {
     /// Starts a data packet. Nothing counts until [`Connection::finish`].
     pub(crate) fn begin<'a>(&self, buffer: &'a mut [u8], allowance: usize) -> Packet<'a> {
         let size = buffer.len().min(MAX_PACKET);
-        let mut packet = Packet::new(&mut buffer[..size], allowance);
+        let mut packet = Packet::new(&mut buffer[..size], allowance, self.probes.is_some());
         packet.w.write_bool(true);
         wire::write_low(&mut packet.w, self.next_sequence, SEQUENCE_BITS);
         // An eighth of the packet at most.

@@ -13,15 +13,18 @@ pub(crate) struct Packet<'a> {
     allowance: usize,
     /// Whether the packet holds anything that the peer must acknowledge.
     pub(crate) has_content: bool,
+    /// The link seems dead, so this is the tick's only packet.
+    pub(crate) is_probe: bool,
 }
 
 impl<'a> Packet<'a> {
-    pub(super) fn new(buffer: &'a mut [u8], allowance: usize) -> Self {
+    pub(super) fn new(buffer: &'a mut [u8], allowance: usize, is_probe: bool) -> Self {
         Self {
             size: buffer.len(),
             w: BitWriter::new(buffer),
             allowance: allowance.saturating_mul(8),
             has_content: false,
+            is_probe,
         }
     }
 

@@ -32,10 +32,15 @@ impl Key {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Body {
     pub(super) payload: Payload,
     pub(super) absolute: bool,
     pub(super) has_members: bool,
+    /// Those of the fields that changed since the baseline. A difference is the same for all views that agree on them.
+    pub(super) conditions: View,
+    /// It has notes that count back from this tick.
+    pub(super) is_dated: bool,
 }
 
 /// Buffers for encoding bodies.
@@ -55,6 +60,8 @@ impl Encoder {
             registry,
             root,
             absolute: !key.allows_differences(),
+            conditions: View::NONE,
+            is_dated: false,
             mask: &mut self.mask,
             base: &mut self.base,
         };
@@ -72,7 +79,8 @@ impl Encoder {
             };
             Ok::<(), Infallible>(())
         });
-        Body { payload: Payload::from_scratch(&self.scratch), absolute: job.absolute, has_members }
+        let Job { absolute, conditions, is_dated, .. } = job;
+        Body { payload: Payload::from_scratch(&self.scratch), absolute, has_members, conditions, is_dated }
     }
 }
 
@@ -82,6 +90,8 @@ struct Job<'a> {
     registry: &'a Registry,
     root: &'a Shadow,
     absolute: bool,
+    conditions: View,
+    is_dated: bool,
     mask: &'a mut BitVec,
     base: &'a mut State,
 }
@@ -131,13 +141,13 @@ impl Job<'_> {
         let words = self.mask.as_raw_mut_slice();
         let mut any = false;
         for (handle, (field, touch)) in fields.iter().zip(&shadow.touches).enumerate() {
-            let wanted = if shadow.born > acked || (field.has_exports && unsettled.meets(View::REFERENCES)) {
-                view.shows(field.condition)
-            } else {
-                (touch.tick > acked || unsettled.follows(field.condition)) && view.follows(field.condition)
-            };
-            words[handle / MASK_WORD] |= usize::from(wanted) << (handle % MASK_WORD);
-            any |= wanted;
+            let whole = shadow.born > acked || (field.has_exports && unsettled.meets(View::REFERENCES));
+            if whole || touch.tick > acked || (unsettled != View::NONE && unsettled.follows(field.condition)) {
+                let wanted = if whole { view.shows(field.condition) } else { view.follows(field.condition) };
+                words[handle / MASK_WORD] |= usize::from(wanted) << (handle % MASK_WORD);
+                any |= wanted;
+                self.conditions |= View::of(field.condition);
+            }
         }
         any
     }
@@ -157,6 +167,7 @@ impl Job<'_> {
             && let Some(motion) = self.motion(shadow, &kind.plan)
         {
             motion.write(w, self.store.tick);
+            self.is_dated |= motion != Motion::default();
         }
         Some(())
     }

@@ -1,58 +1,68 @@
-//! Encode once: the bodies of this tick, in a table that the writers of all threads fill and read without waiting.
+//! Encode once: bodies in tables that the writers of all threads fill and read without waiting for each other.
 //!
-//! Each root that the tick changed has a home, which its first body takes. Most connections want that one, and find it
-//! with no hashing, in the order in which the game synced. Other bodies are hashed.
+//! Most differences fit their root's [shelf](Shelves). Any other body is hashed by its exact key, for one tick.
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::body::{Body, Key};
+use super::shelf::Shelves;
+use super::view::View;
 
 /// How many hashed places a key may take. If all hold other keys, its body is encoded again by whoever needs it.
 const PROBES: usize = 8;
 
-const SMALLEST: usize = 64;
+const FEWEST_HASHED: usize = 64;
 
 type Place = OnceLock<(Key, Body)>;
 
-#[derive(Default)]
 pub(super) struct Cache {
-    /// By slot. A root that this tick did not change has a stale one, which `housed` gives away.
-    home_of: Vec<u32>,
-    /// The root of each home.
-    housed: Vec<u32>,
-    homes: Vec<Place>,
+    pub(super) shelves: Shelves,
     /// A power of two of them, sized anew in each tick, so that emptying them costs what the tick did.
     hashed: Vec<Place>,
+    /// How many bodies were hashed in this tick, or found no place.
+    hashed_count: AtomicUsize,
+    tick: u64,
+    history: u16,
 }
 
 impl Cache {
-    /// Forgets the last tick's homes.
-    pub(super) fn begin_tick(&mut self, slots: usize) {
-        self.home_of.resize(slots, 0);
-        self.housed.clear();
-        self.homes.clear();
+    pub(super) fn new(history: u16) -> Self {
+        Self { shelves: Shelves::default(), hashed: Vec::new(), hashed_count: AtomicUsize::new(0), tick: 0, history }
     }
 
-    /// Gives a home to a root that the tick has changed.
-    #[inline]
-    pub(super) fn house(&mut self, root: u32) {
-        self.home_of[root as usize] = self.housed.len() as u32;
-        self.housed.push(root);
-        self.homes.push(Place::new());
-    }
-
-    /// Empties the hashed places if any may be `used`, and sizes them for about `expected` bodies.
-    pub(super) fn reset(&mut self, used: bool, expected: usize) {
-        if used {
+    /// Empties the hashed places, and sizes them for the `expected` bodies or as many as the last tick had.
+    pub(super) fn begin_tick(&mut self, tick: u64, expected: usize) {
+        self.tick = tick;
+        let used = std::mem::take(self.hashed_count.get_mut());
+        if used > 0 {
             self.hashed.clear();
         }
-        self.hashed.resize_with((expected * 2).next_power_of_two().max(SMALLEST), Place::new);
+        self.hashed.resize_with((expected.max(used) * 2).next_power_of_two().max(FEWEST_HASHED), Place::new);
     }
 
     #[inline]
-    fn home(&self, root: u32) -> Option<&Place> {
-        let home = *self.home_of.get(root as usize)? as usize;
-        self.homes.get(home).filter(|_| self.housed[home] == root)
+    pub(super) fn find(&self, key: Key) -> Option<Cow<'_, Body>> {
+        if key.allows_differences()
+            && let Some(shelved) = self.shelves.get(key.root, key.acked, key.view == View::COMMON, self.tick)
+        {
+            return Some(Cow::Owned(self.shelves.to_body(shelved)));
+        }
+        if self.hashed_count.load(Relaxed) == 0 {
+            return None;
+        }
+        self.probes(key).map_while(Place::get).find(|(found, _)| *found == key).map(|(_, body)| Cow::Borrowed(body))
+    }
+
+    /// Keeps a body for the other connections. Threads that encode it at once may each hash it, which does no harm.
+    #[inline]
+    pub(super) fn keep(&self, key: Key, body: &Body) {
+        if !self.shelves.put(key, body, self.tick, self.history) {
+            self.hashed_count.fetch_add(1, Relaxed);
+            self.probes(key).any(|place| place.get().is_none() && place.set((key, body.clone())).is_ok());
+        }
     }
 
     fn probes(&self, key: Key) -> impl Iterator<Item = &Place> {
@@ -60,28 +70,5 @@ impl Cache {
         let mixed = u64::from(key.root) ^ (key.acked << 24) ^ (u64::from(key.view.0) << 44);
         let start = (mixed.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 1 >> (63 - len.trailing_zeros())) as usize;
         (start..start + PROBES).map(move |at| &self.hashed[at & (len - 1)])
-    }
-
-    /// The body for a key, if it has been encoded and kept.
-    #[inline(always)]
-    pub(super) fn find(&self, key: Key) -> Option<&Body> {
-        // The key tells whether the home is this root's.
-        let home = self.home_of.get(key.root as usize).and_then(|&home| self.homes.get(home as usize)?.get());
-        match home {
-            Some((found, body)) if *found == key => Some(body),
-            _ => self.probes(key).map_while(Place::get).find(|(found, _)| *found == key).map(|(_, body)| body),
-        }
-    }
-
-    /// The body for a key. `spare` holds it if the table cannot.
-    pub(super) fn get<'a>(&'a self, key: Key, spare: &'a mut Option<Body>, encode: impl FnOnce() -> Body) -> &'a Body {
-        let mut encode = Some(encode);
-        for place in self.home(key.root).into_iter().chain(self.probes(key)) {
-            let (found, body) = place.get_or_init(|| (key, encode.take().expect("a place that we fill has our key")()));
-            if *found == key {
-                return body;
-            }
-        }
-        spare.insert(encode.expect("no place was filled")())
     }
 }

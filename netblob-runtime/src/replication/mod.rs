@@ -1,5 +1,6 @@
 //! Objects: their shadows and history, who sees them, what each connection is owed, and the client's copy.
 
+mod agenda;
 mod audit;
 mod body;
 mod cache;
@@ -9,12 +10,15 @@ mod history;
 mod interest;
 mod mirror;
 mod parsed;
+mod plain;
 mod reader;
 mod record;
 mod replicas;
 mod replicator;
 mod schedule;
+mod shelf;
 mod store;
+mod table;
 mod timeline;
 mod view;
 mod world;

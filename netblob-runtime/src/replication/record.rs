@@ -19,21 +19,30 @@
 //! A replica is a connection's own dense number for a root object. Motion notes follow an update that has an
 //! `interpolate` field.
 
+use netblob_core::internal::Code;
 use netblob_core::{BitReader, BitWriter, ObjectId};
 
 use super::view::View;
 use crate::error::PacketError;
-use crate::payload::Payload;
 use crate::wire::{self, Parsed};
 
 pub(super) const TICK_BITS: u32 = 6;
 pub(super) const MILLIS_BITS: u32 = 10;
+const AGE_ORDER: u32 = 2;
 
 #[derive(Clone, Copy)]
 pub(super) enum Baseline {
     Newest,
     Tick(u64),
     Absolute { spawn: Option<(ObjectId, usize)>, view: View },
+}
+
+impl Baseline {
+    /// How a difference names the tick `acked`. If nothing was sent since, that is the client's newest version.
+    #[inline(always)]
+    pub(super) fn at(acked: u64, is_settled: bool) -> Self {
+        if is_settled { Self::Newest } else { Self::Tick(acked) }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -61,34 +70,43 @@ impl Context {
 }
 
 impl Head {
-    /// Writes the head and a body without exports: in one go, if it is the usual head and the body is short.
+    /// The bits that tell the kind of baseline, and the age that follows them, if one does.
     #[inline(always)]
-    pub(super) fn write_with(self, body: &Payload, w: &mut BitWriter<'_>, context: &mut Context) {
-        if let (Baseline::Newest, false, Some(bits)) = (self.baseline, self.has_members, body.short(54)) {
-            return w.write_bits(bits << 2 | 0b01, body.bit_len() as u32 + 2);
+    fn prefix(self, context: &mut Context) -> (Code, Option<u64>) {
+        match self.baseline {
+            Baseline::Newest => (Code::ONE, None),
+            Baseline::Tick(tick) if context.last_named.replace(tick) == Some(tick) => (Code::new(0b10, 2), None),
+            Baseline::Tick(tick) => (Code::new(0b100, 3), Some(context.tick - tick)),
+            Baseline::Absolute { .. } => (Code::new(0, 3), None),
         }
-        self.write(w, context);
-        body.write(w);
     }
 
     #[inline(always)]
-    pub(super) fn write(self, w: &mut BitWriter<'_>, context: &mut Context) {
-        match self.baseline {
-            Baseline::Newest => w.write_bool(true),
-            Baseline::Tick(tick) if context.last_named == Some(tick) => w.write_bits(0b10, 2),
-            Baseline::Tick(tick) => {
-                w.write_bits(0b100, 3);
-                w.write_golomb(context.tick - tick, 2);
-                context.last_named = Some(tick);
-            }
-            Baseline::Absolute { spawn, view } => {
-                w.write_bits(0, 3);
-                wire::write_option(w, spawn, |w, (id, kind)| write_identity(w, id, kind, context.types));
-                view.write(w);
-            }
+    fn extras(self) -> Code {
+        match u64::from(self.has_exports) | u64::from(self.has_members) << 1 {
+            0 => Code::new(0, 1),
+            extras => Code::ONE.then(Code::new(extras, 2)),
         }
-        let extras = u64::from(self.has_exports) | u64::from(self.has_members) << 1;
-        wire::write_option(w, (extras != 0).then_some(extras), |w, extras| w.write_bits(extras, 2));
+    }
+
+    /// The whole head of a difference.
+    #[inline(always)]
+    pub(super) fn code(self, context: &mut Context) -> Code {
+        let (prefix, age) = self.prefix(context);
+        age.map_or(prefix, |age| prefix.then(Code::golomb(age, AGE_ORDER))).then(self.extras())
+    }
+
+    pub(super) fn write(self, w: &mut BitWriter<'_>, context: &mut Context) {
+        let (prefix, age) = self.prefix(context);
+        prefix.write(w);
+        if let Some(age) = age {
+            w.write_golomb(age, AGE_ORDER);
+        }
+        if let Baseline::Absolute { spawn, view } = self.baseline {
+            wire::write_option(w, spawn, |w, (id, kind)| write_identity(w, id, kind, context.types));
+            view.write(w);
+        }
+        self.extras().write(w);
     }
 
     #[inline]
@@ -98,7 +116,7 @@ impl Head {
         } else if r.read_bool()? {
             Baseline::Tick(context.last_named.ok_or(PacketError::Malformed("no baseline was named"))?)
         } else if r.read_bool()? {
-            Baseline::Tick(*context.last_named.insert(context.read_age(r, 2)?))
+            Baseline::Tick(*context.last_named.insert(context.read_age(r, AGE_ORDER)?))
         } else {
             Baseline::Absolute {
                 spawn: wire::read_option(r, |r| read_identity(r, context.types))?,

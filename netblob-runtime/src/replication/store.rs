@@ -8,6 +8,7 @@ use std::ops::Range;
 use bitvec::slice::BitSlice;
 use netblob_core::internal::{self, Scratch, State};
 use netblob_core::{ObjectId, Replicated};
+use prefetch_index::prefetch_index;
 
 use super::handle::UpdateRate;
 use super::history::{self, History, Touch};
@@ -241,15 +242,20 @@ impl Store {
         }) as usize
     }
 
-    /// Starts the next tick with the staged changes whose turn it is. Reports each one's root and changed conditions.
-    pub(super) fn publish(&mut self, registry: &Registry, mut changed: impl FnMut(u32, View)) {
+    /// Starts the next tick with the staged changes whose turn it is. Lists each one's root and changed conditions.
+    pub(super) fn publish(&mut self, registry: &Registry, changes: &mut Vec<(u32, View)>) {
         self.tick += 1;
         let mut kept = 0;
         for at in 0..self.staged_len {
+            if let Some(ahead) = self.staged[..self.staged_len].get(at + 4) {
+                // A sync has just read the rest of the shadow, but not these.
+                let touches = &self.shadows[ahead.slot as usize].touches;
+                touches.chunks(64 / size_of::<Touch>()).for_each(|line| prefetch_index(line, 0));
+            }
             let slot = self.staged[at].slot as usize;
             let root = &self.shadows[self.shadows[slot].root as usize];
             if root.flush == self.tick || root.has_turn(self.tick) {
-                changed(root.root, self.commit(at, registry));
+                changes.push((root.root, self.commit(at, registry)));
             } else {
                 self.staged.swap(kept, at);
                 self.shadows[slot].staged = Some(kept as u32);

@@ -19,13 +19,15 @@ impl View {
     pub(super) const ALWAYS: Self = Self(1);
     const STRANGER: Self = Self(2);
     const OWNER: Self = Self(4);
+    /// That of most connections: no ownership and no audience.
+    pub(super) const COMMON: Self = Self::new(false);
     /// Stands for the fields that may hold references. It is no connection's view.
     pub(super) const REFERENCES: Self = Self(1 << 31);
     /// Stands for no field. As an unsettled condition it just makes updates absolute.
     pub(super) const RESTART: Self = Self(1 << 30);
 
-    pub(super) fn new(is_owner: bool) -> Self {
-        Self::ALWAYS | if is_owner { Self::OWNER } else { Self::STRANGER }
+    pub(super) const fn new(is_owner: bool) -> Self {
+        Self(Self::ALWAYS.0 | if is_owner { Self::OWNER.0 } else { Self::STRANGER.0 })
     }
 
     pub(super) fn audience(audience: Audience) -> Self {

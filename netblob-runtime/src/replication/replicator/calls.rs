@@ -10,16 +10,18 @@ use crate::error::Error;
 use crate::replication::grid::Point;
 use crate::replication::handle::{Group, Owner, Relevancy, UpdateRate, Viewers};
 use crate::replication::store::Fields;
+use crate::replication::view::View;
 use crate::replication::world::World;
 
 impl Replicator {
     pub(crate) fn spawn<T: Replicated>(&mut self, value: &T, parent: Option<ObjectId>) -> Result<ObjectId, Error> {
-        let World { store, interest, registry, .. } = &mut self.world;
+        let World { store, interest, registry, cache, .. } = &mut self.world;
         let root = parent.map(|parent| store.get(parent).map(|shadow| shadow.root)).transpose()?;
         let id = store.insert(value, root, registry)?;
         self.watchers.resize_with(store.shadows.len(), Vec::new);
+        cache.shelves.add(id.index(), store.tick + 1);
         match root {
-            Some(root) => self.attached.push(root),
+            Some(root) => self.changes.push((root, View::ALWAYS)),
             None => interest.add_root(id.index()),
         }
         Ok(id)
@@ -137,6 +139,7 @@ impl Replicator {
     pub(crate) fn set_update_rate(&mut self, id: ObjectId, rate: UpdateRate) -> Result<(), Error> {
         let root = self.root_slot(id)?;
         let old = std::mem::replace(&mut self.world.store.shadows[root as usize].rate, rate);
+        self.world.cache.shelves.clear(root);
         self.schedule.set(root, old, false);
         self.reschedule(root);
         Ok(())

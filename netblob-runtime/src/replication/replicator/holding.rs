@@ -4,7 +4,7 @@
 use netblob_core::ObjectId;
 
 use super::{Replicator, Watcher};
-use crate::replication::replicas::Phase;
+use crate::replication::table::Phase;
 
 /// Whether an attachment can be queued as it is, or needs a snapshot of its object ahead of it.
 pub(crate) enum Cover {
@@ -75,7 +75,7 @@ impl Replicator {
         let (root, born) = (shadow.root, shadow.born);
         let local = self.local(root, index).unwrap_or_else(|at| self.watch(root, index, at));
         let replicas = &mut self.connections[index as usize];
-        let (replica, snapshot) = (replicas.replicas[local as usize], &mut replicas.details[local as usize].snapshot);
+        let (replica, snapshot) = (replicas.table.get(local), &mut replicas.details[local as usize].snapshot);
         if (replica.spawned && born <= replica.acked) || (born <= *snapshot && *snapshot < next) {
             return Cover::Covered;
         }
@@ -93,7 +93,7 @@ impl Replicator {
         let store = &mut self.world.store;
         let (id, replicas) = (store.shadows[root as usize].id, &mut self.connections[connection as usize]);
         let local = replicas.enter(id, store.tick);
-        if replicas.replicas[local as usize].owed {
+        if replicas.table.get(local).owed {
             self.regrouped.push((connection, local, id));
         }
         self.watchers[root as usize].insert(at, Watcher { connection, local });
@@ -144,9 +144,9 @@ impl Replicator {
             let review = self.world.interest.candidates_for_viewer(index, &mut others);
             others.retain(|&root| self.world.interest.is_relevant(index, root, false));
             others.drain(..).for_each(|root| self.reconsider(index, root, false));
-            for local in 0..self.connections[index as usize].replicas.len() as u32 {
+            for local in 0..self.connections[index as usize].table.len() {
                 let replicas = &self.connections[index as usize];
-                let root = replicas.replicas[local as usize].root;
+                let root = replicas.table.root(local);
                 if replicas.is_held(local) && (review || !self.world.interest.is_relevant(index, root, true)) {
                     self.reconsider(index, root, review);
                 }

@@ -6,6 +6,7 @@ mod holding;
 use std::time::Duration;
 
 use netblob_core::{ConnectionId, ObjectId};
+use prefetch_index::prefetch_index;
 
 pub(crate) use holding::Cover;
 
@@ -28,6 +29,8 @@ struct Watcher {
     local: u32,
 }
 
+const WATCHERS_PER_LINE: usize = 64 / size_of::<Watcher>();
+
 pub(crate) struct Replicator {
     pub(crate) world: World,
     /// By connection index.
@@ -35,7 +38,8 @@ pub(crate) struct Replicator {
     /// By slot, each in order of connection.
     watchers: Vec<Vec<Watcher>>,
     schedule: Schedule,
-    attached: Vec<u32>,
+    /// The roots that the next tick has news of, and the conditions under which a connection gets it.
+    changes: Vec<(u32, View)>,
     dying: Vec<u32>,
     /// Connections and their replicas whose next update may remove a subobject, so its attachments have to go first.
     pub(crate) regrouped: Vec<(u32, u32, ObjectId)>,
@@ -47,11 +51,11 @@ impl Replicator {
         let store = Store::new(config.history, config.max_objects);
         let interest = Interest::new(Grid::new(config.view_radius, config.view_hysteresis));
         Self {
-            world: World { registry, clock: Clock::default(), store, interest, cache: Cache::default() },
+            world: World { registry, clock: Clock::default(), store, interest, cache: Cache::new(config.history) },
             connections: Vec::new(),
             watchers: Vec::new(),
             schedule: Schedule::default(),
-            attached: Vec::new(),
+            changes: Vec::new(),
             dying: Vec::new(),
             regrouped: Vec::new(),
             spare: Default::default(),
@@ -69,9 +73,8 @@ impl Replicator {
         self.world.interest.remove_viewer(index);
         self.regrouped.retain(|&(connection, ..)| connection != index);
         let gone = std::mem::replace(&mut self.connections[index as usize], Replicas::new(index));
-        self.connections[index as usize].encoded = gone.encoded;
-        for local in (0..gone.replicas.len() as u32).filter(|&local| gone.is_held(local)) {
-            self.unwatch(gone.replicas[local as usize].root, index);
+        for local in (0..gone.table.len()).filter(|&local| gone.is_held(local)) {
+            self.unwatch(gone.table.root(local), index);
         }
     }
 
@@ -79,40 +82,34 @@ impl Replicator {
     pub(crate) fn tick(&mut self, now: Duration) {
         self.refresh();
         self.schedule.stale.clear();
-        let World { store, registry, cache, .. } = &mut self.world;
-        let mut expected = 0;
-        cache.begin_tick(store.shadows.len());
-        store.publish(registry, |root, changed| {
-            expected += 1;
-            cache.house(root);
-            fan_out(&self.watchers[root as usize], &mut self.connections, changed);
-        });
-        self.world.clock = Clock::new(store.tick, now.max(self.world.clock.time()));
+        let World { store, registry, .. } = &mut self.world;
+        store.publish(registry, &mut self.changes);
+        let tick = store.tick;
+        self.world.clock = Clock::new(tick, now.max(self.world.clock.time()));
         self.regroup();
+        self.spread_changes();
 
         let World { store, interest, cache, clock, .. } = &mut self.world;
-        let (mut encoded, mut entered) = (0, 0);
+        let mut entered = 0;
         for replicas in &mut self.connections {
-            encoded += std::mem::take(&mut replicas.encoded);
+            replicas.table.begin_tick(tick, replicas.index);
             entered += replicas.review.len();
             while let Some(local) = replicas.review.pop() {
                 let gated = replicas.details[local as usize].snapshot == clock.tick;
                 if replicas.is_held(local) || gated {
-                    let view = interest.view(replicas.index, replicas.replicas[local as usize].root);
+                    let view = interest.view(replicas.index, replicas.table.root(local));
                     replicas.settle_view(local, view, clock.tick);
                 }
             }
         }
-        cache.reset(encoded > 0, encoded.max(expected + entered.min(store.shadows.len())));
+        cache.begin_tick(tick, self.changes.len() + entered.min(store.shadows.len()));
+        self.changes.clear();
     }
 
-    /// Publishes the subobjects that came and went.
+    /// Publishes the subobjects that went.
     fn regroup(&mut self) {
         let store = &mut self.world.store;
         let tick = store.tick;
-        for root in self.attached.drain(..) {
-            fan_out(&self.watchers[root as usize], &mut self.connections, View::ALWAYS);
-        }
         let mut shrunk = Vec::new();
         self.dying.retain(|&slot| {
             let (member, root) = (&store.shadows[slot as usize], store.shadows[slot as usize].root);
@@ -133,7 +130,22 @@ impl Replicator {
             store.drop_removed_members(root);
             let (id, watchers) = (store.shadows[root as usize].id, &self.watchers[root as usize]);
             self.regrouped.extend(watchers.iter().map(|watcher| (watcher.connection, watcher.local, id)));
-            fan_out(watchers, &mut self.connections, View::ALWAYS);
+            self.changes.push((root, View::ALWAYS));
+        }
+    }
+
+    /// Empties the shelves of the changed roots, and puts them on the agendas of their watchers.
+    fn spread_changes(&mut self) {
+        let (shelves, tick) = (&mut self.world.cache.shelves, self.world.clock.tick);
+        for (at, &(root, changed)) in self.changes.iter().enumerate() {
+            // These are scattered over memory, so they are asked for ahead: first the list, and then what it holds.
+            if let Some(&[(soon, _), .., (later, _)]) = self.changes.get(at + 2..at + 6) {
+                prefetch_index(&self.watchers, later as usize);
+                shelves.prefetch(soon);
+                self.watchers[soon as usize].chunks(WATCHERS_PER_LINE).for_each(|line| prefetch_index(line, 0));
+            }
+            shelves.on_change(root, tick);
+            fan_out(&self.watchers[root as usize], &mut self.connections, changed);
         }
     }
 
@@ -152,10 +164,13 @@ impl Replicator {
 
 #[inline]
 fn fan_out(watchers: &[Watcher], connections: &mut [Replicas], changed: View) {
+    if changed.meets(View::ALWAYS) {
+        return watchers.iter().for_each(|watcher| connections[watcher.connection as usize].agenda.mark(watcher.local));
+    }
     for &Watcher { connection, local } in watchers {
         let replicas = &mut connections[connection as usize];
-        if changed.meets(View::ALWAYS) || changed.meets(replicas.replicas[local as usize].view) {
-            replicas.mark(local);
+        if changed.meets(replicas.table.get(local).view) {
+            replicas.agenda.mark(local);
         }
     }
 }
