@@ -1,15 +1,34 @@
-//! The object of the `replication` and `world` workloads.
+//! The value of the `codec`, `replication` and `world` workloads: 159 bits, or 175 with a target.
 
 use fastrand::Rng;
 use netblob::{NetBlob, Replicated, Tracked};
+use serde::{Deserialize, Serialize};
+use wincode::{SchemaRead, SchemaWrite};
 
-#[derive(NetBlob, Clone, Copy, Default, PartialEq)]
+#[derive(
+    NetBlob,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Serialize,
+    Deserialize,
+    SchemaWrite,
+    SchemaRead,
+    bitcode::Encode,
+    bitcode::Decode,
+)]
+#[wincode(tag_encoding = "u8")]
 pub enum Stance {
     #[default]
     Idle,
     Walking,
     Running,
     Jumping,
+}
+
+impl Stance {
+    pub const ALL: [Self; 4] = [Self::Idle, Self::Walking, Self::Running, Self::Jumping];
 }
 
 /// A declaration of the player's fields.
@@ -65,7 +84,7 @@ macro_rules! convert {
 }
 
 player!(
-    #[derive(NetBlob)]
+    #[derive(NetBlob, Serialize, Deserialize, SchemaWrite, SchemaRead, bitcode::Encode, bitcode::Decode)]
     Player,
     position(rate = velocity),
     target()
@@ -81,15 +100,21 @@ pub fn uniform(rng: &mut Rng, size: f32) -> f32 {
 
 impl Player {
     pub fn random(rng: &mut Rng) -> Self {
-        let rotation = [(); 4].map(|()| uniform(rng, 1.0));
-        let length = rotation.iter().map(|part| part * part).sum::<f32>().sqrt();
+        // Points inside the unit ball have evenly spread directions.
+        let rotation = loop {
+            let point = [(); 4].map(|()| uniform(rng, 1.0));
+            let length = point.iter().map(|part| part * part).sum::<f32>().sqrt();
+            if (0.01..=1.0).contains(&length) {
+                break point.map(|part| part / length);
+            }
+        };
         Self {
             id: rng.u16(..4096),
             position: [(); 3].map(|()| uniform(rng, 4096.0)),
             velocity: [(); 3].map(|()| uniform(rng, 64.0)),
-            rotation: rotation.map(|part| part / length),
+            rotation,
             health: rng.u8(..=100),
-            stance: [Stance::Idle, Stance::Walking, Stance::Running, Stance::Jumping][rng.usize(..4)],
+            stance: Stance::ALL[rng.usize(..4)],
             crouching: rng.bool(),
             firing: rng.bool(),
             grounded: rng.bool(),

@@ -5,8 +5,8 @@ use std::marker::PhantomData;
 use bitvec::prelude::*;
 
 use super::contenders::{Buffer, Format};
-use super::player::Stance;
 use super::quantized::Quantized;
+use crate::player::Stance;
 
 /// Moves up to 56 bits at a bit position. `put` is called with rising positions, and `partial` is its own.
 pub trait Stream {
@@ -80,7 +80,7 @@ impl<'a, S: Stream> Writer<'a, S> {
         self.put(u64::from(value.id) | u64::from(x) << 12 | u64::from(y) << 32, 52);
         self.put(u64::from(z) | u64::from(vx) << 20 | u64::from(vy) << 34, 48);
         self.put(u64::from(vz) | u64::from(value.rotation) << 14 | u64::from(value.health) << 46, 53);
-        let flags = u64::from(value.firing) | u64::from(value.grounded) << 1 | u64::from(value.sprinting) << 2;
+        let flags = u64::from(value.firing) | u64::from(value.grounded) << 1 | u64::from(value.crouching) << 2;
         let (target, count) = value.target.map_or((0, 6), |target| (u64::from(target) << 1 | 1, 22));
         self.put(value.stance as u64 | flags << 2 | target << 5, count);
     }
@@ -107,7 +107,7 @@ fn read_player<S: Stream>(bytes: &[u8], at: &mut usize) -> Quantized {
         stance: Stance::ALL[d as usize & 3],
         firing: d & 4 != 0,
         grounded: d & 8 != 0,
-        sprinting: d & 16 != 0,
+        crouching: d & 16 != 0,
         target: (d & 32 != 0).then(|| take(16) as u16),
     }
 }

@@ -6,8 +6,8 @@ use serde::de::DeserializeOwned;
 use wincode::config::DefaultConfig;
 use wincode::{SchemaReadOwned, SchemaWrite};
 
-use super::player::{Player, Stance};
 use super::quantized::Quantized;
+use crate::player::{Player, Stance};
 
 /// A whole job: players to bytes and back. No call is inlined into the timing loop.
 #[expect(clippy::ptr_arg, reason = "a batch is sent as a `Vec`")]
@@ -167,7 +167,7 @@ impl Naia {
         value.rotation.ser(writer);
         UnsignedInteger::<7>::new(value.health).ser(writer);
         UnsignedInteger::<2>::new(value.stance as u8).ser(writer);
-        [value.firing, value.grounded, value.sprinting].iter().for_each(|flag| flag.ser(writer));
+        [value.firing, value.grounded, value.crouching].iter().for_each(|flag| flag.ser(writer));
         value.target.ser(writer);
     }
 
@@ -184,7 +184,7 @@ impl Naia {
             stance: Stance::ALL[bits::<2>(reader) as usize],
             firing: Serde::de(reader).unwrap(),
             grounded: Serde::de(reader).unwrap(),
-            sprinting: Serde::de(reader).unwrap(),
+            crouching: Serde::de(reader).unwrap(),
             target: Serde::de(reader).unwrap(),
         }
     }

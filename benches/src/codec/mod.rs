@@ -2,7 +2,6 @@
 
 mod by_hand;
 mod contenders;
-mod player;
 mod quantized;
 
 use std::hint::black_box;
@@ -11,7 +10,7 @@ use std::time::Duration;
 use anyhow::ensure;
 
 use self::contenders::{Bitcode, Contender, Naia, Netblob, Postcard, Quantizing, Raw, Wincode};
-use self::player::Player;
+use crate::player::Player;
 use crate::report::{Table, figure};
 use crate::timing::{Round, cpu_time, interleave};
 
@@ -90,7 +89,7 @@ fn enter<'a, C: Contender + 'a>(
     let decoded: Vec<_> = singles.iter().map(|bytes| single.decode(bytes)).collect();
     let unpacked: Vec<_> = packed.iter().flat_map(|bytes| batch.decode_batch(bytes)).collect();
     for copies in [decoded, unpacked] {
-        let right = copies.len() == VALUES && players().zip(&copies).all(|(player, copy)| player.is_close_to(copy));
+        let right = copies.len() == VALUES && players().zip(&copies).all(|(player, copy)| copy.matches(player));
         ensure!(right, "{name} did not give back what it was sent");
     }
 

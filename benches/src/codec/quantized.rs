@@ -9,7 +9,7 @@ use std::hint::select_unpredictable;
 use serde::{Deserialize, Serialize};
 use wincode::{SchemaRead, SchemaWrite};
 
-use super::player::{Player, Stance};
+use crate::player::{Player, Stance};
 
 #[derive(Clone, Serialize, Deserialize, SchemaWrite, SchemaRead, bitcode::Encode, bitcode::Decode)]
 pub struct Quantized {
@@ -21,7 +21,7 @@ pub struct Quantized {
     pub stance: Stance,
     pub firing: bool,
     pub grounded: bool,
-    pub sprinting: bool,
+    pub crouching: bool,
     pub target: Option<u16>,
 }
 
@@ -47,7 +47,7 @@ impl Quantized {
             stance: player.stance,
             firing: player.firing,
             grounded: player.grounded,
-            sprinting: player.sprinting,
+            crouching: player.crouching,
             target: player.target,
         }
     }
@@ -65,7 +65,7 @@ impl Quantized {
             stance: self.stance,
             firing: self.firing,
             grounded: self.grounded,
-            sprinting: self.sprinting,
+            crouching: self.crouching,
             target: self.target,
         }
     }
