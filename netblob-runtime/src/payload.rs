@@ -1,5 +1,6 @@
 //! Bits that are encoded once and then shared by every recipient and every resend.
 
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use netblob_core::internal::{Export, Scratch};
@@ -16,17 +17,33 @@ pub(crate) const EXPORT_BYTES: usize = 16;
 #[derive(Clone, Debug)]
 pub(crate) enum Payload {
     /// Copying a few words is cheaper than an allocation and its reference count.
-    Inline {
-        bit_len: u16,
-        bytes: Words,
-    },
+    Inline(Inline),
     Shared(Arc<Shared>),
 }
 
-/// Aligned, so that a payload is moved in the same words in which it is written and read.
+/// Whole words only, one of which also tells the variant. Smaller parts would stall the processor at every move.
 #[derive(Clone, Copy, Debug)]
-#[repr(align(8))]
-pub(crate) struct Words([u8; INLINE_BYTES]);
+pub(crate) struct Inline {
+    /// Zero after the last bit.
+    words: [[u8; 8]; INLINE_BYTES / 8],
+    bit_len_and_one: NonZeroUsize,
+}
+
+impl Inline {
+    const fn new(words: [[u8; 8]; INLINE_BYTES / 8], bit_len: usize) -> Self {
+        Self { words, bit_len_and_one: NonZeroUsize::MIN.saturating_add(bit_len) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn bit_len(&self) -> usize {
+        self.bit_len_and_one.get() - 1
+    }
+
+    #[inline(always)]
+    pub(crate) fn write(&self, w: &mut BitWriter<'_>) {
+        w.write_padded(&self.words, self.bit_len());
+    }
+}
 
 #[derive(Debug)]
 pub(crate) struct Shared {
@@ -36,7 +53,7 @@ pub(crate) struct Shared {
 }
 
 impl Payload {
-    pub(crate) const EMPTY: Self = Self::Inline { bit_len: 0, bytes: Words([0; INLINE_BYTES]) };
+    pub(crate) const EMPTY: Self = Self::Inline(Inline::new([[0; 8]; _], 0));
 
     pub(crate) fn shared(bits: RawBits, exports: Vec<Export>) -> Self {
         let text = |export: &Export| match export {
@@ -53,19 +70,20 @@ impl Payload {
         if source.len() > INLINE_BYTES || !scratch.exports().is_empty() {
             return Self::shared(RawBits::from_parts(source.to_vec(), bit_len), scratch.exports().to_vec());
         }
-        let mut bytes = [0; INLINE_BYTES];
-        bytes[..source.len()].copy_from_slice(source);
-        Self::Inline { bit_len: bit_len as u16, bytes: Words(bytes) }
+        let mut words = [[0; 8]; _];
+        words.as_flattened_mut()[..source.len()].copy_from_slice(source);
+        Self::Inline(Inline::new(words, bit_len))
     }
 
     /// What `write` writes, which must be short enough.
     #[inline(always)]
     pub(crate) fn inline(write: impl FnOnce(&mut BitWriter<'_>)) -> Self {
-        let mut bytes = [0; INLINE_BYTES];
-        let mut w = BitWriter::new(&mut bytes);
+        let mut words = [[0; 8]; _];
+        let mut w = BitWriter::new(words.as_flattened_mut());
         write(&mut w);
         debug_assert!(w.fits());
-        Self::Inline { bit_len: w.bit_len() as u16, bytes: Words(bytes) }
+        let bit_len = w.bit_len();
+        Self::Inline(Inline::new(words, bit_len))
     }
 
     #[inline(always)]
@@ -76,13 +94,7 @@ impl Payload {
         let bit_len = bit_len as usize;
         let len = bit_len.div_ceil(8);
         if len <= INLINE_BYTES && exports.is_empty() {
-            let mut bytes = [0; INLINE_BYTES];
-            let (words, _) = bytes.as_chunks_mut();
-            for (at, word) in words[..bit_len.div_ceil(64)].iter_mut().enumerate() {
-                let count = (bit_len - at * 64).min(64) as u32;
-                *word = r.read_bits(count)?.to_le_bytes();
-            }
-            return Ok(Self::Inline { bit_len: bit_len as u16, bytes: Words(bytes) });
+            return Ok(Self::Inline(Inline::new(r.read_padded(bit_len)?, bit_len)));
         }
         let mut bytes = vec![0; len];
         r.read_bit_run(&mut bytes, bit_len)?;
@@ -92,7 +104,7 @@ impl Payload {
     #[inline(always)]
     pub(crate) fn write(&self, w: &mut BitWriter<'_>) {
         match self {
-            Self::Inline { bit_len, bytes: Words(bytes) } => w.write_bit_run(bytes, usize::from(*bit_len)),
+            Self::Inline(inline) => inline.write(w),
             Self::Shared(shared) => w.write_bit_run(shared.bits.as_bytes(), shared.bits.bit_len()),
         }
     }
@@ -100,7 +112,7 @@ impl Payload {
     #[inline]
     pub(crate) fn bit_len(&self) -> usize {
         match self {
-            Self::Inline { bit_len, .. } => usize::from(*bit_len),
+            Self::Inline(inline) => inline.bit_len(),
             Self::Shared(shared) => shared.bits.bit_len(),
         }
     }
@@ -108,7 +120,7 @@ impl Payload {
     #[inline]
     pub(crate) fn bytes(&self) -> &[u8] {
         match self {
-            Self::Inline { bit_len, bytes: Words(bytes) } => &bytes[..usize::from(*bit_len).div_ceil(8)],
+            Self::Inline(inline) => &inline.words.as_flattened()[..inline.bit_len().div_ceil(8)],
             Self::Shared(shared) => shared.bits.as_bytes(),
         }
     }
@@ -116,7 +128,7 @@ impl Payload {
     #[inline]
     pub(crate) fn exports(&self) -> &[Export] {
         match self {
-            Self::Inline { .. } => &[],
+            Self::Inline(_) => &[],
             Self::Shared(shared) => &shared.exports,
         }
     }
@@ -125,14 +137,14 @@ impl Payload {
     #[inline]
     pub(crate) fn size(&self) -> usize {
         match self {
-            Self::Inline { bit_len, .. } => usize::from(*bit_len).div_ceil(8),
+            Self::Inline(inline) => inline.bit_len().div_ceil(8),
             Self::Shared(shared) => shared.size,
         }
     }
 
     pub(crate) fn to_raw(&self) -> RawBits {
         match self {
-            Self::Inline { .. } => RawBits::from_parts(self.bytes().to_vec(), self.bit_len()),
+            Self::Inline(_) => RawBits::from_parts(self.bytes().to_vec(), self.bit_len()),
             Self::Shared(shared) => shared.bits.clone(),
         }
     }

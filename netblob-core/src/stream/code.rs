@@ -1,6 +1,6 @@
 //! Short strings of bits that are joined in a register and written at once.
 
-use super::{BitWriter, CHUNK};
+use super::{BitReader, BitWriter, CHUNK};
 
 /// A string of bits, lowest first. One too long to be [whole](Self::is_whole) knows only its length.
 #[derive(Clone, Copy, Debug)]
@@ -51,5 +51,11 @@ impl Code {
     pub fn write(self, w: &mut BitWriter<'_>) {
         debug_assert!(self.is_whole());
         w.put(self.bits, self.len);
+    }
+
+    /// Passes a whole code if it comes next in `r`.
+    #[inline(always)]
+    pub fn skip(self, r: &mut BitReader<'_>) -> bool {
+        (r.peek() ^ self.bits).trailing_zeros() >= self.len && r.skip_bits(self.len as usize).is_ok()
     }
 }

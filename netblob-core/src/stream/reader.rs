@@ -152,6 +152,21 @@ impl<'a> BitReader<'a> {
         Ok(())
     }
 
+    /// Reads `bit_len` bits, which must fit `N` words, and pads them with zeros.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn read_padded<const N: usize>(&mut self, bit_len: usize) -> Result<[[u8; 8]; N], DecodeError> {
+        let start = self.position;
+        self.skip_bits(bit_len)?;
+        let mut words = [[0; 8]; N];
+        for (word, at) in words.iter_mut().zip((0..bit_len).step_by(64)) {
+            // The second load may start past the end, and is then masked away.
+            let bits = self.peek_at(start + at) & low_bits(32) | self.peek_at(start + at + 32) << 32;
+            *word = (bits & low_bits((bit_len - at).min(64) as u32)).to_le_bytes();
+        }
+        Ok(words)
+    }
+
     /// Reads `bit_len` bits into a new buffer, which is allocated only if they are there.
     pub(crate) fn read_to_vec(&mut self, bit_len: usize) -> Result<Vec<u8>, DecodeError> {
         self.require(bit_len)?;

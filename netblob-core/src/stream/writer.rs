@@ -112,6 +112,29 @@ impl<'a> BitWriter<'a> {
         self.write_bits(last, left as u32);
     }
 
+    /// Writes the first `bit_len` bits of `words`, which are zero after those. Faster than
+    /// [`write_bit_run`](Self::write_bit_run) for a few words, as it checks the buffer once.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn write_padded<const N: usize>(&mut self, words: &[[u8; 8]; N], bit_len: usize) {
+        let (at, used) = (self.position / 8, self.position % 8);
+        let Some(out) = self.buf.get_mut(at..at + N * 8 + 8) else {
+            return self.write_bit_run(words.as_flattened(), bit_len);
+        };
+        let (mut carry, last) = (self.partial, (used + bit_len) / 64);
+        for (index, out) in out.as_chunks_mut().0.iter_mut().enumerate() {
+            let word = words.get(index).map_or(0, |word| u64::from_le_bytes(*word));
+            let joined = carry | word << used;
+            *out = joined.to_le_bytes();
+            if index == last {
+                self.partial = joined >> (((used + bit_len) % 64) & !7);
+                break;
+            }
+            carry = word >> 1 >> (63 - used);
+        }
+        self.position += bit_len;
+    }
+
     /// Copies a multiple of eight bytes. The next `put` stores the bits that are carried over.
     #[inline]
     fn write_words(&mut self, bytes: &[u8]) {

@@ -17,6 +17,7 @@
 use std::fmt;
 use std::ops::Range;
 
+use netblob_core::internal::Code;
 use netblob_core::{BitReader, BitWriter, Delivery};
 
 use super::options::{Target, TargetKey};
@@ -134,8 +135,7 @@ pub(super) fn write_whole(w: &mut BitWriter<'_>, index: u32, types: usize, paylo
 pub(super) struct Lead {
     pub(super) index: u32,
     pub(super) bit_len: usize,
-    bits: u64,
-    count: u32,
+    code: Code,
 }
 
 impl Lead {
@@ -147,18 +147,18 @@ impl Lead {
         write_kind(&mut w, index, types, bit_len);
         w.write_bool(false);
         let count = w.bit_len() as u32;
-        Self { index, bit_len, bits: u128::from_le_bytes(word) as u64, count }
+        Self { index, bit_len, code: Code::new(u128::from_le_bytes(word) as u64, count) }
     }
 
     #[inline(always)]
     pub(super) fn write(self, w: &mut BitWriter<'_>) {
-        w.write_bits(self.bits, self.count);
+        self.code.write(w);
     }
 
     /// Passes it if it comes next.
     #[inline(always)]
     pub(super) fn skip(self, r: &mut BitReader<'_>) -> bool {
-        (r.peek() ^ self.bits).trailing_zeros() >= self.count && r.skip_bits(self.count as usize).is_ok()
+        self.code.skip(r)
     }
 }
 

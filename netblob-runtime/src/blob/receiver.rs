@@ -128,7 +128,7 @@ impl Receiver {
     ) -> Parsed<()> {
         loop {
             let (index, payload) = frame::read_whole(r, types, importer, &mut self.trail)?;
-            let lead = matches!(payload, Payload::Inline { .. }).then(|| Lead::new(index, types, payload.bit_len()));
+            let lead = matches!(payload, Payload::Inline(_)).then(|| Lead::new(index, types, payload.bit_len()));
             self.stage_whole(r, &mut head, index, payload);
             while let Some(lead) = lead.filter(|lead| lead.skip(r)) {
                 let payload = Payload::read(r, lead.bit_len as u64, Vec::new())?;

@@ -352,16 +352,17 @@ impl Sender {
     /// Frees a queue's settled entries, and the queue if that is all of it.
     pub(super) fn tidy(&mut self, at: u32) {
         let queue = &mut self.queues[at as usize];
-        let mut settled = 0;
+        let (mut settled, mut blobs, mut blob_bytes) = (0, 0, 0);
         for entry in queue.entries.iter().take_while(|entry| entry.stage == Stage::Settled) {
             if entry.content == Content::Snapshot {
                 self.snapshot_bytes -= entry.cost();
             } else {
-                self.queued_bytes -= entry.cost();
-                self.pending -= 1;
+                (blobs, blob_bytes) = (blobs + 1, blob_bytes + entry.cost());
             }
             settled += 1;
         }
+        self.queued_bytes -= blob_bytes;
+        self.pending -= blobs;
         queue.entries.drain(..settled);
         queue.front += settled as u64;
         if queue.in_use && queue.is_idle() {

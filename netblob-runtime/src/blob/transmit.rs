@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use netblob_core::Delivery;
+use netblob_core::{BitWriter, Delivery};
 
 use super::frame::{CREDIT_BITS, Content, Head, Lead, MAX_SPAN};
 use super::limits::WINDOW;
@@ -171,23 +171,25 @@ impl Sender {
         let threshold = self.split_reliable.min(packet.size.saturating_sub(HEADERS));
         let end = turn_end.min(packet.w.bit_len() + packet.room().min(packet.allowance()));
         let (start, mut lead) = (queue.cursor, Lead::new(0, *types, 0));
+        // A local writer stays in registers.
+        let mut w = std::mem::replace(&mut packet.w, BitWriter::new(&mut []));
         for entry in queue.range_mut(start..queue.released.min(start + numbers)) {
-            let (Content::Blob(index), Payload::Inline { .. }) = (entry.content, &entry.payload) else { break };
+            let (Content::Blob(index), Payload::Inline(bits)) = (entry.content, &entry.payload) else { break };
             let is_alike = entry.stage == Stage::Unsent && entry.is_reliable() && entry.head.target == head.target;
             let is_whole = entry.split.is_none() && entry.payload.size() <= threshold;
-            let fits = packet.w.bit_len() + WHOLE_HEAD_BITS + entry.payload.bit_len() <= end;
-            if !(is_alike && is_whole && fits) || entry.cost() as u64 > credit {
+            let fits = w.bit_len() + WHOLE_HEAD_BITS + bits.bit_len() <= end;
+            let Some(left) = credit.checked_sub(entry.cost() as u64).filter(|_| is_alike && is_whole && fits) else {
                 break;
+            };
+            if (lead.index, lead.bit_len) != (index, bits.bit_len()) {
+                lead = Lead::new(index, *types, bits.bit_len());
             }
-            if (lead.index, lead.bit_len) != (index, entry.payload.bit_len()) {
-                lead = Lead::new(index, *types, entry.payload.bit_len());
-            }
-            lead.write(&mut packet.w);
-            entry.payload.write(&mut packet.w);
+            lead.write(&mut w);
+            bits.write(&mut w);
             (entry.head.number, entry.head.after, entry.stage) = (head.number, head.after, Stage::Started);
-            credit -= entry.cost() as u64;
-            (head.number, head.after) = (head.number + 1, Some(head.number));
+            (head.number, head.after, credit) = (head.number + 1, Some(head.number), left);
         }
+        packet.w = w;
         let count = head.number - self.next_number;
         if count > 0 {
             record_whole(&mut self.journal, at, start..start + count);

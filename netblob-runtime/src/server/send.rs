@@ -53,6 +53,7 @@ impl Server {
     ///
     /// # Errors
     /// As [`Server::send_on`].
+    #[inline]
     pub fn send_with<T: NetBlob>(&mut self, to: To<'_>, blob: &T, options: SendOptions) -> Result<(), Error> {
         let outgoing = Outgoing::new::<T>(&self.replicator.world.registry, &self.limits, options)?;
         let root = outgoing.target.map(|target| self.replicator.root_of(target.object)).transpose()?;
@@ -68,7 +69,7 @@ impl Server {
         if let Some(recording) = &mut self.recording {
             recording.check_blob(blob, &self.replicator.world.registry);
         }
-        if gathers && !personal && matches!(shared, Payload::Inline { .. }) {
+        if gathers && !personal && matches!(shared, Payload::Inline(_)) {
             if self.batch.is_closed_to(&outgoing) {
                 self.hand_out_batch();
             }
