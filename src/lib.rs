@@ -4,9 +4,9 @@
 #![forbid(unsafe_code)]
 
 pub use netblob_core::{
-    Audience, BitReader, BitWriter, Channel, Codec, Condition, ConnectionId, DecodeError, DecodeErrorKind, Delivery,
-    DeltaCodec, Diff, DuplicateTypeId, EncodeError, EncodeErrorKind, Field, FieldInfo, FieldKind, ItemChange, Layout,
-    Mark, NetBlob, NetName, NetRef, NetTypeId, NetValue, Notify, ObjectId, Origin, Protocol, ProtocolBuilder, RawBits,
+    Audience, BitReader, BitWriter, Channel, Checkpoint, Codec, Condition, ConnectionId, DecodeError, DecodeErrorKind,
+    Delivery, DeltaCodec, Diff, DuplicateTypeId, EncodeError, EncodeErrorKind, Field, FieldInfo, FieldKind, ItemChange,
+    Layout, NetBlob, NetName, NetRef, NetTypeId, NetValue, Notify, ObjectId, Protocol, ProtocolBuilder, RawBits,
     Replicated, SchemaHash, Tracked, diff, encode_into, field, from_bytes, max_bits, protocol, quantize,
     quantize_object, schema_hash, to_bytes,
 };
@@ -16,7 +16,12 @@ pub use netblob_derive::{NetBlob, Replicated};
 pub use netblob_core::__generated;
 
 #[cfg(feature = "runtime")]
-pub use netblob_runtime::*;
+pub use netblob_runtime::{
+    Blob, BlobError, Budget, Client, ClientEvent, Config, DespawnReason, DisconnectReason, Envelope, Error, Finding,
+    FindingKind, Group, Handlers, Object, Owner, PACKET_SIZE, PacketError, PacketWriter, Progress, Relevancy,
+    SendOptions, Server, ServerEvent, ServerTime, Stats, Target, TargetKey, Tick, To, UpdateRate, Viewers, Violation,
+    Weight, sim, traffic,
+};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

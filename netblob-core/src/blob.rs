@@ -11,7 +11,7 @@ use crate::stream::{BitReader, BitWriter};
 use crate::value::{NetValue, schema_hash};
 use crate::wire::BlobField;
 
-/// A type that can be sent as a message, or as a field of another. Derive it.
+/// A type that can be sent as a message, or as a field of another. Only the derive may implement it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a blob",
     note = "add `#[derive(netblob::NetBlob)]` to `{Self}`"

@@ -127,7 +127,7 @@ impl Audience {
     }
 
     /// Its number.
-    pub const fn index(self) -> u8 {
+    pub const fn get(self) -> u8 {
         self.0
     }
 }
@@ -140,6 +140,7 @@ impl fmt::Display for Audience {
 
 /// What is promised about a blob's arrival.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub enum Delivery {
     /// Exactly once, and in order within its queue.
     Reliable,
@@ -168,14 +169,4 @@ pub enum Origin {
     Client,
     /// Either side.
     Both,
-}
-
-impl fmt::Display for Origin {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Server => "server",
-            Self::Client => "client",
-            Self::Both => "both",
-        })
-    }
 }

@@ -27,12 +27,12 @@ pub use blob::NetBlob;
 pub use delta::DeltaCodec;
 pub use error::{DecodeError, DecodeErrorKind, EncodeError, EncodeErrorKind};
 pub use export::{NetName, NetRef};
-pub use ids::{Audience, Channel, ConnectionId, Delivery, NetTypeId, ObjectId, Origin, SchemaHash};
+pub use ids::{Audience, Channel, ConnectionId, Delivery, NetTypeId, ObjectId, SchemaHash};
 pub use object::{Diff, Field, FieldInfo, FieldKind, ItemChange, Replicated, Tracked, diff, quantize_object};
 pub use protocol::{DuplicateTypeId, Protocol, ProtocolBuilder};
 pub use raw_bits::RawBits;
 pub use state::{Condition, Layout, Notify};
-pub use stream::{BitReader, BitWriter, Mark};
+pub use stream::{BitReader, BitWriter, Checkpoint};
 pub use types::Codec;
 pub use value::{NetValue, encode_into, from_bytes, max_bits, quantize, schema_hash, to_bytes};
 
@@ -43,6 +43,7 @@ pub mod internal {
     pub use crate::delta::{read_update, skip_update, write_update};
     pub use crate::export::Export;
     pub use crate::hash::hash_words;
+    pub use crate::ids::Origin;
     pub use crate::object::{ObjectType, apply, blend, capture, restore, saturated};
     pub use crate::protocol::check_unique;
     pub use crate::quantize::Rotation;

@@ -17,7 +17,6 @@ pub struct RawBits {
 
 impl RawBits {
     /// Keeps the first `bit_len` bits of `bytes`, or all of them if there are fewer.
-    #[doc(hidden)]
     pub fn from_parts(mut bytes: Vec<u8>, bit_len: usize) -> Self {
         let bit_len = bit_len.min(bytes.len().saturating_mul(8));
         bytes.truncate(bit_len.div_ceil(8));

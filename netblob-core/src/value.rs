@@ -114,8 +114,8 @@ impl BitWriter<'_> {
     /// As [`to_bytes`]. What was written of the value is rolled back.
     #[inline]
     pub fn write<T: NetValue>(&mut self, value: &T) -> Result<(), EncodeError> {
-        let mark = self.mark();
-        value.write_wire(self).inspect_err(|_| self.rollback(mark))
+        let start = self.checkpoint();
+        value.write_wire(self).inspect_err(|_| self.rollback(start))
     }
 }
 

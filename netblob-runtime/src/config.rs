@@ -11,7 +11,7 @@ const MIB: usize = 1024 * KIB;
 pub(crate) const MAX_HISTORY: u16 = 1024;
 
 /// How fast one connection may send, headers included.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Budget(pub(crate) Option<u32>);
 
 impl Budget {
@@ -26,6 +26,13 @@ impl Budget {
     /// The rate in bytes a second, or `None` for [`Budget::UNLIMITED`].
     pub const fn rate(self) -> Option<u32> {
         self.0
+    }
+}
+
+impl Default for Budget {
+    /// 512 KiB a second.
+    fn default() -> Self {
+        Self::bytes_per_second(512 * KIB as u32)
     }
 }
 
@@ -70,7 +77,7 @@ impl Default for Config {
     fn default() -> Self {
         Self {
             timeout: Duration::from_secs(10),
-            budget: Budget::bytes_per_second(512 * KIB as u32),
+            budget: Budget::default(),
             max_packets_per_tick: 1024,
             max_server_blob: 4 * MIB,
             max_client_blob: 64 * KIB,

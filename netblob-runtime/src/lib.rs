@@ -25,10 +25,10 @@ pub use blob::{Blob, BlobError, Envelope, Handlers, Progress, SendOptions, Targe
 pub use client::{Client, ClientEvent};
 pub use config::{Budget, Config, Weight};
 pub use error::{DisconnectReason, Error, PacketError, Violation};
-pub use replication::{DespawnReason, Finding, Group, Object, Owner, Problem, Relevancy, UpdateRate, Viewers};
+pub use replication::{DespawnReason, Finding, FindingKind, Group, Object, Owner, Relevancy, UpdateRate, Viewers};
 pub use server::{PacketWriter, Server, ServerEvent, To};
 pub use stats::Stats;
-pub use tick::Tick;
+pub use tick::{ServerTime, Tick};
 
 /// A packet size that every common transport carries, browsers' included.
 pub const PACKET_SIZE: usize = 1000;

@@ -1,7 +1,7 @@
 //! A protocol in the form that the runtime uses: types in the order of their IDs, which gives their wire indices.
 
-use netblob_core::internal::{BlobType, Plan, hash_words};
-use netblob_core::{NetBlob, NetTypeId, Origin, Protocol, Replicated};
+use netblob_core::internal::{BlobType, Origin, Plan, hash_words};
+use netblob_core::{NetBlob, NetTypeId, Protocol, Replicated};
 
 use crate::config::Side;
 use crate::error::Error;

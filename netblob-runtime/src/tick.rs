@@ -22,6 +22,24 @@ impl fmt::Display for Tick {
     }
 }
 
+/// A moment on the server's clock, which is the `now` that it gives to [`Server::tick`](crate::Server::tick).
+///
+/// A client's own `now` has another start, so this is a type of its own.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ServerTime(Duration);
+
+impl ServerTime {
+    /// The moment at which the server's `now` is this.
+    pub const fn new(since_start: Duration) -> Self {
+        Self(since_start)
+    }
+
+    /// The server's `now` at this moment.
+    pub const fn get(self) -> Duration {
+        self.0
+    }
+}
+
 /// A tick, and the server's time at it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Clock {

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use netblob::{Audience, Channel, Delivery, NetBlob, NetTypeId, Origin, Protocol, RawBits, Replicated, schema_hash};
+use netblob::{Audience, Channel, Delivery, NetBlob, NetTypeId, Protocol, RawBits, Replicated, schema_hash};
+use netblob_core::internal::Origin;
 use netblob_core::internal::{as_raw, from_raw, is_raw};
 
 mod lobby {

@@ -197,15 +197,15 @@ fn the_audit_names_fields_that_saturate() {
 #[test]
 fn setters_mark_their_fields_and_only_those_are_captured() {
     let mut tracked = Tracked::new(player());
-    assert!(tracked.marks().all());
-    tracked.clear_marks();
+    assert!(Tracked::marks(&tracked).all());
+    Tracked::clear_marks(&mut tracked);
     tracked.set_hit_flash(1.0);
     tracked.stats_mut().health = 1;
     tracked.set_type(None);
-    assert_eq!(tracked.marks().iter_ones().collect::<Vec<_>>(), [2, 3, 8]);
+    assert_eq!(Tracked::marks(&tracked).iter_ones().collect::<Vec<_>>(), [2, 3, 8]);
 
     let mut state = capture(&Player { name: "Bea".into(), ..player() });
-    internal::capture(&*tracked, Some(tracked.marks()), &mut state, &mut Scratch::default()).unwrap();
+    internal::capture(&*tracked, Some(Tracked::marks(&tracked)), &mut state, &mut Scratch::default()).unwrap();
     assert_eq!(state, capture(&Player { name: "Bea".into(), ..tracked.into_inner() }));
 }
 
@@ -230,9 +230,9 @@ fn a_struct_may_have_more_than_64_fields() {
         g0 g1 g2 g3 g4 g5 g6 g7 g8 g9
     }
     let mut wide = Tracked::<Wide>::default();
-    wide.clear_marks();
+    Tracked::clear_marks(&mut wide);
     wide.set_g9(7);
-    assert_eq!(wide.marks().iter_ones().collect::<Vec<_>>(), [69]);
+    assert_eq!(Tracked::marks(&wide).iter_ones().collect::<Vec<_>>(), [69]);
     assert_eq!(internal::restore(&capture(&*wide), &all()).as_ref(), Ok(&*wide));
     assert_eq!(crate::common::round_trip(wide.into_inner()), 210);
 }

@@ -77,7 +77,7 @@ fn writes_match_the_reference_whatever_was_rolled_back() {
         let mut writer = BitWriter::new(&mut buf);
         for write in &writes {
             write.to(&mut writer);
-            let mark = writer.mark();
+            let mark = writer.checkpoint();
             (0..rng.u8(..3)).for_each(|_| Write::random(&mut rng).to(&mut writer));
             writer.rollback(mark);
             assert!(writer.fits());

@@ -32,7 +32,7 @@ fn assert_unharmed(net: &mut Network, honest: ConnectionId) {
 fn reason(net: &mut Network, id: ConnectionId) -> DisconnectReason {
     until(net, |net| net.server.stats(id).is_none());
     let ended = server_events(&mut net.server).into_iter().find_map(|event| match event {
-        ServerEvent::Disconnected { id: ended, reason, .. } if ended == id => Some(reason),
+        ServerEvent::Disconnected { connection: ended, reason, .. } if ended == id => Some(reason),
         _ => None,
     });
     ended.unwrap()

@@ -177,7 +177,7 @@ impl Game {
                     self.players.get_mut(&sender).expect("checked above").up.receive(&blob);
                     self.summary.blobs_delivered += 1;
                 }
-                ServerEvent::Disconnected { id, reason, .. } => {
+                ServerEvent::Disconnected { connection: id, reason, .. } => {
                     assert!(!self.players.contains_key(&id), "9: an honest client was disconnected: {reason}");
                 }
                 _ => {}

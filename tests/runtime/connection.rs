@@ -23,8 +23,10 @@ fn the_handshake_gets_through_heavy_loss_and_tells_each_end_once() {
     let mut net = Network::new(&GAME, Config::default(), Faults::none().loss(0.6).duplication(0.5), 3);
     let id = net.connect();
     net.run(200);
-    assert!(matches!(server_events(&mut net.server)[..], [ServerEvent::Connected { id: told, .. }] if told == id));
-    assert!(matches!(events(net.client(id))[..], [ClientEvent::Connected, ClientEvent::Synced { .. }]));
+    assert!(
+        matches!(server_events(&mut net.server)[..], [ServerEvent::Connected { connection: told, .. }] if told == id)
+    );
+    assert!(matches!(events(net.client(id))[..], [ClientEvent::Connected { .. }, ClientEvent::Synced { .. }]));
 }
 
 #[test]
@@ -97,6 +99,7 @@ fn either_end_can_close_and_the_other_is_told() {
 fn a_transport_can_end_a_connection_with_its_own_reason() {
     let (mut net, id) = joined();
     net.server.transport_ended(id, DisconnectReason::Transport);
+    assert!(!net.server.is_connected(id));
     net.client(id).transport_ended(DisconnectReason::Transport);
     assert_eq!(reasons(&mut net, id), [DisconnectReason::Transport, DisconnectReason::Transport]);
 }

@@ -32,7 +32,7 @@ impl Scene {
     }
 
     fn at(&mut self, time: Duration) -> Mover {
-        self.net.client(self.id).sample(self.mover.id(), time).unwrap()
+        self.net.client(self.id).sample(self.mover.id(), netblob::ServerTime::new(time)).unwrap()
     }
 
     #[track_caller]
@@ -118,7 +118,7 @@ fn render_time_runs_smoothly_a_fixed_delay_behind_the_ticks_that_arrive() {
     for tick in 0..400_u16 {
         net.server.sync(mover, &Mover { x: tick.into(), heading: 0.0 }).unwrap();
         let (newest, now) = (net.step(), net.now());
-        let render = net.client(id).render_time(now);
+        let render = net.client(id).render_time(now).get();
         if tick > 200 {
             assert!((millis(150)..millis(185)).contains(&(now - render)), "{:?} behind", now - render);
             assert!((millis(15)..millis(18)).contains(&(render - last)));

@@ -16,4 +16,5 @@ mod objects;
 mod push;
 mod references;
 mod relevancy;
+mod sharing;
 mod splitting;

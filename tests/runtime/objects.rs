@@ -268,5 +268,5 @@ fn one_more_subobject_costs_the_same_however_many_there_are() {
     net.run(10);
     net.server.attach(hero, &Gear(0)).unwrap();
     assert!(step_bytes(&mut net, id) < 24);
-    assert_eq!(net.client(id).objects().count(), 502);
+    assert_eq!((net.client(id).all::<Hero>().count(), net.client(id).all::<Gear>().count()), (1, 501));
 }

@@ -1,7 +1,7 @@
 //! Marks instead of comparisons, and the audit.
 
 use netblob::sim::Faults;
-use netblob::{Config, Problem, ServerEvent, Tracked, field};
+use netblob::{Config, FindingKind, ServerEvent, Tracked, field};
 
 use crate::common::*;
 
@@ -35,9 +35,10 @@ fn only_fields_marked_by_hand_are_looked_at_and_the_audit_names_the_others_once(
     }
     assert_eq!(net.client(id).get(handle.id()), Some(Hero { score: 1, heat: 100.0, ..Hero::default() }));
     let findings = server_events(&mut net.server).into_iter().map(|event| match event {
-        ServerEvent::Finding(finding) => (finding.type_name, finding.field, finding.problem),
+        ServerEvent::Finding(finding) => (finding.type_name, finding.field, finding.kind),
         other => panic!("{other:?}"),
     });
-    let expected = [("Hero", "heat".into(), Problem::Saturated), ("Hero", "health".into(), Problem::MissedMark)];
+    let expected =
+        [("Hero", "heat".into(), FindingKind::Saturated), ("Hero", "health".into(), FindingKind::MissedMark)];
     assert_eq!(findings.collect::<Vec<_>>(), expected);
 }

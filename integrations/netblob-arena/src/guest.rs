@@ -126,7 +126,7 @@ impl Guest {
         Scene {
             time,
             ships,
-            bolts: client.objects().filter_map(|id| client.get(id)).collect(),
+            bolts: client.all().map(|(_, bolt)| bolt).collect(),
             chat: self.chat.clone(),
             meter: self.meter.clone(),
             stats: client.stats(),

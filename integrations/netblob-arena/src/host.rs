@@ -82,7 +82,7 @@ impl Game {
         }
         while let Some(event) = self.server.poll_event() {
             match event {
-                ServerEvent::Disconnected { id, .. } => self.world.leave(&mut self.server, id)?,
+                ServerEvent::Disconnected { connection: id, .. } => self.world.leave(&mut self.server, id)?,
                 ServerEvent::Blob { sender, blob, .. } => self.read(sender, &blob, now)?,
                 _ => {}
             }

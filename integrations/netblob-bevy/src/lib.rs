@@ -29,7 +29,7 @@ pub use client::{
 };
 pub use error::{Cause, NetError};
 pub use server::{
-    AcceptClients, Audiences, ClientConnected, ClientDisconnected, ClientLink, FromClient, Groups, Members,
+    AcceptClients, Audiences, ClientConnected, ClientDisconnected, ClientLink, FromClient, Groups,
     NetPriority, NetRelevancy, NetServer, NetUpdateRate, OwnedBy, Replicate, ServerPlugin, ShownTo, ToClients,
     Viewpoints,
 };

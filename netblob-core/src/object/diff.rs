@@ -19,16 +19,19 @@ pub enum ItemChange<K> {
     Removed(K),
 }
 
-/// A collection that [`diff`] can compare.
-pub trait Diff {
+/// A collection that [`diff`] can compare. Only netblob implements it.
+pub trait Diff: Sealed {
     /// What names an item: a position, or a reference to a key.
     type Key<'a>
     where
         Self: 'a;
 
-    /// The changes from `old` to `new`.
+    #[doc(hidden)]
     fn diff<'a>(old: &'a Self, new: &'a Self) -> impl Iterator<Item = ItemChange<Self::Key<'a>>>;
 }
+
+/// Not exported, so that [`Diff`] can grow.
+pub trait Sealed {}
 
 /// The items that differ between two versions of a list, map or set: a `notify` field's `old`
 /// value and its current one, say.
@@ -47,6 +50,8 @@ fn change<K, V: PartialEq>(key: K, old: Option<V>, new: Option<V>) -> Option<Ite
 
 macro_rules! by_position {
     ($([$($generics:tt)*] $list:ty;)*) => {$(
+        impl<T, $($generics)*> Sealed for $list {}
+
         impl<T: PartialEq, $($generics)*> Diff for $list {
             type Key<'a> = usize where Self: 'a;
 
@@ -68,6 +73,8 @@ by_position! {
 
 macro_rules! by_key {
     ($([$($generics:tt)*] $keyed:ty: $keys:ident;)*) => {$(
+        impl<$($generics)*> Sealed for $keyed {}
+
         impl<$($generics)*> Diff for $keyed {
             type Key<'a> = &'a K where Self: 'a;
 

@@ -20,7 +20,7 @@ use crate::state::{Layout, State};
 use crate::stream::Scratch;
 use crate::wire::{Audit, Capture, Put, Source, Take};
 
-/// A struct whose fields are synchronized one by one. Derive it.
+/// A struct whose fields are synchronized one by one. Only the derive may implement it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a replicated struct",
     note = "an object, or a field with `flatten`, must be a struct with `#[derive(netblob::Replicated)]`"

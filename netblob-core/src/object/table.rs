@@ -64,6 +64,8 @@ pub struct FieldInfo {
     pub condition: Condition,
     /// When it is reported.
     pub notify: Notify,
+    /// Whether clients blend it between ticks.
+    pub interpolate: bool,
 }
 
 impl Layout {
@@ -76,6 +78,7 @@ impl Layout {
             max_bits: field.max_bits,
             condition: field.condition,
             notify: field.notify,
+            interpolate: field.interpolate,
         })
     }
 
@@ -113,7 +116,7 @@ fn mix_field(hash: u64, field: &PlanField) -> u64 {
         Condition::SkipOwner => 2,
         Condition::InitialOnly => 3,
         Condition::InitialOrOwner => 4,
-        Condition::Audience(audience) => 8 + u64::from(audience.index()),
+        Condition::Audience(audience) => 8 + u64::from(audience.get()),
     };
     let rate = field.rate.map_or(0, |handle| handle as u64 + 1);
     mix(hash, &[field.hash, kind, condition, rate])

@@ -32,16 +32,18 @@ impl<T> Tracked<T> {
         self.object
     }
 
+    // These two are no methods, so that they never hide one of `T`.
+
     #[doc(hidden)]
     #[inline]
-    pub fn marks(&self) -> &BitSlice {
-        &self.marks
+    pub fn marks(this: &Self) -> &BitSlice {
+        &this.marks
     }
 
     #[doc(hidden)]
     #[inline]
-    pub fn clear_marks(&mut self) {
-        self.marks.as_raw_mut_slice().fill(0);
+    pub fn clear_marks(this: &mut Self) {
+        this.marks.as_raw_mut_slice().fill(0);
     }
 }
 

@@ -11,7 +11,7 @@ pub use reader::BitReader;
 pub use scratch::Scratch;
 pub(crate) use stage::Unexplained;
 pub use stage::{Decoder, Encoder, Fault};
-pub use writer::{BitWriter, Mark};
+pub use writer::{BitWriter, Checkpoint};
 
 /// The most bits that one eight-byte load or store moves, wherever in a byte it starts.
 pub(crate) const CHUNK: u32 = 56;

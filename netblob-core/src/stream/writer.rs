@@ -34,7 +34,7 @@ pub struct BitWriter<'a> {
 
 /// A point in a [`BitWriter`]'s output to roll back to.
 #[derive(Clone, Copy, Debug)]
-pub struct Mark {
+pub struct Checkpoint {
     position: usize,
     partial: u64,
     charged: usize,
@@ -197,20 +197,20 @@ impl<'a> BitWriter<'a> {
 
     /// The current point, for [`rollback`](Self::rollback).
     #[inline]
-    pub fn mark(&self) -> Mark {
+    pub fn checkpoint(&self) -> Checkpoint {
         let exports = self.context.as_ref().map_or(0, |context| context.exports.len());
-        Mark { position: self.position, partial: self.partial, charged: self.charged, exports }
+        Checkpoint { position: self.position, partial: self.partial, charged: self.charged, exports }
     }
 
-    /// Forgets everything written since `mark` was taken from this writer.
+    /// Forgets everything written since `checkpoint` was taken from this writer.
     #[inline]
-    pub fn rollback(&mut self, mark: Mark) {
-        (self.position, self.partial, self.charged) = (mark.position, mark.partial, mark.charged);
-        if let Some(byte) = self.buf.get_mut(mark.position / 8) {
-            *byte = mark.partial as u8;
+    pub fn rollback(&mut self, checkpoint: Checkpoint) {
+        (self.position, self.partial, self.charged) = (checkpoint.position, checkpoint.partial, checkpoint.charged);
+        if let Some(byte) = self.buf.get_mut(checkpoint.position / 8) {
+            *byte = checkpoint.partial as u8;
         }
         if let Some(context) = &mut self.context {
-            context.exports.truncate(mark.exports);
+            context.exports.truncate(checkpoint.exports);
         }
     }
 

@@ -35,9 +35,9 @@ impl Target {
     }
 }
 
-impl<T: Into<ObjectId>> From<T> for Target {
-    fn from(object: T) -> Self {
-        Self { object: object.into(), key: None }
+impl From<ObjectId> for Target {
+    fn from(object: ObjectId) -> Self {
+        Self { object, key: None }
     }
 }
 

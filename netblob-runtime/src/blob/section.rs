@@ -34,7 +34,7 @@ impl Section<'_, '_> {
     #[inline]
     pub(super) fn whole(&mut self, entry: &Entry) -> bool {
         let Content::Blob(index) = entry.content else { return false };
-        let marks = (self.packet.w.mark(), self.exporter.journal.mark());
+        let marks = (self.packet.w.checkpoint(), self.exporter.journal.mark());
         if self.run == Some(entry.head) {
             self.packet.w.write_bool(true);
         } else {
@@ -56,9 +56,9 @@ impl Section<'_, '_> {
         let split = entry.split.as_ref()?;
         let mut part =
             Part { transfer: split.transfer, content: entry.content, total: split.acked.total, blocks: wanted };
-        let start = self.packet.w.mark();
+        let start = self.packet.w.checkpoint();
         self.begin_frame(entry.head, true);
-        let after_head = self.packet.w.mark();
+        let after_head = self.packet.w.checkpoint();
         // Written once to learn its length, which can only shrink with the part.
         part.write(&mut self.packet.w, entry.head.delivery, self.types);
         let affordable = (self.packet.allowance() / (8 * BLOCK)).max(2 * MIN_BLOCKS);

@@ -12,7 +12,8 @@ use crate::tick::Tick;
 #[non_exhaustive]
 pub enum ClientEvent {
     /// The handshake is complete.
-    Connected,
+    #[non_exhaustive]
+    Connected {},
     /// Every object that was relevant just after the handshake has arrived: the time to end a loading screen.
     #[non_exhaustive]
     Synced {

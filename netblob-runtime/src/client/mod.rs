@@ -121,7 +121,7 @@ impl Client {
         let Some(mut incoming) = endpoint.connection.open(now, packet, registry, &self.config)? else {
             if let Some(history) = endpoint.connection.peer_history().filter(|_| !self.greeted) {
                 (self.greeted, mirror.history) = (true, history.into());
-                self.events.push_back(ClientEvent::Connected);
+                self.events.push_back(ClientEvent::Connected {});
             }
             return Ok(());
         };
@@ -150,12 +150,7 @@ impl Client {
     fn commit_objects(&mut self) -> Result<(), Violation> {
         let result = self.mirror.commit(&mut self.reader.section, &self.registry);
         self.events.extend(self.mirror.notices.drain(..).map(event::from_notice));
-        match result {
-            Err(DisconnectReason::Violation(violation)) => return Err(violation),
-            Err(reason) => self.endpoint.connection.close(reason),
-            Ok(()) => {}
-        }
-        Ok(())
+        self.endpoint.connection.end_on(result)
     }
 
     #[inline]

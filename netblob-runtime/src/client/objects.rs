@@ -6,13 +6,18 @@ use netblob_core::{NetRef, NetTypeId, ObjectId, Replicated};
 
 use super::Client;
 use crate::error::Error;
-use crate::tick::Tick;
+use crate::tick::{ServerTime, Tick};
 
 /// # Objects and time
 impl Client {
     /// The objects and subobjects that this client holds, in no particular order.
     pub fn objects(&self) -> impl Iterator<Item = ObjectId> {
         self.mirror.ids()
+    }
+
+    /// The newest state of every `T` that this client holds, in no particular order.
+    pub fn all<T: Replicated>(&self) -> impl Iterator<Item = (ObjectId, T)> {
+        self.objects().filter_map(|id| Some((id, self.get(id)?)))
     }
 
     /// An object's type, to compare with a type's `OBJECT_ID`.
@@ -62,8 +67,8 @@ impl Client {
     /// It stands still for as long as it did on the server, jumps where it was [teleported](crate::Server::teleport),
     /// and stops at its newest state. A type with no `interpolate` field always gives its newest state.
     /// Spawns and despawns are not delayed to match: despawn late what has to be seen to the end of its way.
-    pub fn sample<T: Replicated>(&self, id: ObjectId, server_time: Duration) -> Option<T> {
-        self.mirror.get(id, Some(server_time), &self.registry)
+    pub fn sample<T: Replicated>(&self, id: ObjectId, time: ServerTime) -> Option<T> {
+        self.mirror.get(id, Some(time.get()), &self.registry)
     }
 
     /// The newest tick that any packet has spoken of.
@@ -73,13 +78,13 @@ impl Client {
 
     /// The time on the server's clock of a tick that would arrive `now`, smoothed against jitter. The server itself is
     /// half a round trip further.
-    pub fn server_time(&self, now: Duration) -> Duration {
-        self.clock.time(now)
+    pub fn server_time(&self, now: Duration) -> ServerTime {
+        ServerTime::new(self.clock.time(now))
     }
 
     /// The time to [sample](Client::sample) at: [`Client::server_time`] less the
     /// [interpolation delay](crate::Config::interpolation_delay).
-    pub fn render_time(&self, now: Duration) -> Duration {
-        self.server_time(now).saturating_sub(self.config.interpolation_delay)
+    pub fn render_time(&self, now: Duration) -> ServerTime {
+        ServerTime::new(self.clock.time(now).saturating_sub(self.config.interpolation_delay))
     }
 }

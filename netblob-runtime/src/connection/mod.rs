@@ -141,6 +141,16 @@ impl Connection {
         }
     }
 
+    /// Ends the connection if there is a reason to. A violation is passed on instead, so that its packet is refused.
+    pub(crate) fn end_on(&mut self, outcome: Result<(), DisconnectReason>) -> Result<(), Violation> {
+        match outcome {
+            Err(DisconnectReason::Violation(violation)) => return Err(violation),
+            Err(reason) => self.close(reason),
+            Ok(()) => {}
+        }
+        Ok(())
+    }
+
     /// Ends the connection with no way left to tell the peer. The first reason stands.
     pub(crate) fn sever(&mut self, reason: DisconnectReason, registry: &Registry) {
         self.close(self.handshake.mismatch(registry).unwrap_or(reason));

@@ -20,13 +20,13 @@ pub struct Finding {
     /// The field's name, with dots if it is in a flattened struct.
     pub field: String,
     /// What is wrong.
-    pub problem: Problem,
+    pub kind: FindingKind,
 }
 
 /// The kinds of [`Finding`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
-pub enum Problem {
+pub enum FindingKind {
     /// The field changed but was not marked, so clients do not get the change.
     MissedMark,
     /// A float is NaN or outside its range, so clients get another value.
@@ -35,9 +35,9 @@ pub enum Problem {
 
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let problem = match self.problem {
-            Problem::MissedMark => "changed without being marked",
-            Problem::Saturated => "is outside its range",
+        let problem = match self.kind {
+            FindingKind::MissedMark => "changed without being marked",
+            FindingKind::Saturated => "is outside its range",
         };
         write!(f, "`{}.{}` of {} {problem}", self.type_name, self.field, self.object)
     }
@@ -45,7 +45,7 @@ impl fmt::Display for Finding {
 
 #[derive(Default)]
 pub(crate) struct Audit {
-    reported: BTreeSet<(usize, usize, Problem)>,
+    reported: BTreeSet<(usize, usize, FindingKind)>,
     scratch: Scratch,
 }
 
@@ -62,16 +62,16 @@ impl Audit {
         let (type_name, fields) = (registry.objects[kind].name, registry.objects[kind].plan.fields());
         let mut found = |handle: usize, problem| {
             if self.reported.insert((kind, handle, problem)) {
-                report(Finding { object, type_name, field: fields[handle].name.clone(), problem });
+                report(Finding { object, type_name, field: fields[handle].name.clone(), kind: problem });
             }
         };
-        internal::saturated(value, &mut |handle| found(handle, Problem::Saturated));
+        internal::saturated(value, &mut |handle| found(handle, FindingKind::Saturated));
         let mut whole = state.clone();
         // A value that cannot be encoded fails the call that marks it. Until then the fields before it are still checked.
         _ = internal::capture(value, None, &mut whole, &mut self.scratch);
         for (handle, field) in fields.iter().enumerate() {
             if history::differs(&field.place, state, &whole) {
-                found(handle, Problem::MissedMark);
+                found(handle, FindingKind::MissedMark);
             }
         }
     }

@@ -67,7 +67,7 @@ impl Encoder {
         };
         let mut has_members = false;
         let Ok(()) = self.scratch.encode(None, |w| {
-            let start = w.mark();
+            let start = w.checkpoint();
             has_members = loop {
                 match job.write(w) {
                     Some(has_members) => break has_members,
@@ -108,7 +108,7 @@ impl Job<'_> {
             return Some(false);
         }
         let members = root.members.iter().map(|&slot| &store.shadows[slot as usize]).filter(|m| m.born <= store.tick);
-        let start = w.mark();
+        let start = w.checkpoint();
         wire::write_option(w, listed.then(|| members.clone()), |w, members| {
             w.write_golomb(members.clone().count() as u64, 0);
             members.for_each(|member| wire::write_id(w, member.id));
@@ -136,9 +136,11 @@ impl Job<'_> {
     fn select(&mut self, shadow: &Shadow) -> bool {
         let Key { acked, view, unsettled, .. } = self.key;
         let fields = self.registry.objects[shadow.kind].plan.fields();
-        self.mask.clear();
-        self.mask.resize(fields.len(), false);
+        if self.mask.len() != fields.len() {
+            self.mask.resize(fields.len(), false);
+        }
         let words = self.mask.as_raw_mut_slice();
+        words.iter_mut().for_each(|word| *word = 0);
         let mut any = false;
         for (handle, (field, touch)) in fields.iter().zip(&shadow.touches).enumerate() {
             let whole = shadow.born > acked || (field.has_exports && unsettled.meets(View::REFERENCES));

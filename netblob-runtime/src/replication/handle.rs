@@ -103,6 +103,11 @@ impl Group {
     pub const fn new(number: u32) -> Self {
         Self(number)
     }
+
+    /// Its number.
+    pub const fn get(self) -> u32 {
+        self.0
+    }
 }
 
 /// Which clients hold an object. Its owner does in every case, unless an override says otherwise.
@@ -120,10 +125,10 @@ pub enum Relevancy {
     Nearby,
 }
 
-/// Who is in one of an object's audiences.
+/// Who is in one of an object's audiences. An engine's integration may name clients by a `C` of its own.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Viewers {
+pub enum Viewers<C = ConnectionId> {
     /// No client. Every audience starts so.
     #[default]
     Nobody,
@@ -132,7 +137,7 @@ pub enum Viewers {
     /// The members of a group, as they come and go.
     Group(Group),
     /// These clients.
-    Only(Vec<ConnectionId>),
+    Only(Vec<C>),
 }
 
 /// How often an object's changes are sent.

@@ -24,7 +24,7 @@ mod view;
 mod world;
 mod writer;
 
-pub use audit::{Finding, Problem};
+pub use audit::{Finding, FindingKind};
 pub use handle::{DespawnReason, Group, Object, Owner, Relevancy, UpdateRate, Viewers};
 
 pub(crate) use audit::Audit;

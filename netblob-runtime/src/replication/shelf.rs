@@ -124,8 +124,9 @@ impl Shelves {
         let life = u64::from(if body.is_dated { 0 } else { history.saturating_sub(first_change).saturating_sub(1) });
         let bit_len = body.payload.bit_len();
         let is_small = bit_len <= (1 + TAIL) * 32 && body.payload.exports().is_empty();
-        let is_common = !key.view.flips(View::COMMON).meets(body.conditions);
-        if body.absolute || !is_small || !is_common || tick - shelf.changed > life {
+        let suits_any_view = body.conditions | View::ALWAYS == View::ALWAYS;
+        let is_served = suits_any_view || key.view == View::COMMON;
+        if body.absolute || !is_small || !is_served || tick - shelf.changed > life {
             return false;
         }
         let mut words = [[0; 4]; 1 + TAIL];
@@ -134,7 +135,7 @@ impl Shelves {
         for (word, bits) in self.tails[key.root as usize][at].iter().zip(rest).take(bit_len.saturating_sub(1) / 32) {
             word.store(bits, Relaxed);
         }
-        let any_view = if body.conditions | View::ALWAYS == View::ALWAYS { ANY_VIEW } else { 0 };
+        let any_view = if suits_any_view { ANY_VIEW } else { 0 };
         let members = if body.has_members { HAS_MEMBERS } else { 0 };
         let label = life << LIFE_SHIFT | members | any_view | FILLED | bit_len as u64;
         shelf.places[at].store(u64::from(first) << 32 | label, Release);

@@ -187,7 +187,8 @@ impl Table {
     /// Acknowledges `tick` for the plain replicas at the start of a list, and returns the rest.
     #[inline]
     pub(super) fn acknowledge_plain<'a>(&mut self, mut locals: &'a [u32], tick: u64) -> &'a [u32] {
-        let (now, age) = (self.now as u16, u16::try_from(self.now - tick).unwrap_or(u16::MAX));
+        // A new table, which has no replicas yet, lags behind until the next tick.
+        let (now, age) = (self.now as u16, u16::try_from(self.now.saturating_sub(tick)).unwrap_or(u16::MAX));
         let briefs = &mut self.briefs[..];
         while let [local, later @ ..] = locals {
             if let Some(&ahead) = later.get(LOOKAHEAD) {

@@ -31,7 +31,7 @@ impl View {
     }
 
     pub(super) fn audience(audience: Audience) -> Self {
-        Self(8 << audience.index())
+        Self(8 << audience.get())
     }
 
     /// The condition under which a field's changes are sent.

@@ -183,7 +183,7 @@ impl Replicas {
             Cow::Owned(body)
         });
         let head = head(&replica, body, world, replica.sent == replica.acked);
-        let marks = (packet.w.mark(), exporter.journal.mark());
+        let marks = (packet.w.checkpoint(), exporter.journal.mark());
         packet.w.write_bool(true);
         if records.after.is_none() {
             wire::write_option(&mut packet.w, self.agenda.gaps, |w, order| w.write_golomb(order.into(), 0));
@@ -209,6 +209,7 @@ impl Replicas {
             }
             records.context = Context::new(world.clock.tick, records.context.types);
             if records.freezable == 0 {
+                self.agenda.mark(local);
                 return true;
             }
             let frozen = self.freeze(local, body, world);

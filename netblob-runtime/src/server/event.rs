@@ -14,13 +14,13 @@ pub enum ServerEvent {
     #[non_exhaustive]
     Connected {
         /// Its connection.
-        id: ConnectionId,
+        connection: ConnectionId,
     },
     /// A connection has ended. Every one that was opened gives this once, whether or not it was ever `Connected`.
     #[non_exhaustive]
     Disconnected {
         /// The connection, whose ID is now stale.
-        id: ConnectionId,
+        connection: ConnectionId,
         /// Why it ended.
         reason: DisconnectReason,
     },

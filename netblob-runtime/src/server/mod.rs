@@ -114,6 +114,11 @@ impl Server {
         self.peers.iter().flatten().map(|peer| peer.id)
     }
 
+    /// Whether a connection has completed its handshake and has not ended.
+    pub fn is_connected(&self, id: ConnectionId) -> bool {
+        self.peer(id).is_ok_and(|peer| peer.endpoint.connection.is_established())
+    }
+
     fn peer(&self, id: ConnectionId) -> Result<&Peer, Error> {
         let peer = self.peers.get(id.index() as usize).and_then(Option::as_ref);
         peer.filter(|peer| peer.id == id).ok_or(Error::NoSuchConnection(id))
@@ -182,7 +187,7 @@ impl Server {
         }
         if !peer.greeted && endpoint.connection.is_established() {
             peer.greeted = true;
-            self.events.push_back(ServerEvent::Connected { id });
+            self.events.push_back(ServerEvent::Connected { connection: id });
         }
         peer.settle(&mut self.replicator.connections[id.index() as usize]);
         for blob in self.delivered.drain(..) {
@@ -241,7 +246,7 @@ impl Server {
         let Some(reason) = peer.endpoint.connection.closed() else { return };
         if std::mem::replace(&mut peer.lingered, true) || !peer.endpoint.connection.has_farewells() {
             let id = peer.id;
-            self.events.push_back(ServerEvent::Disconnected { id, reason: reason.clone() });
+            self.events.push_back(ServerEvent::Disconnected { connection: id, reason: reason.clone() });
             if let (Some(tap), Some(stats), Some(recording)) = (peer.tap.take(), self.stats(id), &mut self.recording) {
                 recording.end(id, stats, *tap);
             }

@@ -40,8 +40,8 @@ impl Server {
     }
 
     /// An object's type, to compare with a type's `OBJECT_ID`, if the object exists.
-    pub fn kind(&self, id: ObjectId) -> Option<NetTypeId> {
-        self.replicator.kind(id).ok()
+    pub fn kind(&self, object: impl Into<ObjectId>) -> Option<NetTypeId> {
+        self.replicator.kind(object.into()).ok()
     }
 
     /// Quantizes every field and compares it with what was synced before. Only the differences are sent, so noise below
@@ -54,11 +54,11 @@ impl Server {
     /// Like [`Server::sync`] for the fields that the setters have marked, whose marks it clears. The push model.
     #[inline]
     pub fn sync_tracked<T: Replicated>(&mut self, object: Object<T>, value: &mut Tracked<T>) -> Result<(), Error> {
-        if value.marks().not_any() && self.audit.is_none() {
+        if Tracked::marks(value).not_any() && self.audit.is_none() {
             return self.replicator.check::<T>(object.id());
         }
-        self.capture(object, value, Some(value.marks()))?;
-        value.clear_marks();
+        self.capture(object, value, Some(Tracked::marks(value)))?;
+        Tracked::clear_marks(value);
         Ok(())
     }
 

@@ -6,7 +6,7 @@ use super::Server;
 use crate::blob::{Batch, Outgoing, QueueKey, SendOptions, Target};
 use crate::error::{DisconnectReason, Error};
 use crate::payload::Payload;
-use crate::replication::{Cover, Replicator};
+use crate::replication::{Cover, Object, Replicator};
 
 /// Who gets a blob. An attachment goes only to those of them who see its object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +24,12 @@ pub enum To<'a> {
     Relevant,
     /// The owner of the object that the blob is attached to, if it has one. If it cannot take the blob, the call fails.
     Owner,
+}
+
+impl<T> From<Object<T>> for Target {
+    fn from(object: Object<T>) -> Self {
+        object.id().into()
+    }
 }
 
 impl Server {

@@ -9,10 +9,9 @@ use crate::blob::{Content, Delivered};
 use crate::config::{Config, Side};
 use crate::connection::{Connection, Incoming};
 use crate::endpoint::Endpoint;
-use crate::error::{DisconnectReason, PacketError, Violation};
+use crate::error::Violation;
 use crate::registry::Registry;
 use crate::replication::{Mirror, News, Reader};
-
 use crate::wire::Parsed;
 
 pub(super) struct Listener {
@@ -119,12 +118,7 @@ impl Listener {
                 self.mirror.despawn_polled(notice.id);
             }
         }
-        match committed {
-            Err(DisconnectReason::Violation(violation)) => return Err(PacketError::Violation(violation)),
-            Err(reason) => self.endpoint.connection.close(reason),
-            Ok(()) => {}
-        }
-        Ok(())
+        Ok(self.endpoint.connection.end_on(committed)?)
     }
 }
 

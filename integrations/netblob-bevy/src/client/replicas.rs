@@ -88,7 +88,7 @@ struct Batch {
 impl Batch {
     fn handle(&mut self, world: &mut World, link: &mut Link, event: ClientEvent) -> Option<()> {
         match event {
-            ClientEvent::Connected => _ = world.write_message(Connected),
+            ClientEvent::Connected { .. } => _ = world.write_message(Connected),
             ClientEvent::Synced { .. } => _ = world.write_message(Synced),
             ClientEvent::Spawned { id, root: None, .. } => {
                 let entity = world.spawn_empty().id();

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bevy_ecs::prelude::*;
 use netblob::traffic::Traffic;
-use netblob::{Client, Config, Error, NetRef, Progress, Protocol, Stats, Tick};
+use netblob::{Client, Config, Error, NetRef, Progress, Protocol, ServerTime, Stats, Tick};
 
 use crate::directory::Directory;
 use crate::error::Cause;
@@ -111,7 +111,7 @@ impl NetClient {
     }
 
     /// The moment that [`Interpolated`](crate::Interpolated) shows in this frame, on the server's `Time<Real>`.
-    pub fn render_time(&self) -> Option<Duration> {
+    pub fn render_time(&self) -> Option<ServerTime> {
         self.client().map(|client| client.render_time(self.now))
     }
 

@@ -21,7 +21,7 @@ pub use entities::Replicate;
 pub(crate) use entities::install_component;
 pub use positions::Viewpoints;
 pub use resource::NetServer;
-pub use settings::{Audiences, Groups, Members, NetPriority, NetRelevancy, NetUpdateRate, OwnedBy, ShownTo};
+pub use settings::{Audiences, Groups, NetPriority, NetRelevancy, NetUpdateRate, OwnedBy, ShownTo};
 
 use crate::setup::{self, NetSystems, Registry, SharedPlugin};
 use resource::{Outbound, Step, TickDue};

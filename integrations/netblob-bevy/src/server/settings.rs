@@ -92,19 +92,7 @@ impl Setting for ShownTo {
 
 /// Says who gets the fields marked `audience = ..` in an entity's components. An audience that is not listed is empty.
 #[derive(Component, Clone, Debug, Default, PartialEq, Eq)]
-pub struct Audiences(pub BTreeMap<Audience, Members>);
-
-/// Who is in one of an entity's [`Audiences`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Members {
-    /// Every client that holds the entity.
-    Everyone,
-    /// The clients that have this among their [`Groups`].
-    Group(Group),
-    /// These sessions.
-    Only(Vec<Entity>),
-}
+pub struct Audiences(pub BTreeMap<Audience, Viewers<Entity>>);
 
 impl Setting for Audiences {
     type Subject = ObjectId;
@@ -112,9 +100,10 @@ impl Setting for Audiences {
     fn apply(&self, root: ObjectId, net: &mut NetServer) -> Result<(), Error> {
         self.0.iter().try_for_each(|(&audience, members)| {
             let viewers = match members {
-                Members::Everyone => Viewers::Everyone,
-                Members::Group(group) => Viewers::Group(*group),
-                Members::Only(clients) => Viewers::Only(net.connections_of(clients)),
+                Viewers::Everyone => Viewers::Everyone,
+                Viewers::Group(group) => Viewers::Group(*group),
+                Viewers::Only(clients) => Viewers::Only(net.connections_of(clients)),
+                _ => Viewers::Nobody,
             };
             net.server.set_audience(root, audience, viewers)
         })
@@ -125,7 +114,7 @@ impl Setting for Audiences {
     }
 
     fn names(&self, test: impl Fn(&Entity) -> bool) -> bool {
-        self.0.values().any(|members| matches!(members, Members::Only(clients) if clients.iter().any(&test)))
+        self.0.values().any(|members| matches!(members, Viewers::Only(clients) if clients.iter().any(&test)))
     }
 }
 

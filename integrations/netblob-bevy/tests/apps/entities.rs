@@ -4,7 +4,7 @@ use bevy_app::prelude::*;
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use netblob::sim::Faults;
-use netblob::{DespawnReason, Error, field};
+use netblob::{DespawnReason, Error, Viewers, field};
 use netblob_bevy::*;
 
 use crate::game::*;
@@ -156,7 +156,7 @@ fn a_clients_own_edits_last_until_a_reset_or_a_forced_field() {
     let entity = rig.spawn((Id(1), health(50), Secrets::default()));
     rig.settle();
     rig.clients[0].edit(1).insert((health(1), Secrets { local: 8, ..Secrets::default() }));
-    rig.server.edit(1).insert((Audiences([(TEAM, Members::Everyone)].into()), Secrets { plan: 3, gold: 0, local: 0 }));
+    rig.server.edit(1).insert((Audiences([(TEAM, Viewers::Everyone)].into()), Secrets { plan: 3, gold: 0, local: 0 }));
     let secrets = Secrets { gold: 0, plan: 3, local: 8 };
     assert_eq!(rig.each(|client| (client.read(1), client.read(1))), [(Some(health(1)), Some(secrets))]);
 

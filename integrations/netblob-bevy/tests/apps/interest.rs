@@ -2,7 +2,7 @@
 
 use bevy_app::App;
 use netblob::sim::Faults;
-use netblob::{DespawnReason, Error, Group, Relevancy};
+use netblob::{DespawnReason, Error, Group, Relevancy, Viewers};
 use netblob_bevy::*;
 
 use crate::game::*;
@@ -51,7 +51,7 @@ fn settings_may_name_a_session_that_is_not_linked_yet() {
     let mut rig = Rig::new(0, Faults::none());
     let client = rig.join(client_app());
     rig.edit_session(0).remove::<ClientLink>().insert(Groups([RED].into()));
-    let audiences = Audiences([(TEAM, Members::Only(vec![client]))].into());
+    let audiences = Audiences([(TEAM, Viewers::Only(vec![client]))].into());
     rig.spawn((Id(1), SECRETS, OwnedBy(client), audiences));
     rig.spawn((Id(2), NetRelevancy(Relevancy::Group(RED))));
     rig.spawn((Id(3), ShownTo([(client, false)].into())));
@@ -64,7 +64,7 @@ fn settings_may_name_a_session_that_is_not_linked_yet() {
 #[test]
 fn groups_decide_relevancy_and_audiences() {
     let mut rig = Rig::new(2, bad_link());
-    rig.spawn((Id(1), SECRETS, Audiences([(TEAM, Members::Group(RED))].into())));
+    rig.spawn((Id(1), SECRETS, Audiences([(TEAM, Viewers::Group(RED))].into())));
     rig.spawn((Id(2), NetRelevancy(Relevancy::Group(RED))));
     rig.edit_session(0).insert(Groups([RED].into()));
     assert_eq!(rig.each(|client| (client.ids(), plan(client))), [(vec![1, 2], 6), (vec![1], 0)]);

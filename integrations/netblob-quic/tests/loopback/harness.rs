@@ -161,8 +161,8 @@ impl Game {
         self.server.tick(now);
         while let Some(event) = self.server.poll_event() {
             match event {
-                ServerEvent::Connected { id, .. } => self.joined.push(id),
-                ServerEvent::Disconnected { id, reason, .. } => self.left.push((id, reason)),
+                ServerEvent::Connected { connection: id, .. } => self.joined.push(id),
+                ServerEvent::Disconnected { connection: id, reason, .. } => self.left.push((id, reason)),
                 ServerEvent::Blob { blob, .. } => self.notes.extend(blob.get().unwrap()),
                 _ => {}
             }
