@@ -80,14 +80,27 @@ fn encode<T: NetValue>(value: &T, buf: &mut [u8]) -> Result<usize, EncodeError> 
 /// If the bytes are too few or too many, or hold anything that the type does not allow.
 #[inline]
 pub fn from_bytes<T: NetValue>(bytes: &[u8]) -> Result<T, DecodeError> {
+    // Past this check the length of a small value is all but a constant, which spares most of the others.
+    if let Some((least, most)) = const { T::WIRE_SIZE.lengths() }
+        && !(least..=most).contains(&bytes.len())
+    {
+        return Err(refuse::<T>(bytes));
+    }
     // It has no imports to free, and without a destructor it can live in registers.
     let mut reader = ManuallyDrop::new(BitReader::new(bytes));
     let value = T::read_wire(&mut reader)?;
-    let padding = bytes.get(reader.position() / 8).map_or(0, |last| last >> (reader.position() % 8));
-    if reader.remaining() >= 8 || padding != 0 {
-        return Err(T::blame_wire(DecodeErrorKind::Trailing.into()));
+    let padding = reader.remaining();
+    if padding >= 8 || bytes.last().is_some_and(|&last| u32::from(last) << padding > 0xFF) {
+        return Err(refuse::<T>(bytes));
     }
     Ok(value)
+}
+
+/// Why `bytes` are not one `T`: they hold none, or else more.
+#[cold]
+#[inline(never)]
+fn refuse<T: NetValue>(bytes: &[u8]) -> DecodeError {
+    T::skip_wire(&mut BitReader::new(bytes)).err().unwrap_or_else(|| T::blame_wire(DecodeErrorKind::Trailing.into()))
 }
 
 /// Rounds every quantized float in `value` to what a receiver would get. Skipped fields stay.

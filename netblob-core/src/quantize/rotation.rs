@@ -139,8 +139,11 @@ impl Rotation {
     pub fn decode(self, code: u64) -> [f32; 4] {
         let (omitted, sent) = self.split(code);
         let [a, b, c] = sent;
+        // The same number either way, but the narrow one is left over from `is_valid`.
+        let square = self.omitted_square(sent);
+        let square = if self.bits < 16 { square as i32 as f32 } else { square as f32 };
         // Dividing, unlike multiplying by the step, gives exactly 1 for the identity.
-        let largest = libm::sqrtf(self.omitted_square(sent) as f32 / self.omitted_square([0; 3]) as f32);
+        let largest = libm::sqrtf(square / self.omitted_square([0; 3]) as f32);
         let early = f32x4::from_i32x4(i32x4::from_array([a as i32, b as i32, c as i32, c as i32])) * self.step;
         let [a, b, c, _] = early.to_array();
         // Masks place the lanes: stores at a varying index would stall the load that follows them.

@@ -44,6 +44,14 @@ impl Size {
         if self.max <= 1024 { Some((self.max as usize).div_ceil(8) + 8) } else { None }
     }
 
+    /// For a small value: its fewest and its most bytes.
+    pub(crate) const fn lengths(self) -> Option<(usize, usize)> {
+        match self.window() {
+            Some(_) => Some(((self.min as usize).div_ceil(8), (self.max as usize).div_ceil(8))),
+            None => None,
+        }
+    }
+
     /// Fields, one after another.
     pub const fn fields(mut fields: &[Self]) -> Self {
         let mut sum = Self::exactly(0);
