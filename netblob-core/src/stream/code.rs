@@ -10,6 +10,9 @@ pub struct Code {
 }
 
 impl Code {
+    /// No bits.
+    pub const EMPTY: Self = Self::new(0, 0);
+
     /// A single set bit.
     pub const ONE: Self = Self::new(1, 1);
 

@@ -61,9 +61,10 @@ impl Agenda {
         (self.next..self.list.len()).for_each(|at| self.mark(self.list[at]));
         self.list.clear();
         for (word, first) in self.marks.iter_mut().zip((0..).step_by(64)) {
-            self.list.extend((0..word.count_ones()).map(|_| {
-                let local = first + word.trailing_zeros();
-                *word &= *word - 1;
+            let mut rest = std::mem::take(word);
+            self.list.extend((0..rest.count_ones()).map(move |_| {
+                let local = first + rest.trailing_zeros();
+                rest &= rest.wrapping_sub(1);
                 local
             }));
         }

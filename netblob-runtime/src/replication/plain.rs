@@ -62,13 +62,12 @@ impl Stretch<'_> {
             if w.bit_len() + body.bit_len() as usize > end {
                 break;
             }
-            let head = |baseline, has_members| Head { baseline, has_exports: false, has_members };
-            // The first arm is a constant.
-            let head = match (Baseline::at(acked, replica.is_settled()), body.has_members()) {
-                (Baseline::Newest, false) => head(Baseline::Newest, false).code(context),
-                (baseline, has_members) => head(baseline, has_members).code(context),
-            };
-            shelves.write(position.then(head), body, &mut w);
+            let mut head = |baseline, has_members| Head { baseline, has_exports: false, has_members }.code(context);
+            // The first arm is the second with a constant head.
+            match (Baseline::at(acked, replica.is_settled()), body.has_members()) {
+                (Baseline::Newest, false) => shelves.write(*position, head(Baseline::Newest, false), body, &mut w),
+                (baseline, has_members) => shelves.write(*position, head(baseline, has_members), body, &mut w),
+            }
             slot.on_sent(tick);
             (after, rest) = (local + 1, later);
         }

@@ -142,14 +142,14 @@ impl Shelves {
         true
     }
 
-    /// Writes `lead` and then the body: in one go, if they are short.
+    /// Writes a record, in one go if it is short. Its position and head must fit one code.
     #[inline(always)]
-    pub(super) fn write(&self, lead: Code, body: Shelved, w: &mut BitWriter<'_>) {
-        let record = lead.then(Code::new(body.place >> 32, body.bit_len()));
+    pub(super) fn write(&self, position: Code, head: Code, body: Shelved, w: &mut BitWriter<'_>) {
+        let record = position.then(head.then(Code::new(body.place >> 32, body.bit_len())));
         if body.bit_len() <= 32 && record.is_whole() {
             return record.write(w);
         }
-        lead.write(w);
+        position.then(head).write(w);
         Code::new(body.place >> 32, body.bit_len().min(32)).write(w);
         self.tail(body).for_each(|word| word.write(w));
     }
@@ -161,7 +161,7 @@ impl Shelves {
     }
 
     pub(super) fn to_body(&self, body: Shelved) -> Body {
-        let payload = Payload::inline(|w| self.write(Code::new(0, 0), body, w));
+        let payload = Payload::inline(|w| self.write(Code::EMPTY, Code::EMPTY, body, w));
         Body { payload, absolute: false, has_members: body.has_members(), conditions: View::NONE, is_dated: false }
     }
 }

@@ -247,9 +247,10 @@ impl Store {
         self.tick += 1;
         let mut kept = 0;
         for at in 0..self.staged_len {
-            if let Some(ahead) = self.staged[..self.staged_len].get(at + 4) {
-                // A sync has just read the rest of the shadow, but not these.
-                let touches = &self.shadows[ahead.slot as usize].touches;
+            // A sync has just read the state, but not the rest of the shadow, nor its touches.
+            if let Some([soon, .., later]) = self.staged[..self.staged_len].get(at + 4..at + 8) {
+                prefetch_index(std::slice::from_ref(&self.shadows[later.slot as usize].touches), 0);
+                let touches = &self.shadows[soon.slot as usize].touches;
                 touches.chunks(64 / size_of::<Touch>()).for_each(|line| prefetch_index(line, 0));
             }
             let slot = self.staged[at].slot as usize;
