@@ -40,15 +40,16 @@ pub use value::{NetValue, encode_into, from_bytes, max_bits, quantize, schema_ha
 #[doc(hidden)]
 pub mod internal {
     pub use crate::blob::{BlobType, as_raw, blob_saturates, from_raw, is_raw, read_blob, write_blob};
-    pub use crate::delta::{read_update, skip_update, write_update};
+    pub use crate::delta::{Plan, read_update, skip_update, write_update};
     pub use crate::export::Export;
     pub use crate::hash::hash_words;
     pub use crate::ids::Origin;
     pub use crate::object::{ObjectType, apply, blend, capture, restore, saturated};
     pub use crate::protocol::check_unique;
+    pub use crate::quantize::Number;
     pub use crate::quantize::Rotation;
     pub use crate::state::{
-        Encoded, Kind, MASK_WORD, MAX_LANES, Number, Place, Plan, PlanField, Shared, Skip, State, read_word, write_word,
+        Encoded, Kind, MASK_WORD, MAX_LANES, Place, PlanField, Shared, Skip, State, read_word, write_word,
     };
     pub use crate::stream::{Code, Scratch, bits_for, low_bits, unzigzag, zigzag};
 }

@@ -10,9 +10,9 @@
 use netblob_core::internal::Export;
 use netblob_core::{BitReader, BitWriter, NetName, NetRef};
 
-use crate::Map;
 use crate::connection::{Fate, Journal};
 use crate::error::PacketError;
+use crate::map::Map;
 use crate::wire::{self, Parsed};
 
 /// Entries are never replaced, so a late packet cannot read the wrong name. Further names are always spelled out.

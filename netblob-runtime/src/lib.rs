@@ -10,6 +10,7 @@ mod connection;
 mod endpoint;
 mod error;
 mod exports;
+mod map;
 mod payload;
 mod registry;
 mod replication;
@@ -32,6 +33,3 @@ pub use tick::{ServerTime, Tick};
 
 /// A packet size that every common transport carries, browsers' included.
 pub const PACKET_SIZE: usize = 1000;
-
-/// The fixed seed makes runs repeatable. Keys that a client chooses go in a `BTreeMap` instead.
-type Map<K, V> = std::collections::HashMap<K, V, foldhash::fast::FixedState>;

@@ -5,10 +5,11 @@ use core::marker::PhantomData;
 
 use bitvec::vec::BitVec;
 
+use super::plan::Plan;
 use super::{read_update, write_update};
 use crate::error::{DecodeError, EncodeError};
 use crate::object::{Replicated, apply, capture};
-use crate::state::{Place, Plan, State};
+use crate::state::{Place, State};
 use crate::stream::{BitReader, Scratch};
 
 /// Encodes one value of a [`Replicated`] type as its differences from another.

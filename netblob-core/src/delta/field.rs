@@ -3,8 +3,8 @@
 use core::ops::Range;
 
 use super::items::Items;
-use crate::quantize::Rotation;
-use crate::state::{Kind, Number, Place, PlanField, Skip};
+use crate::quantize::{Number, Rotation};
+use crate::state::{Kind, Place, PlanField, Skip};
 
 /// Lanes this narrow are sent in full: saying a difference's width would cost more than it saves.
 const NARROW_LANE: u32 = 4;

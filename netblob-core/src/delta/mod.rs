@@ -13,6 +13,7 @@ mod elapsed;
 mod field;
 mod items;
 mod mask;
+mod plan;
 mod predict;
 mod read;
 mod residual;
@@ -21,6 +22,6 @@ mod turn;
 mod write;
 
 pub use codec::DeltaCodec;
+pub use plan::Plan;
 pub use read::{read_update, skip_update};
-pub(crate) use table::Table;
 pub use write::write_update;

@@ -11,8 +11,8 @@ use super::field::{Code, Field};
 use super::mask::Mask;
 use super::residual::wrap;
 use super::turn;
-use crate::quantize::Rotation;
-use crate::state::{MAX_LANES, Number, State};
+use crate::quantize::{Number, Rotation};
+use crate::state::{MAX_LANES, State};
 
 /// The fractional bits of [`Prediction::gain`].
 const GAIN_BITS: u32 = 48;

@@ -6,11 +6,12 @@ use super::elapsed::Elapsed;
 use super::field::{Code, Field};
 use super::items::{Items, Script};
 use super::mask::{self, Mask};
+use super::plan::Plan;
 use super::predict::{Prediction, advanced};
 use super::{residual, turn};
 use crate::error::{DecodeError, DecodeErrorKind};
-use crate::quantize::Rotation;
-use crate::state::{Encoded, MAX_LANES, Number, Plan, Shared, State, read_word};
+use crate::quantize::{Number, Rotation};
+use crate::state::{Encoded, MAX_LANES, Shared, State, read_word};
 use crate::stream::{BitReader, low_bits};
 
 /// Reads what [`write_update`](super::write_update) wrote against `base`, sets `mask` to the fields
@@ -31,7 +32,7 @@ pub fn read_update(
     let mut receiver = Receiver { base, state };
     for_each_field(plan, base.is_some(), mask, r, |handle, motion, r| {
         let start = r.position();
-        receiver.read(&plan.delta().fields[handle], motion, r)?;
+        receiver.read(&plan.table.fields[handle], motion, r)?;
         seen(handle, r.position() - start);
         Ok(())
     })
@@ -44,7 +45,7 @@ pub fn read_update(
 /// If the bits are cut short or malformed.
 pub fn skip_update(plan: &Plan, has_base: bool, mask: &mut BitVec, r: &mut BitReader<'_>) -> Result<(), DecodeError> {
     for_each_field(plan, has_base, mask, r, |handle, _, r| {
-        let field = &plan.delta().fields[handle];
+        let field = &plan.table.fields[handle];
         if !has_base || parse_change(field, &mut [0; MAX_LANES], r)?.is_none() {
             parse_full(field, &mut [0; MAX_LANES][..field.at.len()], r)?;
         }
@@ -63,7 +64,7 @@ fn for_each_field(
     r: &mut BitReader<'_>,
     mut read: impl FnMut(usize, Motion<'_>, &mut BitReader<'_>) -> Result<(), DecodeError>,
 ) -> Result<(), DecodeError> {
-    let table = plan.delta();
+    let table = &plan.table;
     mask::read(r, table.fields.len(), mask)?;
     let mask = Mask::new(mask, table.fields.len());
     let located = |handle: usize| move |error: DecodeError| error.at(plan.fields()[handle].site);

@@ -7,8 +7,8 @@ use super::mask::Mask;
 use super::predict::Prediction;
 use crate::state::{Condition, PlanField};
 
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Table {
+#[derive(Clone, Debug)]
+pub(super) struct Table {
     /// By handle.
     pub(super) fields: Vec<Field>,
     /// In the order in which they are sent: each after the field that is its rate.
@@ -16,7 +16,7 @@ pub(crate) struct Table {
 }
 
 impl Table {
-    pub(crate) fn new(plan: &[PlanField]) -> Self {
+    pub(super) fn new(plan: &[PlanField]) -> Self {
         let mut fields: Vec<_> = plan.iter().map(Field::new).collect();
         let mut predictions: Vec<_> =
             (0..plan.len()).filter_map(|handle| Prediction::new(&fields, handle, shared_rate(plan, handle)?)).collect();

@@ -5,12 +5,13 @@ use bitvec::slice::BitSlice;
 use super::elapsed::{Elapsed, Fit};
 use super::field::{Code, Field};
 use super::mask::Mask;
+use super::plan::Plan;
 use super::predict::advanced;
 use super::residual::{self, wrap};
 use super::table::Table;
 use super::turn;
 use crate::quantize::Rotation;
-use crate::state::{MAX_LANES, Plan, State, write_word};
+use crate::state::{MAX_LANES, State, write_word};
 use crate::stream::BitWriter;
 
 /// Writes `mask`, then the fields of `new` that it selects: as differences from `base`, or in full
@@ -18,7 +19,7 @@ use crate::stream::BitWriter;
 ///
 /// Nothing is read from either state but those fields and their rates, so hidden values leave no trace.
 pub fn write_update(plan: &Plan, mask: &BitSlice, base: Option<&State>, new: &State, w: &mut BitWriter<'_>) {
-    let table = plan.delta();
+    let table = &plan.table;
     let mask = Mask::new(mask, table.fields.len());
     mask.write(w);
     for handle in mask.handles() {

@@ -5,7 +5,8 @@ use alloc::string::String;
 use super::Replicated;
 use crate::hash::{hash_name, mix};
 use crate::ids::{NetTypeId, SchemaHash};
-use crate::state::{Condition, Kind, Layout, Notify, Number, Plan, PlanField};
+use crate::quantize::Number;
+use crate::state::{Condition, Flat, Kind, Layout, Notify, PlanField};
 
 /// What the runtime knows of an object type.
 #[derive(Clone, Copy, Debug)]
@@ -71,7 +72,7 @@ pub struct FieldInfo {
 impl Layout {
     /// The fields that are sent, in the order of their handles.
     pub fn fields(&'static self) -> impl Iterator<Item = FieldInfo> {
-        Plan::new(self).fields().to_vec().into_iter().enumerate().map(|(handle, field)| FieldInfo {
+        Flat::new(self).fields.into_iter().enumerate().map(|(handle, field)| FieldInfo {
             handle,
             kind: field_kind(field.kind),
             name: field.name,
@@ -84,8 +85,7 @@ impl Layout {
 
     /// The digest of every field's encoding, condition and rate.
     pub fn schema_hash(&'static self) -> SchemaHash {
-        let plan = Plan::new(self);
-        SchemaHash::from_bits(plan.fields().iter().fold(hash_name("object"), mix_field))
+        SchemaHash::from_bits(Flat::new(self).fields.iter().fold(hash_name("object"), mix_field))
     }
 }
 

@@ -2,8 +2,7 @@
 
 use wide::{f32x4, f64x2};
 
-use super::{Precision, Problem, round, saturate};
-use crate::state::Number;
+use super::{Number, Precision, Problem, round, saturate};
 use crate::stream::low_bits;
 
 const TOO_FINE: Problem = "the steps are finer than this float type can tell apart across the \

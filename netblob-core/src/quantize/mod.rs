@@ -5,6 +5,7 @@
 mod angle;
 mod fixed;
 mod normal;
+mod number;
 mod rotation;
 mod step;
 #[cfg(test)]
@@ -13,6 +14,8 @@ mod tests;
 pub(crate) use angle::Angle;
 pub(crate) use fixed::Fixed;
 pub(crate) use normal::Normal;
+pub use number::Number;
+pub(crate) use number::STEP_WIDTH_BITS;
 pub use rotation::Rotation;
 pub(crate) use step::Step;
 

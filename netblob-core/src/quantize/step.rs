@@ -1,7 +1,6 @@
 //! Floats without a range, as a signed count of steps.
 
-use super::{Precision, Problem, round, saturate};
-use crate::state::Number;
+use super::{Number, Precision, Problem, round, saturate};
 
 /// The quantizer of `step` alone.
 #[derive(Clone, Copy, Debug)]

@@ -6,8 +6,7 @@ use core::f64::consts::{PI, TAU};
 
 use fastrand::Rng;
 
-use super::{Angle, Fixed, Normal, Precision, Rotation, Step};
-use crate::state::Number;
+use super::{Angle, Fixed, Normal, Number, Precision, Rotation, Step};
 
 fn within(rng: &mut Rng, limit: f64) -> f64 {
     (rng.f64() * 2.0 - 1.0) * limit

@@ -9,7 +9,7 @@ use crate::error::DecodeError;
 use crate::export::Export;
 use crate::stream::{BitReader, BitWriter, Scratch};
 
-/// One version of an object. Its [`Plan`](super::Plan) says where each field is.
+/// One version of an object. Its plan says where each field is.
 #[derive(Debug, Default, PartialEq)]
 pub struct State {
     /// The numbers, rotations and other small values.

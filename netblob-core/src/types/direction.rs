@@ -2,9 +2,9 @@
 
 use super::numbers;
 use crate::error::DecodeErrorKind;
-use crate::quantize::{Normal, Problem, Rotation};
+use crate::quantize::{Normal, Number, Problem, Rotation};
 use crate::schema::{Summary, Walk};
-use crate::state::{Kind, Number};
+use crate::state::Kind;
 use crate::stream::{Decoder, Encoder, Fault};
 use crate::wire::{
     Blend, Declares, Put, Size, Take, UnitQuaternion, UnitVector, Wire, blend_rotation, blend_unit, or_stand_in,

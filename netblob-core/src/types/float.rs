@@ -2,9 +2,9 @@
 
 use super::numbers;
 use crate::hash::hash_name;
-use crate::quantize::{Angle, Fixed, Precision, Problem, Step};
+use crate::quantize::{Angle, Fixed, Number, Precision, Problem, Step};
 use crate::schema::{Summary, Walk};
-use crate::state::{Kind, Number};
+use crate::state::Kind;
 use crate::stream::{Decoder, Encoder, Fault};
 use crate::wire::{Blend, Keys, Params, Put, Size, Take, Wire, blend_angle, lerp, or_stand_in, problem_of};
 

@@ -5,9 +5,9 @@ use alloc::vec::Vec;
 use super::numbers;
 use crate::error::{DecodeErrorKind, EncodeError, EncodeErrorKind};
 use crate::hash::hash_name;
-use crate::quantize::Problem;
+use crate::quantize::{Number, Problem};
 use crate::schema::{Summary, Walk};
-use crate::state::{Kind, Number};
+use crate::state::Kind;
 use crate::stream::{BitReader, BitWriter, Decoder, Encoder, Fault, low_bits};
 use crate::wire::{Keys, Params, Put, Size, Take, Wire, or_stand_in, problem_of};
 

@@ -1,8 +1,8 @@
 //! What integers and floats share: each is one code, described by a [`Number`].
 
 use crate::error::DecodeErrorKind;
+use crate::quantize::{Number, STEP_WIDTH_BITS};
 use crate::schema::Summary;
-use crate::state::{Number, STEP_WIDTH_BITS};
 use crate::stream::{Decoder, Encoder, Fault, bits_for, low_bits, varint_bits};
 use crate::wire::Size;
 

@@ -8,9 +8,9 @@ use super::integer::{Integer, out_of_range};
 use super::numbers;
 use crate::error::DecodeErrorKind;
 use crate::hash::{hash_name, mix};
-use crate::quantize::Problem;
+use crate::quantize::{Number, Problem};
 use crate::schema::{Summary, Walk};
-use crate::state::{Kind, Number};
+use crate::state::Kind;
 use crate::stream::{Decoder, Encoder, Fault, varint_bits};
 use crate::wire::{Params, Put, Size, Take, Wire};
 

@@ -6,9 +6,9 @@ use core::hint::select_unpredictable;
 
 use crate::error::DecodeErrorKind;
 use crate::hash::{hash_name, mix};
-use crate::quantize::Problem;
+use crate::quantize::{Number, Problem};
 use crate::schema::{Summary, Walk};
-use crate::state::{Kind, Number};
+use crate::state::Kind;
 use crate::stream::{BitReader, CHUNK, Decoder, Encoder, Fault, Scratch, low_bits};
 use crate::wire::{Blend, Put, Reaches, Size, Wire};
 

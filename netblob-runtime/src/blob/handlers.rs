@@ -5,7 +5,7 @@ use std::fmt;
 use netblob_core::{NetBlob, NetTypeId};
 
 use super::message::{Blob, BlobError, Envelope};
-use crate::Map;
+use crate::map::Map;
 
 type Handler<C> = Box<dyn Fn(&mut C, &Blob) -> Result<(), BlobError> + Send + Sync>;
 

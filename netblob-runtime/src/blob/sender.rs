@@ -11,10 +11,10 @@ use super::frame::{CREDIT_BITS, Content, FIRST_NUMBER, MAX_SPAN};
 use super::limits::{Limits, OVERHEAD};
 use super::message::{Outgoing, Progress};
 use super::queue::{Entry, Queue, QueueKey, Stage};
-use crate::Map;
 use crate::config::{Config, Side};
 use crate::connection::{Fate, Journal};
 use crate::error::Error;
+use crate::map::Map;
 use crate::payload::Payload;
 use crate::registry::Registry;
 

@@ -7,7 +7,7 @@ use netblob_core::{Audience, ConnectionId};
 use super::grid::{Cell, Grid, Point};
 use super::handle::{Group, Relevancy, Viewers};
 use super::view::View;
-use crate::Map;
+use crate::map::Map;
 
 /// A place where objects and connections meet. Only those in the same scope are ever compared.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

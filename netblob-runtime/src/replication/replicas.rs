@@ -10,8 +10,8 @@ use super::handle::DespawnReason;
 use super::table::{Phase, Replica, Table};
 use super::view::View;
 use super::world::World;
-use crate::Map;
 use crate::connection::{Fate, Journal, Outcome};
+use crate::map::Map;
 use crate::payload::Payload;
 use crate::tick::Clock;
 

@@ -13,8 +13,8 @@ use netblob_core::{NetTypeId, ObjectId, Replicated};
 use super::handle::DespawnReason;
 use super::timeline::{Timeline, Version};
 use super::view::View;
-use crate::Map;
 use crate::error::Error;
+use crate::map::Map;
 use crate::registry::Registry;
 use crate::tick::{Clock, Tick};
 

@@ -8,19 +8,17 @@ use core::ops::Range;
 use super::cells::{Shared, State};
 use super::kind::Kind;
 use super::layout::{Condition, Content, Layout, Notify, count_handles};
-use crate::delta::Table;
 use crate::schema::Walk;
 
 /// Every field of an object type, indexed by its handle.
 #[derive(Clone, Debug)]
-pub struct Plan {
-    fields: Vec<PlanField>,
+pub(crate) struct Flat {
+    pub(crate) fields: Vec<PlanField>,
     words: usize,
     shared: usize,
-    delta: Table,
 }
 
-/// One field of a [`Plan`].
+/// One field of an object type.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct PlanField {
@@ -57,13 +55,11 @@ pub enum Place {
     Shared(usize),
 }
 
-impl Plan {
-    /// Flattens `layout`.
-    pub fn new(layout: &'static Layout) -> Self {
-        let mut plan = Self { fields: Vec::new(), words: 0, shared: 0, delta: Table::default() };
-        plan.add(layout, "");
-        plan.delta = Table::new(&plan.fields);
-        plan
+impl Flat {
+    pub(crate) fn new(layout: &'static Layout) -> Self {
+        let mut flat = Self { fields: Vec::new(), words: 0, shared: 0 };
+        flat.add(layout, "");
+        flat
     }
 
     fn add(&mut self, layout: &Layout, prefix: &str) {
@@ -103,19 +99,7 @@ impl Plan {
         Place::Words(self.words - kind.words()..self.words)
     }
 
-    /// The fields, by handle.
-    #[inline]
-    pub fn fields(&self) -> &[PlanField] {
-        &self.fields
-    }
-
-    #[inline]
-    pub(crate) fn delta(&self) -> &Table {
-        &self.delta
-    }
-
-    /// A state of the right lengths, with zero words and empty cells.
-    pub fn blank(&self) -> State {
+    pub(crate) fn blank(&self) -> State {
         State { words: vec![0; self.words], shared: vec![Shared::default(); self.shared] }
     }
 }
