@@ -124,7 +124,7 @@ impl Guest {
         let mut ships: Vec<_> = client.objects().filter_map(seen).collect();
         ships.sort_by(|a, b| b.ship.score.cmp(&a.ship.score).then(a.ship.name.cmp(&b.ship.name)));
         Scene {
-            time,
+            time: time.get(),
             ships,
             bolts: client.all().map(|(_, bolt)| bolt).collect(),
             chat: self.chat.clone(),

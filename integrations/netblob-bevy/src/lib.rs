@@ -29,9 +29,8 @@ pub use client::{
 };
 pub use error::{Cause, NetError};
 pub use server::{
-    AcceptClients, Audiences, ClientConnected, ClientDisconnected, ClientLink, FromClient, Groups,
-    NetPriority, NetRelevancy, NetServer, NetUpdateRate, OwnedBy, Replicate, ServerPlugin, ShownTo, ToClients,
-    Viewpoints,
+    AcceptClients, Audiences, ClientConnected, ClientDisconnected, ClientLink, FromClient, Groups, NetPriority,
+    NetRelevancy, NetServer, NetUpdateRate, OwnedBy, Replicate, ServerPlugin, ShownTo, ToClients, Viewpoints,
 };
 pub use session::EndReason;
 pub use setup::{NetComponent, NetSystems};

@@ -100,7 +100,9 @@ fn dispatch(world: &mut World) {
     let client = |world: &World, id| world.resource::<NetServer>().sessions[&id].0;
     while let Some(event) = world.resource_mut::<NetServer>().server.poll_event() {
         match event {
-            ServerEvent::Connected { connection: id, .. } => _ = world.write_message(ClientConnected { client: client(world, id) }),
+            ServerEvent::Connected { connection: id, .. } => {
+                _ = world.write_message(ClientConnected { client: client(world, id) })
+            }
             ServerEvent::Blob { sender, blob, .. } => blobs::receive(world, client(world, sender), &blob),
             ServerEvent::Disconnected { connection: id, reason, .. } => end(world, id, reason),
             ServerEvent::Finding(finding) => log::warn!("{finding}"),
