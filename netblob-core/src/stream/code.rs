@@ -37,12 +37,6 @@ impl Code {
         Self::new(self.bits | next.bits.wrapping_shl(self.len), self.len + next.len)
     }
 
-    /// The number of bits.
-    #[inline(always)]
-    pub fn bit_len(self) -> u32 {
-        self.len
-    }
-
     /// Whether it can be written.
     #[inline(always)]
     pub fn is_whole(self) -> bool {
