@@ -91,12 +91,12 @@ pub fn from_bytes<T: NetValue>(bytes: &[u8]) -> Result<T, DecodeError> {
     let value = T::read_wire(&mut reader)?;
     let padding = reader.remaining();
     if padding >= 8 || bytes.last().is_some_and(|&last| u32::from(last) << padding > 0xFF) {
-        return Err(refuse::<T>(bytes));
+        return Err(T::blame_wire(DecodeErrorKind::Trailing.into()));
     }
     Ok(value)
 }
 
-/// Why `bytes` are not one `T`: they hold none, or else more.
+/// Why `bytes`, whose length no `T` has, are not one: they hold none, or else more.
 #[cold]
 #[inline(never)]
 fn refuse<T: NetValue>(bytes: &[u8]) -> DecodeError {

@@ -215,7 +215,7 @@ impl Replicas {
 
     /// Whether a replica is relevant, but paused.
     pub(crate) fn is_stalled(&self, local: u32) -> bool {
-        self.table.get(local).paused && self.table.phase(local) == Phase::Active
+        matches!(self.table.get(local), Replica { paused: true, phase: Phase::Active, .. })
     }
 
     /// Ends one pause. `delivered` is the tick of the snapshot that it was for, if it was for one.
