@@ -22,10 +22,10 @@ use netblob_core::{BitReader, BitWriter, Delivery};
 
 use super::options::{Target, TargetKey};
 use crate::error::PacketError;
-use crate::exports::{Exporter, Importer};
-use crate::payload::Payload;
-use crate::trail::Trail;
-use crate::wire::{self, Parsed};
+use crate::packet::codes::{self, Parsed};
+use crate::packet::exports::{Exporter, Importer};
+use crate::packet::payload::Payload;
+use crate::packet::trail::Trail;
 
 const NUMBER_BITS: u32 = 24;
 pub(super) const CREDIT_BITS: u32 = 5;
@@ -75,34 +75,35 @@ impl Head {
             _ => 2,
         };
         w.write_bits(code, 2);
-        wire::write_option(w, self.target, |w, target| {
-            wire::write_id(w, target.object);
-            wire::write_option(w, target.key, |w, key| w.write_golomb(key.get().into(), 2));
+        codes::write_option(w, self.target, |w, target| {
+            codes::write_id(w, target.object);
+            codes::write_option(w, target.key, |w, key| w.write_golomb(key.get().into(), 2));
         });
         match self.delivery {
             Delivery::Reliable => {
-                wire::write_low(w, self.number, NUMBER_BITS);
-                wire::write_option(w, self.after, |w, after| w.write_golomb(self.number - after - 1, 0));
+                codes::write_low(w, self.number, NUMBER_BITS);
+                codes::write_option(w, self.after, |w, after| w.write_golomb(self.number - after - 1, 0));
             }
-            Delivery::Ordered => wire::write_option(w, self.after, |w, after| wire::write_low(w, after, NUMBER_BITS)),
+            Delivery::Ordered => codes::write_option(w, self.after, |w, after| codes::write_low(w, after, NUMBER_BITS)),
             _ => {}
         }
     }
 
     pub(super) fn read(r: &mut BitReader<'_>, expected: u64) -> Parsed<Self> {
         const DELIVERIES: [Delivery; 3] = [Delivery::Reliable, Delivery::Ordered, Delivery::Unreliable];
-        let delivery = DELIVERIES[wire::read_choice(r, DELIVERIES.len(), "an unknown delivery")?];
-        let target = wire::read_option(r, |r| {
-            let object = wire::read_id(r)?;
-            Ok(Target { object, key: wire::read_option(r, |r| wire::read_u32(r, 2).map(TargetKey::new))? })
+        let delivery = DELIVERIES[codes::read_choice(r, DELIVERIES.len(), "an unknown delivery")?];
+        let target = codes::read_option(r, |r| {
+            let object = codes::read_id(r)?;
+            Ok(Target { object, key: codes::read_option(r, |r| codes::read_u32(r, 2).map(TargetKey::new))? })
         })?;
         let (number, after) = match delivery {
             Delivery::Reliable => {
-                let number = wire::read_near(r, expected, NUMBER_BITS)?;
-                let gap = wire::read_option(r, |r| wire::read_at_most(r, 0, MAX_SPAN, "a blob follows one long gone"))?;
+                let number = codes::read_near(r, expected, NUMBER_BITS)?;
+                let gap =
+                    codes::read_option(r, |r| codes::read_at_most(r, 0, MAX_SPAN, "a blob follows one long gone"))?;
                 (number, gap.map(|gap| number - gap - 1))
             }
-            Delivery::Ordered => (0, wire::read_option(r, |r| wire::read_near(r, expected, NUMBER_BITS))?),
+            Delivery::Ordered => (0, codes::read_option(r, |r| codes::read_near(r, expected, NUMBER_BITS))?),
             _ => (0, None),
         };
         Ok(Self { delivery, target, number, after })
@@ -125,7 +126,7 @@ impl fmt::Display for Head {
 pub(super) fn write_whole(w: &mut BitWriter<'_>, index: u32, types: usize, payload: &Payload, exporter: &mut Exporter) {
     write_kind(w, index, types, payload.bit_len());
     let exports = payload.exports();
-    wire::write_option(w, (!exports.is_empty()).then_some(exports), |w, exports| exporter.write(w, exports));
+    codes::write_option(w, (!exports.is_empty()).then_some(exports), |w, exports| exporter.write(w, exports));
     payload.write(w);
 }
 
@@ -164,7 +165,7 @@ impl Lead {
 
 #[inline(always)]
 fn write_kind(w: &mut BitWriter<'_>, index: u32, types: usize, bit_len: usize) {
-    wire::write_choice(w, index as usize, types);
+    codes::write_choice(w, index as usize, types);
     w.write_golomb(bit_len as u64, 7);
 }
 
@@ -175,9 +176,9 @@ pub(super) fn read_whole(
     importer: &mut Importer,
     trail: &mut Trail,
 ) -> Parsed<(u32, Payload)> {
-    let index = wire::read_choice(r, types, "an unknown blob type")? as u32;
+    let index = codes::read_choice(r, types, "an unknown blob type")? as u32;
     let bit_len = r.read_golomb(7)?;
-    let exports = wire::read_option(r, |r| trail.exports(r, |r| importer.read(r, usize::MAX)))?;
+    let exports = codes::read_option(r, |r| trail.exports(r, |r| importer.read(r, usize::MAX)))?;
     Ok((index, Payload::read(r, bit_len, exports.unwrap_or_default())?))
 }
 
@@ -205,7 +206,7 @@ impl Part {
             Content::Blob(index) => index as usize,
             Content::Snapshot => types,
         };
-        wire::write_choice(w, content, types + 1);
+        codes::write_choice(w, content, types + 1);
         w.write_golomb(self.total as u64, 12);
         w.write_golomb(self.blocks.start as u64, 10);
         w.write_golomb(self.blocks.len() as u64 - 1, 6);
@@ -213,13 +214,13 @@ impl Part {
 
     pub(super) fn read(r: &mut BitReader<'_>, delivery: Delivery, types: usize) -> Parsed<Self> {
         let transfer = if delivery == Delivery::Reliable { 0 } else { r.read_bits(16)? as u16 };
-        let content = match wire::read_choice(r, types + 1, "an unknown blob type")? {
+        let content = match codes::read_choice(r, types + 1, "an unknown blob type")? {
             index if index < types => Content::Blob(index as u32),
             _ => Content::Snapshot,
         };
-        let total = wire::read_at_most(r, 12, i32::MAX as u64, "a split blob is too large")?;
-        let start = u64::from(wire::read_u32(r, 10)?);
-        let end = start + u64::from(wire::read_u32(r, 6)?) + 1;
+        let total = codes::read_at_most(r, 12, i32::MAX as u64, "a split blob is too large")?;
+        let start = u64::from(codes::read_u32(r, 10)?);
+        let end = start + u64::from(codes::read_u32(r, 6)?) + 1;
         if end > total.div_ceil(BLOCK as u64) {
             return Err(PacketError::Malformed("a part lies outside its blob"));
         }

@@ -6,7 +6,7 @@ use netblob_core::{Channel, ConnectionId, DecodeError, Delivery, NetBlob, NetTyp
 use super::limits::Limits;
 use super::options::{SendOptions, Target};
 use crate::error::Error;
-use crate::payload::Payload;
+use crate::packet::payload::Payload;
 use crate::registry::{Registry, may_send};
 use crate::tick::Tick;
 

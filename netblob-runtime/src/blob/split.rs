@@ -15,9 +15,9 @@ use netblob_core::{BitReader, BitWriter, RawBits};
 
 use super::frame::BLOCK;
 use crate::error::Violation;
-use crate::exports::{self, Importer};
-use crate::payload::{EXPORT_BYTES, Payload};
-use crate::wire;
+use crate::packet::codes;
+use crate::packet::exports::{self, Importer};
+use crate::packet::payload::{EXPORT_BYTES, Payload};
 
 /// What a stream holds beside the payload's size.
 pub(super) const TRAILER: usize = 16;
@@ -76,7 +76,7 @@ impl Split {
         bit_len.copy_from_slice(&(payload.bit_len() as u64).to_le_bytes());
         let mut w = BitWriter::new(list);
         let exports = Some(payload.exports()).filter(|exports| !exports.is_empty());
-        wire::write_option(&mut w, exports, |w, exports| exports::write_list(w, exports, |_| None));
+        codes::write_option(&mut w, exports, |w, exports| exports::write_list(w, exports, |_| None));
         let written = w.finish();
         debug_assert!(written.is_ok(), "a payload's size allows for its exports at their longest");
         Self { trailer, transfer, next: 0, acked: Blocks::new(total) }
@@ -96,7 +96,7 @@ pub(super) fn join(mut stream: Vec<u8>) -> Result<Payload, Violation> {
     let bit_len = usize::try_from(u64::from_le_bytes(*bit_len)).map_err(|_| broken)?;
     let list = rest.get(bit_len.div_ceil(8)..).ok_or(broken)?;
     let exports =
-        wire::read_option(&mut BitReader::new(list), |r| Importer::default().read(r, list.len() / EXPORT_BYTES));
+        codes::read_option(&mut BitReader::new(list), |r| Importer::default().read(r, list.len() / EXPORT_BYTES));
     let exports = exports.map_err(|_| broken)?.unwrap_or_default();
     let total = stream.len();
     stream.truncate(bit_len.div_ceil(8));

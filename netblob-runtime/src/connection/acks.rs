@@ -14,7 +14,7 @@ use netblob_core::{BitReader, BitWriter};
 
 use super::{FIRST_SEQUENCE, SEQUENCE_BITS, WINDOW};
 use crate::error::PacketError;
-use crate::wire::{self, Parsed};
+use crate::packet::codes::{self, Parsed};
 
 const MAX_RANGES: usize = 64;
 
@@ -77,10 +77,10 @@ impl Received {
     /// Writes the frame if there is anything to report, in about `max_bits`.
     pub(super) fn write(&self, w: &mut BitWriter<'_>, max_bits: usize) {
         let oldest = self.unreported.iter().flatten().min();
-        wire::write_option(w, oldest, |w, &oldest| {
+        codes::write_option(w, oldest, |w, &oldest| {
             let floor = oldest.max(self.next() - WINDOW).min(self.next() - 1);
             let limit = w.bit_len() + max_bits;
-            wire::write_low(w, self.next() - 1, SEQUENCE_BITS);
+            codes::write_low(w, self.next() - 1, SEQUENCE_BITS);
             w.write_bool(self.is_due());
             let mut above: Option<u64> = None;
             for range in self.ranges.iter().rev().take(MAX_RANGES).take_while(|range| range.end > floor) {
@@ -119,7 +119,7 @@ impl Ack {
         if !r.read_bool()? {
             return Ok(());
         }
-        let mut end = wire::read_near(r, next_unsent, SEQUENCE_BITS)? + 1;
+        let mut end = codes::read_near(r, next_unsent, SEQUENCE_BITS)? + 1;
         self.fresh = r.read_bool()?;
         let floor = end.saturating_sub(WINDOW);
         let step = |r: &mut BitReader<'_>, from: u64, order| match r.read_golomb(order)? {

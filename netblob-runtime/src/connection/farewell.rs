@@ -2,7 +2,7 @@
 
 use super::handshake::VERSION;
 use crate::error::{DisconnectReason, PacketError};
-use crate::wire::Parsed;
+use crate::packet::codes::Parsed;
 
 pub(super) const FAREWELL: u8 = 0x42;
 

@@ -15,8 +15,8 @@ use netblob_core::{BitReader, BitWriter};
 
 use crate::config::{Config, MAX_HISTORY, Side};
 use crate::error::{DisconnectReason, PacketError};
+use crate::packet::codes::{self, Parsed};
 use crate::registry::{Registry, Signature};
-use crate::wire::{self, Parsed};
 
 pub(super) const HELLO: u8 = 0x4E;
 pub(super) const VERSION: u8 = 1;
@@ -38,11 +38,11 @@ struct Hello {
 
 impl Hello {
     fn read(r: &mut BitReader<'_>) -> Parsed<Self> {
-        let count = |r: &mut BitReader<'_>| Parsed::Ok(wire::read_u32(r, 0)? as usize);
+        let count = |r: &mut BitReader<'_>| Parsed::Ok(codes::read_u32(r, 0)? as usize);
         let mut hello = Self {
             digest: r.read_bits(64)?,
             limits: [r.read_golomb(16)?, r.read_golomb(16)?],
-            history: wire::read_at_most(r, 6, MAX_HISTORY.into(), "the history is too long")? as u16,
+            history: codes::read_at_most(r, 6, MAX_HISTORY.into(), "the history is too long")? as u16,
             heard: r.read_bool()?,
             types: count(r)?,
             held: count(r)?,
@@ -51,7 +51,7 @@ impl Hello {
         };
         while r.read_bool()? {
             let (key, schema) = (r.read_bits(64)?, r.read_bits(64)?);
-            hello.page.push(Signature { key, schema, name: wire::read_text(r, &mut [0; 255])?.to_owned() });
+            hello.page.push(Signature { key, schema, name: codes::read_text(r, &mut [0; 255])?.to_owned() });
         }
         Ok(hello)
     }
@@ -197,7 +197,7 @@ impl Handshake {
             w.write_bool(true);
             w.write_bits(signature.key, 64);
             w.write_bits(signature.schema, 64);
-            wire::write_text(&mut w, &signature.name);
+            codes::write_text(&mut w, &signature.name);
         }
         w.write_bool(false);
         let len = w.finish().ok()?;

@@ -9,26 +9,24 @@ mod acks;
 mod farewell;
 mod flight;
 mod handshake;
-mod journal;
 mod overhear;
 mod pacer;
-mod packet;
 mod rtt;
 
 use std::time::Duration;
 
 use netblob_core::BitReader;
 
+pub(crate) use crate::packet::journal::Journal;
+pub(crate) use crate::packet::writer::Packet;
 pub(crate) use flight::{Fate, Outcome};
-pub(crate) use journal::Journal;
-pub(crate) use packet::Packet;
 
 use crate::config::{Budget, Config, Side};
 use crate::error::{DisconnectReason, PacketError, Violation};
+use crate::packet::codes::{self, Parsed};
 use crate::registry::Registry;
 use crate::stats::Stats;
 use crate::tick::Clock;
-use crate::wire::{self, Parsed};
 
 const SEQUENCE_BITS: u32 = 16;
 
@@ -251,7 +249,7 @@ impl Connection {
     fn open_data<'a>(&mut self, packet: &'a [u8]) -> Parsed<Option<Incoming<'a>>> {
         let mut r = BitReader::new(packet);
         r.read_bool()?;
-        let sequence = wire::read_near(&mut r, self.received.next(), SEQUENCE_BITS)?;
+        let sequence = codes::read_near(&mut r, self.received.next(), SEQUENCE_BITS)?;
         if !self.handshake.is_complete() || !self.received.is_new(sequence) {
             return Ok(self.ignore());
         }
@@ -336,7 +334,7 @@ impl Connection {
         let size = buffer.len().min(MAX_PACKET);
         let mut packet = Packet::new(&mut buffer[..size], allowance, self.probes.is_some());
         packet.w.write_bool(true);
-        wire::write_low(&mut packet.w, self.next_sequence, SEQUENCE_BITS);
+        codes::write_low(&mut packet.w, self.next_sequence, SEQUENCE_BITS);
         // An eighth of the packet at most.
         self.received.write(&mut packet.w, size);
         packet

@@ -20,7 +20,7 @@ use crate::blob::{Batch, Content, Delivered, Limits, Progress};
 use crate::config::{Budget, Config, Side};
 use crate::endpoint::to_blob;
 use crate::error::{DisconnectReason, Error, PacketError};
-use crate::payload::Payload;
+use crate::packet::payload::Payload;
 use crate::registry::Registry;
 use crate::replication::{Audit, Replicator};
 use crate::stats::Stats;

@@ -5,7 +5,7 @@ use netblob_core::{ConnectionId, NetBlob, ObjectId};
 use super::Server;
 use crate::blob::{Batch, Outgoing, QueueKey, SendOptions, Target};
 use crate::error::{DisconnectReason, Error};
-use crate::payload::Payload;
+use crate::packet::payload::Payload;
 use crate::replication::{Cover, Object, Replicator};
 
 /// Who gets a blob. An attachment goes only to those of them who see its object.

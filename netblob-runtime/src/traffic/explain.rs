@@ -7,9 +7,9 @@ use netblob_core::{BitReader, ObjectId};
 
 use super::span::{Payer, Purpose, Span};
 use super::value::{self, Extent};
-use crate::payload::Payload;
+use crate::packet::payload::Payload;
+use crate::packet::trail::Step;
 use crate::registry::Registry;
-use crate::trail::Step;
 
 /// The spans of one packet, as they are found.
 pub(super) struct Explanation<'a> {

@@ -10,9 +10,9 @@ use crate::config::{Config, Side};
 use crate::connection::{Connection, Incoming};
 use crate::endpoint::Endpoint;
 use crate::error::Violation;
+use crate::packet::codes::Parsed;
 use crate::registry::Registry;
 use crate::replication::{Mirror, News, Reader};
-use crate::wire::Parsed;
 
 pub(super) struct Listener {
     sender: Side,

@@ -7,6 +7,7 @@
 //! Both read finished packets with the parsers of the receiving side. So they show what is really on the wire, and cannot
 //! change it.
 
+mod display;
 mod explain;
 mod figures;
 mod hints;
@@ -15,7 +16,6 @@ mod ledger;
 mod listener;
 mod recording;
 mod span;
-mod table;
 mod value;
 
 pub use figures::{Account, AccountKind, ConnectionTraffic, Row, Traffic};

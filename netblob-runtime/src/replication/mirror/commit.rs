@@ -7,13 +7,13 @@ use netblob_core::ObjectId;
 use netblob_core::internal::{Place, Plan};
 
 use super::references::for_each_reference;
+use super::staged::{Piece, Section, Update};
+use super::versions::{Timeline, Version};
 use super::{Mirror, Mirrored, News, Slot};
 use crate::error::{DisconnectReason, Violation};
 use crate::registry::Registry;
+use crate::replication::format::view::View;
 use crate::replication::handle::DespawnReason;
-use crate::replication::parsed::{Piece, Section, Update};
-use crate::replication::timeline::{Timeline, Version};
-use crate::replication::view::View;
 use crate::tick::Clock;
 
 const BROKEN: DisconnectReason = DisconnectReason::Violation(Violation::BrokenObject);

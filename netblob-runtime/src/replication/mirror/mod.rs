@@ -1,5 +1,9 @@
 //! The client's copy of the objects, and the notices that their changes give.
 
+pub(crate) mod reader;
+pub(crate) mod staged;
+pub(crate) mod versions;
+
 mod commit;
 mod references;
 
@@ -10,9 +14,9 @@ use bitvec::vec::BitVec;
 use netblob_core::internal::{self, Plan};
 use netblob_core::{NetTypeId, ObjectId, Replicated};
 
+use super::format::view::View;
 use super::handle::DespawnReason;
-use super::timeline::{Timeline, Version};
-use super::view::View;
+use super::mirror::versions::{Timeline, Version};
 use crate::error::Error;
 use crate::map::Map;
 use crate::registry::Registry;

@@ -3,9 +3,9 @@
 use netblob_core::ObjectId;
 use netblob_core::internal::{Export, Place, State};
 
+use super::versions::Version;
 use super::{Mirror, News};
 use crate::registry::Registry;
-use crate::replication::timeline::Version;
 use crate::tick::Clock;
 
 impl Mirror {

@@ -7,11 +7,11 @@ use netblob_core::{Audience, ConnectionId, NetTypeId, ObjectId, Replicated};
 
 use super::Replicator;
 use crate::error::Error;
-use crate::replication::grid::Point;
+use crate::replication::format::view::View;
 use crate::replication::handle::{Group, Owner, Relevancy, UpdateRate, Viewers};
-use crate::replication::store::Fields;
-use crate::replication::view::View;
+use crate::replication::interest::grid::Point;
 use crate::replication::world::World;
+use crate::replication::world::store::Fields;
 
 impl Replicator {
     pub(crate) fn spawn<T: Replicated>(&mut self, value: &T, parent: Option<ObjectId>) -> Result<ObjectId, Error> {

@@ -4,7 +4,7 @@
 use netblob_core::ObjectId;
 
 use super::{Replicator, Watcher};
-use crate::replication::table::Phase;
+use crate::replication::outbound::table::Phase;
 
 /// Whether an attachment can be queued as it is, or needs a snapshot of its object ahead of it.
 pub(crate) enum Cover {

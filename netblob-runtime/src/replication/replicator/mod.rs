@@ -10,14 +10,14 @@ use prefetch_index::prefetch_index;
 
 pub(crate) use holding::Cover;
 
-use super::cache::Cache;
-use super::grid::Grid;
+use super::encode::cache::Cache;
+use super::format::view::View;
 use super::interest::Interest;
-use super::replicas::Replicas;
-use super::schedule::Schedule;
-use super::store::Store;
-use super::view::View;
+use super::interest::grid::Grid;
+use super::outbound::Replicas;
 use super::world::World;
+use super::world::schedule::Schedule;
+use super::world::store::Store;
 use crate::config::Config;
 use crate::registry::Registry;
 use crate::tick::Clock;

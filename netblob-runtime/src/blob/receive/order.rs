@@ -1,0 +1,102 @@
+//! Which reliable blobs have arrived, and the blobs that wait for an earlier one.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::blob::frame::FIRST_NUMBER;
+use crate::blob::limits::WINDOW;
+use crate::error::Violation;
+
+pub(in crate::blob) struct Sequence<T> {
+    /// One past the highest number seen.
+    next: u64,
+    /// Lower numbers that are not whole yet. They are all in the sender's window, which bounds them.
+    missing: BTreeSet<u64>,
+    /// Numbers that are whole, and wait for their turn.
+    held: BTreeSet<u64>,
+    /// What follows each undelivered number, in order of arrival, with its own number if it is reliable.
+    waiting: BTreeMap<u64, Vec<(Option<u64>, T)>>,
+}
+
+impl<T> Sequence<T> {
+    pub(in crate::blob) fn new() -> Self {
+        Self { next: FIRST_NUMBER, missing: BTreeSet::new(), held: BTreeSet::new(), waiting: BTreeMap::new() }
+    }
+
+    #[inline]
+    pub(in crate::blob) fn expected(&self) -> u64 {
+        self.next
+    }
+
+    #[inline]
+    pub(in crate::blob) fn is_awaited(&self, number: u64) -> bool {
+        number >= self.next || self.missing.contains(&number)
+    }
+
+    /// Notes that the sender has started every blob up to this one.
+    pub(in crate::blob) fn started(&mut self, number: u64) -> Result<(), Violation> {
+        if number >= self.next {
+            if number - self.next >= (WINDOW - self.missing.len()) as u64 {
+                return Err(Violation::BrokenSequence);
+            }
+            self.missing.extend(self.next..=number);
+            self.next = number + 1;
+        }
+        Ok(())
+    }
+
+    /// Takes an [awaited](Self::is_awaited) number's whole blob, or an ordered one, and delivers all that now can be.
+    #[inline(always)]
+    pub(in crate::blob) fn arrive(
+        &mut self,
+        number: Option<u64>,
+        after: Option<u64>,
+        blob: T,
+        out: &mut Vec<T>,
+    ) -> Result<(), Violation> {
+        // The usual case: nothing is lost, so nothing waits.
+        let is_clear = self.missing.is_empty() && self.held.is_empty() && self.waiting.is_empty();
+        if is_clear && number == Some(self.next) && after < number {
+            self.next += 1;
+            out.push(blob);
+            return Ok(());
+        }
+        self.arrive_among_gaps(number, after, blob, out)
+    }
+
+    fn arrive_among_gaps(
+        &mut self,
+        number: Option<u64>,
+        after: Option<u64>,
+        blob: T,
+        out: &mut Vec<T>,
+    ) -> Result<(), Violation> {
+        match number {
+            Some(number) if number == self.next => self.next += 1,
+            Some(number) => {
+                self.started(number)?;
+                self.missing.remove(&number);
+            }
+            None => {}
+        }
+        if let Some(after) = after.filter(|after| self.is_awaited(*after) || self.held.contains(after)) {
+            self.held.extend(number);
+            self.waiting.entry(after).or_default().push((number, blob));
+            return Ok(());
+        }
+        out.push(blob);
+        let mut delivered = number;
+        while let Some(followers) = delivered.take().and_then(|number| self.waiting.remove(&number)) {
+            for (number, blob) in followers {
+                out.push(blob);
+                // A queue is a chain: only one reliable blob can follow another.
+                if let Some(number) = number
+                    && self.held.remove(&number)
+                    && delivered.replace(number).is_some()
+                {
+                    return Err(Violation::BrokenSequence);
+                }
+            }
+        }
+        Ok(())
+    }
+}

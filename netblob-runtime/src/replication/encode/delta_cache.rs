@@ -1,0 +1,185 @@
+//! Each root's small differences, ready to be copied into packets.
+//!
+//! A difference depends on its baseline only through how many of the root's changes that baseline lacks. So a few places,
+//! one for each count, serve connections at any round trip. They stay filled until the root changes, so resends find
+//! them too. Threads that fill a place at once all write the same values, so it needs no lock.
+
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU32, AtomicU64};
+
+use netblob_core::BitWriter;
+use netblob_core::internal::Code;
+use prefetch_index::prefetch_index;
+
+use super::body::{Body, Key};
+use crate::packet::payload::Payload;
+use crate::replication::format::view::View;
+
+const PLACES: usize = 5;
+/// The 32-bit words of a body, after its first.
+const TAIL: usize = 6;
+
+// A place holds a label in its low half, and the body's first word in its high half. It is zero while empty.
+const BIT_LEN: u64 = 0xFF;
+const FILLED: u64 = 1 << 8;
+const ANY_VIEW: u64 = 1 << 9;
+const HAS_MEMBERS: u64 = 1 << 10;
+/// The 16 bits from here: for how many ticks after the change the body is right.
+const LIFE_SHIFT: u32 = 16;
+
+/// One cache line.
+#[derive(Default)]
+#[repr(align(64))]
+struct Shelf {
+    /// The last tick at which the root changed.
+    changed: u64,
+    /// How many ticks before that it changed, newest first, or the greatest number if more.
+    earlier: [u16; PLACES],
+    places: [AtomicU64; PLACES],
+}
+
+/// Written before its place.
+type Tail = [AtomicU32; TAIL];
+
+/// By slot.
+#[derive(Default)]
+pub(in crate::replication) struct Shelves {
+    shelves: Vec<Shelf>,
+    tails: Vec<[Tail; PLACES]>,
+}
+
+/// A difference on a shelf. It has no exports.
+#[derive(Clone, Copy)]
+pub(in crate::replication) struct Shelved {
+    place: u64,
+    root: usize,
+    at: usize,
+}
+
+impl Shelf {
+    /// The place for a baseline: the number of changes before the last one that it lacks.
+    #[inline(always)]
+    fn place_for(&self, acked: u64) -> Option<usize> {
+        // Huge if it does not lack the last one either.
+        let lag = self.changed.wrapping_sub(acked).wrapping_sub(1);
+        let lacks = |age: &u16| u64::from(*age) <= lag;
+        if !lacks(&self.earlier[0]) {
+            return Some(0);
+        }
+        Some(self.earlier.iter().filter(|age| lacks(age)).count()).filter(|&at| at < PLACES)
+    }
+}
+
+impl Shelves {
+    pub(in crate::replication) fn add(&mut self, slot: u32, born: u64) {
+        let len = self.shelves.len().max(slot as usize + 1);
+        self.shelves.resize_with(len, Shelf::default);
+        self.tails.resize_with(len, Default::default);
+        self.shelves[slot as usize] = Shelf { changed: born, ..Shelf::default() };
+    }
+
+    #[inline(always)]
+    pub(in crate::replication) fn prefetch(&self, root: u32) {
+        prefetch_index(&self.shelves, root as usize);
+    }
+
+    /// Notes that something which a root's updates show has changed at `tick`.
+    #[inline]
+    pub(in crate::replication) fn on_change(&mut self, root: u32, tick: u64) {
+        let Shelf { changed, earlier, .. } = &mut self.shelves[root as usize];
+        if tick > *changed {
+            let gap = u16::try_from(tick - *changed).unwrap_or(u16::MAX);
+            earlier.copy_within(..PLACES - 1, 1);
+            earlier[0] = 0;
+            earlier.iter_mut().for_each(|age| *age = age.saturating_add(gap));
+            *changed = tick;
+        }
+        self.clear(root);
+    }
+
+    #[inline]
+    pub(in crate::replication) fn clear(&mut self, root: u32) {
+        self.shelves[root as usize].places = Default::default();
+    }
+
+    /// The difference from the baseline `acked`, for a replica that allows differences. If a conditional field has
+    /// changed, only the common view is served.
+    #[inline(always)]
+    pub(in crate::replication) fn get(
+        &self,
+        root: u32,
+        acked: u64,
+        is_common_view: bool,
+        tick: u64,
+    ) -> Option<Shelved> {
+        let shelf = &self.shelves[root as usize];
+        let at = shelf.place_for(acked)?;
+        let place = shelf.places[at].load(Acquire);
+        let serves = place & ANY_VIEW != 0 || (is_common_view && place & FILLED != 0);
+        let is_live = tick == shelf.changed || tick - shelf.changed <= u64::from((place >> LIFE_SHIFT) as u16);
+        (serves && is_live).then_some(Shelved { place, root: root as usize, at })
+    }
+
+    /// Takes a body that was encoded at `tick`, and says whether it could.
+    #[inline]
+    pub(in crate::replication) fn put(&self, key: Key, body: &Body, tick: u64, history: u16) -> bool {
+        let shelf = &self.shelves[key.root as usize];
+        let Some(at) = shelf.place_for(key.acked) else { return false };
+        // The client drops a baseline when the history drops the first change after it.
+        let first_change = at.checked_sub(1).map_or(0, |at| shelf.earlier[at]);
+        let life = u64::from(if body.is_dated { 0 } else { history.saturating_sub(first_change).saturating_sub(1) });
+        let bit_len = body.payload.bit_len();
+        let is_small = bit_len <= (1 + TAIL) * 32 && body.payload.exports().is_empty();
+        let suits_any_view = body.conditions | View::ALWAYS == View::ALWAYS;
+        let is_served = suits_any_view || key.view == View::COMMON;
+        if body.absolute || !is_small || !is_served || tick - shelf.changed > life {
+            return false;
+        }
+        let mut words = [[0; 4]; 1 + TAIL];
+        words.as_flattened_mut()[..bit_len.div_ceil(8)].copy_from_slice(body.payload.bytes());
+        let [first, rest @ ..] = words.map(u32::from_le_bytes);
+        for (word, bits) in self.tails[key.root as usize][at].iter().zip(rest).take(bit_len.saturating_sub(1) / 32) {
+            word.store(bits, Relaxed);
+        }
+        let any_view = if suits_any_view { ANY_VIEW } else { 0 };
+        let members = if body.has_members { HAS_MEMBERS } else { 0 };
+        let label = life << LIFE_SHIFT | members | any_view | FILLED | bit_len as u64;
+        shelf.places[at].store(u64::from(first) << 32 | label, Release);
+        true
+    }
+
+    /// Writes a record, in one go if it is short. Its position and head must fit one code.
+    #[inline(always)]
+    pub(in crate::replication) fn write(&self, position: Code, head: Code, body: Shelved, w: &mut BitWriter<'_>) {
+        let record = position.then(head.then(Code::new(body.place >> 32, body.bit_len())));
+        if body.bit_len() <= 32 && record.is_whole() {
+            return record.write(w);
+        }
+        position.then(head).write(w);
+        Code::new(body.place >> 32, body.bit_len().min(32)).write(w);
+        self.tail(body).for_each(|word| word.write(w));
+    }
+
+    #[inline(always)]
+    fn tail(&self, body: Shelved) -> impl Iterator<Item = Code> {
+        let words = self.tails[body.root][body.at].iter().zip((32..body.bit_len()).step_by(32));
+        words.map(move |(word, at)| Code::new(word.load(Relaxed).into(), (body.bit_len() - at).min(32)))
+    }
+
+    pub(in crate::replication) fn to_body(&self, body: Shelved) -> Body {
+        let payload = Payload::inline(|w| self.write(Code::EMPTY, Code::EMPTY, body, w));
+        Body { payload, absolute: false, has_members: body.has_members(), conditions: View::NONE, is_dated: false }
+    }
+}
+
+impl Shelved {
+    #[inline(always)]
+    pub(in crate::replication) fn bit_len(self) -> u32 {
+        (self.place & BIT_LEN) as u32
+    }
+
+    #[inline(always)]
+    pub(in crate::replication) fn has_members(self) -> bool {
+        self.place & HAS_MEMBERS != 0
+    }
+}
