@@ -1,4 +1,13 @@
 //! Bit streams, quantizers and delta codes for netblob. Depend on the `netblob` crate instead.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `stream` | reads and writes bits |
+//! | `quantize` | turns numbers into codes |
+//! | `codec` | encodes a whole value of any supported type |
+//! | `schema` | describes types: layouts, hashes, IDs and the protocol |
+//! | `object` | turns an object into its untyped state, and back |
+//! | `delta` | encodes one state as its differences from another |
 #![no_std]
 #![forbid(unsafe_code)]
 
@@ -6,50 +15,43 @@ extern crate alloc;
 #[cfg(feature = "std")]
 extern crate std;
 
-mod blob;
+mod codec;
 mod delta;
 mod error;
 mod export;
-mod hash;
 mod ids;
 mod object;
-mod protocol;
 mod quantize;
-mod raw_bits;
 mod schema;
-mod state;
 mod stream;
-mod types;
-mod value;
-mod wire;
 
-pub use blob::NetBlob;
+pub use codec::{
+    Codec, NetBlob, NetValue, RawBits, encode_into, from_bytes, max_bits, quantize, schema_hash, to_bytes,
+};
 pub use delta::DeltaCodec;
 pub use error::{DecodeError, DecodeErrorKind, EncodeError, EncodeErrorKind};
 pub use export::{NetName, NetRef};
-pub use ids::{Audience, Channel, ConnectionId, Delivery, NetTypeId, ObjectId, SchemaHash};
-pub use object::{Diff, Field, FieldInfo, FieldKind, ItemChange, Replicated, Tracked, diff, quantize_object};
-pub use protocol::{DuplicateTypeId, Protocol, ProtocolBuilder};
-pub use raw_bits::RawBits;
-pub use state::{Condition, Layout, Notify};
+pub use ids::{Audience, Channel, ConnectionId, Delivery, ObjectId};
+pub use object::{Diff, Field, ItemChange, Replicated, Tracked, diff, quantize_object};
+pub use schema::{
+    Condition, DuplicateTypeId, FieldInfo, FieldKind, Layout, NetTypeId, Notify, Protocol, ProtocolBuilder, SchemaHash,
+};
 pub use stream::{BitReader, BitWriter, Checkpoint};
-pub use types::Codec;
-pub use value::{NetValue, encode_into, from_bytes, max_bits, quantize, schema_hash, to_bytes};
 
 /// What the runtime is built on. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::blob::{BlobType, as_raw, blob_saturates, from_raw, is_raw, read_blob, write_blob};
+    pub use crate::codec::{as_raw, blob_saturates, from_raw, is_raw, read_blob, write_blob};
     pub use crate::delta::{Plan, read_update, skip_update, write_update};
     pub use crate::export::Export;
-    pub use crate::hash::hash_words;
     pub use crate::ids::Origin;
-    pub use crate::object::{ObjectType, apply, blend, capture, restore, saturated};
-    pub use crate::protocol::check_unique;
-    pub use crate::quantize::Number;
-    pub use crate::quantize::Rotation;
-    pub use crate::state::{
-        Encoded, Kind, MASK_WORD, MAX_LANES, Place, PlanField, Shared, Skip, State, read_word, write_word,
+    pub use crate::object::{
+        Encoded, Kind, MASK_WORD, MAX_LANES, Shared, Skip, State, apply, blend, capture, read_word, restore, saturated,
+        write_word,
+    };
+    pub use crate::quantize::{Number, Rotation};
+    pub use crate::schema::{
+        BlobType, FieldOrder, ObjectType, Place, PlanField, check_unique, field_orders, hash_words,
     };
     pub use crate::stream::{Code, Scratch, bits_for, low_bits, unzigzag, zigzag};
 }
@@ -66,19 +68,17 @@ pub mod __generated {
     pub use core::primitive::{bool, f32, f64, i128, isize, str, u64};
     pub use core::result::Result::{self, Err, Ok};
 
-    pub use crate::blob::{NetBlob, Route};
-    pub use crate::error::EncodeError;
-    pub use crate::hash::{hash_name, mix};
-    pub use crate::ids::{Channel, Delivery, NetTypeId, Origin};
-    pub use crate::object::{Marks, Replicated, Report, Tracked};
-    pub use crate::quantize::Problem;
-    pub use crate::raw_bits::RawBits;
-    pub use crate::schema::{Describe, Summary, Walk};
-    pub use crate::state::{Condition, Entry, Layout, Notify, rate_problem};
-    pub use crate::stream::{Decoder, Encoder, Fault};
-    pub use crate::types::{Codec, Unchecked, With};
-    pub use crate::wire::{
-        Audit, Blend, BlobField, Capture, Declares, Hidden, Keys, Literal, MaxLen, Numeric, Params, Plain, Put,
-        Reaches, Size, Source, Take, UnitQuaternion, UnitVector, Wire, check, put_tag, take_tag, unknown_tag,
+    pub use crate::codec::{
+        Blend, BlobField, Codec, Declares, DecodeResult, EncodeResult, Keys, Literal, MaxLen, NetBlob, Numeric, Params,
+        PassedOn, Plain, RawBits, Route, Size, Unchecked, UnitQuaternion, UnitVector, Wire, With, check, put_tag,
+        take_tag, unknown_tag,
     };
+    pub use crate::error::EncodeError;
+    pub use crate::ids::{Channel, Delivery, Origin};
+    pub use crate::object::{
+        Capture, HiddenValue, Marks, Replicated, Report, SaturationCheck, Source, Tracked, rate_problem,
+    };
+    pub use crate::quantize::Problem;
+    pub use crate::schema::{Condition, Describe, Entry, Layout, NetTypeId, Notify, Summary, Walk, hash_name, mix};
+    pub use crate::stream::{Decoder, Encoder, Failure};
 }

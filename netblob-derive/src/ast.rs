@@ -5,11 +5,8 @@ use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::{Data, DeriveInput, Expr, Ident, Member};
 
-use crate::attr::{Key, Keys, Place};
+use crate::attr::{Condition, ContainerAttrs, FieldAttrs, Role, check_variant};
 use crate::tokens::{Errors, mentions, replace_self};
-
-/// The keys that say who gets a field.
-pub(crate) const CONDITIONS: &[&str] = &["owner_only", "skip_owner", "initial_only", "initial_or_owner", "audience"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Derive {
@@ -22,7 +19,7 @@ pub(crate) struct Input<'a> {
     pub(crate) item: &'a DeriveInput,
     /// The type with its parameters, usable in types and in expressions.
     pub(crate) own: TokenStream,
-    pub(crate) keys: Keys,
+    pub(crate) attrs: ContainerAttrs,
     /// A struct has one; a type that the derive does not take has none.
     pub(crate) variants: Vec<Variant<'a>>,
 }
@@ -30,6 +27,8 @@ pub(crate) struct Input<'a> {
 pub(crate) struct Variant<'a> {
     /// `None` for a struct.
     pub(crate) ident: Option<&'a Ident>,
+    /// `Type` or `Type::Variant`.
+    pub(crate) site: String,
     pub(crate) discriminant: Option<&'a Expr>,
     pub(crate) fields: Vec<Field<'a>>,
 }
@@ -44,7 +43,7 @@ pub(crate) struct Field<'a> {
     /// Tells the field from every other of the type, in either derive.
     pub(crate) serial: usize,
     pub(crate) ty: TokenStream,
-    pub(crate) keys: Keys,
+    pub(crate) attrs: FieldAttrs,
 }
 
 impl<'a> Input<'a> {
@@ -52,13 +51,13 @@ impl<'a> Input<'a> {
         let ident = &item.ident;
         let (_, arguments, _) = item.generics.split_for_impl();
         let arguments = arguments.as_turbofish();
-        let keys = Keys::read(&item.attrs, Place::Type, errors);
-        let mut input = Self { derive, item, own: quote!(#ident #arguments), keys, variants: Vec::new() };
+        let attrs = ContainerAttrs::parse(&item.attrs, errors);
+        let mut input = Self { derive, item, own: quote!(#ident #arguments), attrs, variants: Vec::new() };
         match (&item.data, derive) {
             (Data::Struct(data), _) => input.add_variant(None, &data.fields, errors),
             (Data::Enum(data), Derive::Blob) => {
                 for variant in &data.variants {
-                    Keys::read(&variant.attrs, Place::Variant, errors);
+                    check_variant(&variant.attrs, errors);
                     input.add_variant(Some(variant), &variant.fields, errors);
                 }
             }
@@ -86,12 +85,13 @@ impl<'a> Input<'a> {
                     name,
                     serial: 2 * (before + index) + self.derive as usize,
                     ty: self.resolve(&source.ty),
-                    keys: Keys::read(&source.attrs, Place::Field, errors),
+                    attrs: FieldAttrs::parse(&source.attrs, errors),
                 }
             })
             .collect();
         self.variants.push(Variant {
             ident: variant.map(|variant| &variant.ident),
+            site: owner,
             discriminant: variant.and_then(|variant| Some(&variant.discriminant.as_ref()?.1)),
             fields,
         });
@@ -144,29 +144,20 @@ impl<'a> Variant<'a> {
 
 impl Field<'_> {
     pub(crate) fn is_skipped(&self) -> bool {
-        self.keys.has("skip") && !self.keys.broken
+        self.attrs.role == Role::Skipped
     }
 
     pub(crate) fn is_flattened(&self) -> bool {
-        self.keys.has("flatten") && !self.keys.broken
+        self.attrs.role == Role::Flattened
     }
 
-    pub(crate) fn is_interpolated(&self) -> bool {
-        self.keys.has("interpolate") && !self.keys.broken
+    pub(crate) fn is_invalid(&self) -> bool {
+        self.attrs.role == Role::Invalid
     }
 
     /// Whether some who see the object may not see the field.
     pub(crate) fn can_be_hidden(&self) -> bool {
-        self.keys.any(&["owner_only", "skip_owner", "audience"]).is_some() && !self.keys.broken
-    }
-
-    pub(crate) fn condition(&self) -> Option<&Key> {
-        self.keys.any(CONDITIONS)
-    }
-
-    /// The name of the field that `rate` names.
-    pub(crate) fn rate(&self) -> Option<String> {
-        let name = self.keys.value("rate")?.to_token_stream().to_string();
-        Some(name.trim_start_matches("r#").to_owned())
+        let condition = self.attrs.condition.as_ref().map(|condition| &condition.value);
+        matches!(condition, Some(Condition::OwnerOnly | Condition::SkipOwner | Condition::Audience(_)))
     }
 }

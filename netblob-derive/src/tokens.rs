@@ -31,10 +31,11 @@ pub(crate) fn error(tokens: impl ToTokens, message: impl Display) -> syn::Error 
     syn::Error::new_spanned(tokens, message)
 }
 
-/// An expression without the invisible groups that `macro_rules!` puts around it.
+/// An expression without its parentheses, or the invisible groups that `macro_rules!` puts around it.
 pub(crate) fn ungroup(expr: &Expr) -> &Expr {
     match expr {
         Expr::Group(group) => ungroup(&group.expr),
+        Expr::Paren(inner) => ungroup(&inner.expr),
         other => other,
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use netblob::{Audience, Channel, Delivery, NetBlob, NetTypeId, Protocol, RawBits, Replicated, schema_hash};
-use netblob_core::internal::Origin;
+use netblob_core::internal::{FieldOrder, Origin};
 use netblob_core::internal::{as_raw, from_raw, is_raw};
 
 mod lobby {
@@ -117,4 +117,43 @@ fn a_struct_of_raw_bits_alone_lends_them_within_its_limit() {
     assert_eq!(from_raw(fits.clone()), Ok(Map(fits, 0)));
     assert_eq!(as_raw(&Map(long.clone(), 0)).unwrap().unwrap_err().type_name(), Some("Map"));
     assert!(from_raw::<Map>(long).is_err());
+}
+
+#[test]
+fn namesakes_with_one_id_are_told_apart() {
+    assert_ne!((Chat::BLOB_TYPE.type_name)(), (lobby::Chat::BLOB_TYPE.type_name)());
+    assert_eq!((lobby::Chat::OBJECT_TYPE.type_id)(), std::any::TypeId::of::<lobby::Chat>());
+}
+
+#[test]
+fn field_orders_list_the_sent_names_at_every_depth() {
+    #[derive(NetBlob, Replicated)]
+    struct Stats {
+        health: u8,
+        #[net(skip)]
+        _flash: u8,
+        r#type: u8,
+    }
+
+    #[derive(NetBlob)]
+    enum Order {
+        Halt,
+        Heal(Option<Stats>),
+        Queue { orders: Vec<Order>, repeat: bool },
+    }
+
+    #[derive(Replicated)]
+    struct Unit {
+        order: Order,
+        #[net(flatten)]
+        stats: Stats,
+    }
+
+    let lines = |orders: Vec<FieldOrder>| -> Vec<_> {
+        orders.iter().map(|order| format!("{}: {}", order.site, order.names.join(" "))).collect()
+    };
+    let order = ["Order: Halt Heal Queue", "Order::Heal: 0", "Order::Queue: orders repeat", "Stats: health type"];
+    assert_eq!(lines((Order::BLOB_TYPE.field_orders)()), order);
+    let unit = [&["Unit: order stats"], &order[..], &["Stats: health type"]].concat();
+    assert_eq!(lines((Unit::OBJECT_TYPE.field_orders)()), unit);
 }

@@ -7,6 +7,7 @@ mod generics;
 mod golden;
 mod hygiene;
 mod identity;
+mod macro_arguments;
 mod object_state;
 mod quantizing;
 mod stream;

@@ -7,6 +7,8 @@ use alloc::collections::BTreeMap;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use bitvec::BitArr;
+use bitvec::array::BitArray;
 use netblob::{DeltaCodec, NetBlob, NetRef, Protocol, Replicated};
 
 #[derive(NetBlob)]
@@ -35,3 +37,14 @@ pub fn relay(bytes: &[u8]) -> Option<Vec<u8>> {
 pub fn update(robot: &mut Robot, delta: &[u8]) -> Option<Vec<RobotChange>> {
     DeltaCodec::new().apply(robot, delta).ok()
 }
+
+#[derive(NetBlob)]
+pub struct Holder<T>(T);
+
+// The bare target has 32-bit words, and must give a bit array the ID that a 64-bit one does.
+const _: () = {
+    type Narrow = Holder<BitArr!(for 10)>;
+    type Wide = Holder<BitArr!(for 70)>;
+    assert!(Narrow::BLOB_ID.to_bits() == Holder::<BitArray<[u8; 8]>>::BLOB_ID.to_bits());
+    assert!(Wide::BLOB_ID.to_bits() == Holder::<BitArray<[u8; 16]>>::BLOB_ID.to_bits());
+};

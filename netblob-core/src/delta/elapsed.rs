@@ -1,8 +1,6 @@
 //! The time by which an update's fields are predicted.
 //!
-//! ```text
-//! 1 ticks at 120 Hz  |  0 0 none  |  0 1 ticks at 128 Hz  |  0 2 ticks at 100 Hz  |  0 3 ticks at 9600 Hz
-//! ```
+//! Its bits are under "The elapsed time" in docs/wire-format-deltas.md.
 //!
 //! The encoder fits it to the states rather than read a clock: a game's physics rarely runs in step
 //! with its network ticks, and an object may have stood still for part of the time.
@@ -88,7 +86,7 @@ pub(super) struct Fit {
 
 impl Fit {
     /// A movement of fewer steps tells the time too roughly to predict other fields by.
-    const TELLING_STEPS: f64 = 16.0;
+    const RELIABLE_STEPS: f64 = 16.0;
     /// The fewest bits of a time on any grid but the first.
     const LATER_GRID_BITS: f64 = 7.0;
 
@@ -107,8 +105,8 @@ impl Fit {
     }
 
     #[inline]
-    pub(super) fn tells_the_time(&self) -> bool {
-        self.lanes().any(|(_, moved)| moved.abs() >= Self::TELLING_STEPS)
+    pub(super) fn is_reliable(&self) -> bool {
+        self.lanes().any(|(_, moved)| moved.abs() >= Self::RELIABLE_STEPS)
     }
 
     /// The time, or none, that makes the update about the shortest.

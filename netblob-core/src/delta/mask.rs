@@ -1,14 +1,11 @@
 //! Which fields an update holds.
 //!
-//! ```text
-//! up to 6 fields:  bitmap
-//! more:            0 bitmap  |  1 handle (1 handle)* 0  |  1 field-count (for no field)
-//! ```
+//! Its bits are under "The mask" in docs/wire-format-deltas.md.
 
 use bitvec::{field::BitField, slice::BitSlice, vec::BitVec};
 
 use crate::error::{DecodeError, DecodeErrorKind};
-use crate::state::MASK_WORD;
+use crate::object::MASK_WORD;
 use crate::stream::{BitReader, BitWriter, bits_for};
 
 /// With this few fields, a list would save less than its flag costs.

@@ -6,13 +6,13 @@
 use core::f64::consts::TAU;
 use core::ops::Range;
 
+use super::coder::{Coding, FieldCoder};
 use super::elapsed::{Elapsed, Fit};
-use super::field::{Code, Field};
 use super::mask::Mask;
 use super::residual::wrap;
 use super::turn;
+use crate::object::{MAX_LANES, State};
 use crate::quantize::{Number, Rotation};
-use crate::state::{MAX_LANES, State};
 
 /// The fractional bits of [`Prediction::gain`].
 const GAIN_BITS: u32 = 48;
@@ -36,8 +36,8 @@ pub(super) struct Prediction {
 
 impl Prediction {
     /// `None` if the field is always sent in full, or either field has no scale.
-    pub(super) fn new(fields: &[Field], handle: usize, rate_handle: usize) -> Option<Self> {
-        let Code::Numbers { number: rate, .. } = fields[rate_handle].code else {
+    pub(super) fn new(fields: &[FieldCoder], handle: usize, rate_handle: usize) -> Option<Self> {
+        let Coding::Numbers { number: rate, .. } = fields[rate_handle].coding else {
             return None;
         };
         let (rate_step, rest) = match rate {
@@ -46,9 +46,9 @@ impl Prediction {
             Number::Float { .. } => (FLOAT_RATE_STEP, 0),
             _ => return None,
         };
-        let step = match fields[handle].code {
-            Code::Rotation(_) => turn::RADIANS_PER_STEP,
-            Code::Numbers { number, wrap: Some(_) } => match number {
+        let step = match fields[handle].coding {
+            Coding::Rotation(_) => turn::RADIANS_PER_STEP,
+            Coding::Numbers { number, wrap: Some(_) } => match number {
                 Number::Fixed { step, .. } | Number::Step { step, .. } => step,
                 Number::Angle { bits } => TAU / (1u128 << bits) as f64,
                 Number::Float { .. } => FLOAT_STEP,

@@ -2,16 +2,16 @@
 
 use bitvec::vec::BitVec;
 
+use super::coder::{Coding, FieldCoder};
+use super::collection::{Collection, EditScript};
 use super::elapsed::Elapsed;
-use super::field::{Code, Field};
-use super::items::{Items, Script};
 use super::mask::{self, Mask};
 use super::plan::Plan;
 use super::predict::{Prediction, advanced};
 use super::{residual, turn};
 use crate::error::{DecodeError, DecodeErrorKind};
+use crate::object::{Encoded, MAX_LANES, Shared, State, read_word};
 use crate::quantize::{Number, Rotation};
-use crate::state::{Encoded, MAX_LANES, Shared, State, read_word};
 use crate::stream::{BitReader, low_bits};
 
 /// Reads what [`write_update`](super::write_update) wrote against `base`, sets `mask` to the fields
@@ -32,7 +32,7 @@ pub fn read_update(
     let mut receiver = Receiver { base, state };
     for_each_field(plan, base.is_some(), mask, r, |handle, motion, r| {
         let start = r.position();
-        receiver.read(&plan.table.fields[handle], motion, r)?;
+        receiver.read(&plan.coders.fields[handle], motion, r)?;
         seen(handle, r.position() - start);
         Ok(())
     })
@@ -45,7 +45,7 @@ pub fn read_update(
 /// If the bits are cut short or malformed.
 pub fn skip_update(plan: &Plan, has_base: bool, mask: &mut BitVec, r: &mut BitReader<'_>) -> Result<(), DecodeError> {
     for_each_field(plan, has_base, mask, r, |handle, _, r| {
-        let field = &plan.table.fields[handle];
+        let field = &plan.coders.fields[handle];
         if !has_base || parse_change(field, &mut [0; MAX_LANES], r)?.is_none() {
             parse_full(field, &mut [0; MAX_LANES][..field.at.len()], r)?;
         }
@@ -64,17 +64,17 @@ fn for_each_field(
     r: &mut BitReader<'_>,
     mut read: impl FnMut(usize, Motion<'_>, &mut BitReader<'_>) -> Result<(), DecodeError>,
 ) -> Result<(), DecodeError> {
-    let table = &plan.table;
-    mask::read(r, table.fields.len(), mask)?;
-    let mask = Mask::new(mask, table.fields.len());
+    let coders = &plan.coders;
+    mask::read(r, coders.fields.len(), mask)?;
+    let mask = Mask::new(mask, coders.fields.len());
     let located = |handle: usize| move |error: DecodeError| error.at(plan.fields()[handle].site);
     for handle in mask.handles() {
-        if !(has_base && table.fields[handle].predicted) {
+        if !(has_base && coders.fields[handle].predicted) {
             read(handle, None, r).map_err(located(handle))?;
         }
     }
 
-    let mut predictions = table.predictions(mask).peekable();
+    let mut predictions = coders.predictions(mask).peekable();
     let Some(first) = predictions.peek().filter(|_| has_base) else {
         return Ok(());
     };
@@ -86,13 +86,13 @@ fn for_each_field(
 }
 
 /// Reads a field that is sent in full, into `words` or as a cell.
-fn parse_full(field: &Field, words: &mut [u64], r: &mut BitReader<'_>) -> Result<Option<Shared>, DecodeError> {
-    match field.code {
-        Code::Numbers { number, .. } => number.read(words, r)?,
-        Code::Rotation(rotation) => words[0] = valid_rotation(rotation, r.read_bits(rotation.code_bits())?)?,
-        Code::Word(skip) => words[0] = read_word(skip, r)?,
-        Code::Value(skip) => return Ok(Some([Encoded::read(r, skip)?].into_iter().collect())),
-        Code::Items(ref items) => return items.read_full(r).map(Some),
+fn parse_full(field: &FieldCoder, words: &mut [u64], r: &mut BitReader<'_>) -> Result<Option<Shared>, DecodeError> {
+    match field.coding {
+        Coding::Numbers { number, .. } => number.read(words, r)?,
+        Coding::Rotation(rotation) => words[0] = valid_rotation(rotation, r.read_bits(rotation.code_bits())?)?,
+        Coding::Word(skip) => words[0] = read_word(skip, r)?,
+        Coding::Value(skip) => return Ok(Some([Encoded::read(r, skip)?].into_iter().collect())),
+        Coding::Collection(ref items) => return items.read_full(r).map(Some),
     }
     Ok(None)
 }
@@ -101,26 +101,26 @@ fn parse_full(field: &Field, words: &mut [u64], r: &mut BitReader<'_>) -> Result
 enum Change<'a> {
     Numbers { number: Number, bits: u32 },
     Rotation { rotation: Rotation, omitted: Option<usize> },
-    Items(&'a Items, Script),
+    Collection(&'a Collection, EditScript),
 }
 
 /// Reads a field's change, or nothing if the field is always sent in full.
 fn parse_change<'a>(
-    field: &'a Field,
+    field: &'a FieldCoder,
     lanes: &mut [i64; MAX_LANES],
     r: &mut BitReader<'_>,
 ) -> Result<Option<Change<'a>>, DecodeError> {
-    Ok(Some(match field.code {
-        Code::Numbers { number, wrap: Some(bits) } => {
+    Ok(Some(match field.coding {
+        Coding::Numbers { number, wrap: Some(bits) } => {
             residual::read(r, &mut lanes[..field.at.len()], bits)?;
             Change::Numbers { number, bits }
         }
-        Code::Rotation(rotation) => {
+        Coding::Rotation(rotation) => {
             let omitted = if r.read_bool()? { Some(r.read_bits(2)? as usize) } else { None };
             residual::read(r, &mut lanes[..3], rotation.bits())?;
             Change::Rotation { rotation, omitted }
         }
-        Code::Items(ref items) => Change::Items(items, items.read_edits(r)?),
+        Coding::Collection(ref items) => Change::Collection(items, items.read_edits(r)?),
         _ => return Ok(None),
     }))
 }
@@ -131,7 +131,7 @@ struct Receiver<'a> {
 }
 
 impl Receiver<'_> {
-    fn read(&mut self, field: &Field, motion: Motion<'_>, r: &mut BitReader<'_>) -> Result<(), DecodeError> {
+    fn read(&mut self, field: &FieldCoder, motion: Motion<'_>, r: &mut BitReader<'_>) -> Result<(), DecodeError> {
         let mut lanes = [0; MAX_LANES];
         if let Some(base) = self.base
             && let Some(change) = parse_change(field, &mut lanes, r)?
@@ -151,7 +151,7 @@ impl Receiver<'_> {
 
     fn apply(
         &mut self,
-        field: &Field,
+        field: &FieldCoder,
         base: &State,
         change: Change<'_>,
         lanes: &[i64],
@@ -176,7 +176,7 @@ impl Receiver<'_> {
                 let wrapped = |lane: usize| ((expected[lane] + lanes[lane] + half) & (2 * half + 1)) - half;
                 self.state.words[at] = valid_rotation(rotation, rotation.join(omitted, [0, 1, 2].map(wrapped)))?;
             }
-            Change::Items(items, script) => self.state.shared[at] = items.apply(script, &base.shared[at])?,
+            Change::Collection(items, script) => self.state.shared[at] = items.apply(script, &base.shared[at])?,
         }
         Ok(())
     }

@@ -1,10 +1,6 @@
 //! The static code for the differences of numbers, in groups of up to four.
 //!
-//! ```text
-//! width   the bit length of the largest zigzagged difference
-//! narrow: each difference in `width` bits
-//! wide:   which one is the largest, then for each its length (if not the largest) and its low bits
-//! ```
+//! Its bits are under "Residuals" in docs/wire-format-deltas.md.
 //!
 //! The components of a vector are often of unlike sizes (a body on the ground, a turn about one
 //! axis), so wide groups give each its own length. Narrow ones would lose by that.

@@ -2,16 +2,16 @@
 
 use bitvec::slice::BitSlice;
 
+use super::coder::{Coding, FieldCoder};
+use super::coders::Coders;
 use super::elapsed::{Elapsed, Fit};
-use super::field::{Code, Field};
 use super::mask::Mask;
 use super::plan::Plan;
 use super::predict::advanced;
 use super::residual::{self, wrap};
-use super::table::Table;
 use super::turn;
+use crate::object::{MAX_LANES, State, write_word};
 use crate::quantize::Rotation;
-use crate::state::{MAX_LANES, State, write_word};
 use crate::stream::BitWriter;
 
 /// Writes `mask`, then the fields of `new` that it selects: as differences from `base`, or in full
@@ -19,11 +19,11 @@ use crate::stream::BitWriter;
 ///
 /// Nothing is read from either state but those fields and their rates, so hidden values leave no trace.
 pub fn write_update(plan: &Plan, mask: &BitSlice, base: Option<&State>, new: &State, w: &mut BitWriter<'_>) {
-    let table = &plan.table;
-    let mask = Mask::new(mask, table.fields.len());
+    let coders = &plan.coders;
+    let mask = Mask::new(mask, coders.fields.len());
     mask.write(w);
     for handle in mask.handles() {
-        let field = &table.fields[handle];
+        let field = &coders.fields[handle];
         match base {
             None => write_full(field, new, w),
             Some(_) if field.predicted => {}
@@ -31,14 +31,14 @@ pub fn write_update(plan: &Plan, mask: &BitSlice, base: Option<&State>, new: &St
         }
     }
 
-    let mut predictions = table.predictions(mask).peekable();
+    let mut predictions = coders.predictions(mask).peekable();
     let (Some(base), Some(_)) = (base, predictions.peek()) else {
         return;
     };
-    let elapsed = fit_elapsed(table, mask, base, new);
+    let elapsed = fit_elapsed(coders, mask, base, new);
     elapsed.write(w);
     for prediction in predictions {
-        let field = &table.fields[prediction.handle];
+        let field = &coders.fields[prediction.handle];
         let mut steps = prediction.rates(mask, base, new).advance(elapsed);
         write_change(field, base, new, &mut steps, w);
     }
@@ -46,19 +46,19 @@ pub fn write_update(plan: &Plan, mask: &BitSlice, base: Option<&State>, new: &St
 
 /// Fits the time to the numbers that moved. Rotations are slower to fit and follow their rates less
 /// closely, so they count only if nothing else tells the time.
-fn fit_elapsed(table: &Table, mask: Mask<'_>, base: &State, new: &State) -> Elapsed {
+fn fit_elapsed(coders: &Coders, mask: Mask<'_>, base: &State, new: &State) -> Elapsed {
     let mut fit = Fit::default();
-    for prediction in table.predictions(mask) {
-        let Field { code, at, .. } = &table.fields[prediction.handle];
-        if let Code::Numbers { number, wrap: Some(bits) } = *code {
+    for prediction in coders.predictions(mask) {
+        let FieldCoder { coding, at, .. } = &coders.fields[prediction.handle];
+        if let Coding::Numbers { number, wrap: Some(bits) } = *coding {
             let rates = prediction.rates(mask, base, new);
             rates.fit_numbers(number, bits, &base.words[at.clone()], &new.words[at.clone()], &mut fit);
         }
     }
-    for prediction in table.predictions(mask) {
-        let Field { code, at, .. } = &table.fields[prediction.handle];
-        if let Code::Rotation(rotation) = *code
-            && !fit.tells_the_time()
+    for prediction in coders.predictions(mask) {
+        let FieldCoder { coding, at, .. } = &coders.fields[prediction.handle];
+        if let Coding::Rotation(rotation) = *coding
+            && !fit.is_reliable()
         {
             let rates = prediction.rates(mask, base, new);
             rates.fit_rotation(rotation, base.words[at.start], new.words[at.start], &mut fit);
@@ -67,32 +67,34 @@ fn fit_elapsed(table: &Table, mask: Mask<'_>, base: &State, new: &State) -> Elap
     fit.best()
 }
 
-fn write_full(Field { code, at, .. }: &Field, new: &State, w: &mut BitWriter<'_>) {
-    match code {
-        Code::Numbers { number, .. } => number.write(&new.words[at.clone()], w),
-        Code::Rotation(rotation) => w.write_bits(new.words[at.start], rotation.code_bits()),
-        Code::Word(_) => write_word(new.words[at.start], w),
-        Code::Value(_) => new.shared[at.start].items().iter().for_each(|item| item.write(w)),
-        Code::Items(items) => items.write_full(new.shared[at.start].items(), w),
+fn write_full(FieldCoder { coding, at, .. }: &FieldCoder, new: &State, w: &mut BitWriter<'_>) {
+    match coding {
+        Coding::Numbers { number, .. } => number.write(&new.words[at.clone()], w),
+        Coding::Rotation(rotation) => w.write_bits(new.words[at.start], rotation.code_bits()),
+        Coding::Word(_) => write_word(new.words[at.start], w),
+        Coding::Value(_) => new.shared[at.start].items().iter().for_each(|item| item.write(w)),
+        Coding::Collection(items) => items.write_full(new.shared[at.start].items(), w),
     }
 }
 
 /// `lanes` comes in as the steps that each lane is expected to have moved.
-fn write_change(field: &Field, base: &State, new: &State, lanes: &mut [i64; MAX_LANES], w: &mut BitWriter<'_>) {
+fn write_change(field: &FieldCoder, base: &State, new: &State, lanes: &mut [i64; MAX_LANES], w: &mut BitWriter<'_>) {
     let at = field.at.clone();
-    match field.code {
-        Code::Numbers { number, wrap: Some(bits) } => {
+    match field.coding {
+        Coding::Numbers { number, wrap: Some(bits) } => {
             let lanes = &mut lanes[..at.len()];
             for ((lane, &old), &new) in lanes.iter_mut().zip(&base.words[at.clone()]).zip(&new.words[at]) {
                 *lane = wrap(new.wrapping_sub(advanced(number, old, *lane)), bits);
             }
             residual::write(w, lanes, bits);
         }
-        Code::Rotation(rotation) => {
+        Coding::Rotation(rotation) => {
             let turn = [lanes[0], lanes[1], lanes[2]];
             write_turn(rotation, base.words[at.start], new.words[at.start], turn, w);
         }
-        Code::Items(ref items) => items.write_edits(base.shared[at.start].items(), new.shared[at.start].items(), w),
+        Coding::Collection(ref items) => {
+            items.write_edits(base.shared[at.start].items(), new.shared[at.start].items(), w)
+        }
         _ => write_full(field, new, w),
     }
 }

@@ -1,24 +1,30 @@
 //! Replicated structs: to and from their untyped state, field by field.
 
+mod cursor;
 mod diff;
 mod field;
-mod table;
+mod kind;
+mod state;
 mod tracked;
 
 use alloc::vec::Vec;
 
 use bitvec::slice::BitSlice;
 
+pub use cursor::{Capture, HiddenValue, SaturationCheck, Source};
 pub use diff::{Diff, ItemChange, diff};
 pub use field::Field;
-pub use table::{FieldInfo, FieldKind, ObjectType};
+pub use kind::{Kind, MAX_LANES, Skip, rate_problem, read_word, write_word};
+pub use state::{Encoded, Shared, State};
 pub use tracked::{Marks, Tracked};
 
+use crate::codec::{DecodeResult, EncodeResult};
 use crate::error::{DecodeError, EncodeError};
-use crate::ids::NetTypeId;
-use crate::state::{Layout, State};
+use crate::schema::{Layout, NetTypeId, ObjectType};
 use crate::stream::Scratch;
-use crate::wire::{Audit, Capture, Put, Source, Take};
+
+/// The bits in each raw word of a mask. Masks are stored in `usize`, as bitvec has no `u64` store on 32-bit targets.
+pub const MASK_WORD: usize = usize::BITS as usize;
 
 /// A struct whose fields are synchronized one by one. Only the derive may implement it.
 #[diagnostic::on_unimplemented(
@@ -40,19 +46,19 @@ pub trait Replicated: Sized + 'static {
     const OBJECT_TYPE: ObjectType = ObjectType::of::<Self>();
 
     #[doc(hidden)]
-    fn capture_fields(&self, capture: &mut Capture<'_>) -> Put;
+    fn capture_fields(&self, capture: &mut Capture<'_>) -> EncodeResult;
 
     #[doc(hidden)]
-    fn restore_fields(source: &mut Source<'_>) -> Take<Self>;
+    fn restore_fields(source: &mut Source<'_>) -> DecodeResult<Self>;
 
     #[doc(hidden)]
-    fn apply_fields(&mut self, source: &mut Source<'_>, report: Report<'_, Self>) -> Take<()>;
+    fn apply_fields(&mut self, source: &mut Source<'_>, report: Report<'_, Self>) -> DecodeResult<()>;
 
     #[doc(hidden)]
     fn blend_fields(&mut self, _to: &Self, _t: f32) {}
 
     #[doc(hidden)]
-    fn audit_fields(&self, audit: &mut Audit<'_>);
+    fn check_saturation(&self, saturation: &mut SaturationCheck<'_>);
 
     #[doc(hidden)]
     fn round_fields(&mut self);
@@ -101,5 +107,5 @@ pub fn blend<T: Replicated>(from: &mut T, to: &T, t: f32) {
 
 /// Reports the handle of each field that has a float outside its range, or NaN.
 pub fn saturated<T: Replicated>(object: &T, report: &mut dyn FnMut(usize)) {
-    object.audit_fields(&mut Audit::new(report));
+    object.check_saturation(&mut SaturationCheck::new(report));
 }

@@ -5,8 +5,7 @@ use core::ops::Deref;
 use bitvec::slice::BitSlice;
 use bitvec::vec::BitVec;
 
-use super::Replicated;
-use crate::state::MASK_WORD;
+use super::{MASK_WORD, Replicated};
 
 /// An object that can only be changed through setters, each of which marks its field, so that a
 /// mark cannot be forgotten and the server looks at marked fields alone.

@@ -1,7 +1,6 @@
 //! Unit quaternions by their three smallest components.
 //!
-//! A code holds the index of the largest component in its lowest two bits, then the other three in
-//! the order x, y, z, w. The quaternion is negated if need be, so that the largest is positive.
+//! docs/wire-format-values.md specifies the code, under `rotation(bits = N)`.
 
 use core::f32::consts::SQRT_2;
 use core::hint::select_unpredictable;
@@ -105,7 +104,7 @@ impl Rotation {
         let greatest = pairs.fast_max(swap_neighbours(pairs));
         let winners = size.simd_gt(greatest - (3.0 * self.step + 4.0 * UNIT_TOLERANCE)).to_bitmask();
         if winners & winners.wrapping_sub(1) != 0 || !is_unit(lanes) {
-            return encode_rare(self.bits, lanes);
+            return encode_slow_path(self.bits, lanes);
         }
         let omitted = winners.trailing_zeros() as usize % 4;
         let [_, y, z, w] = quaternion;
@@ -114,11 +113,13 @@ impl Rotation {
         let lane = |at: u32| u64::from(codes[at as usize]) << (2 + at * self.bits);
         // Negating each lane is taking them all from their greatest codes.
         let (plain, greatest) = (lane(0) | lane(1) | lane(2), self.join(0, [self.half(); 3]));
-        omitted as u64 | select_unpredictable(lanes.to_bitmask() & winners == 0, plain, greatest - plain)
+        // Only a mask has a specified bitmask, so the signs are made one first.
+        let negative = lanes.is_sign_negative().to_bitmask();
+        omitted as u64 | select_unpredictable(negative & winners == 0, plain, greatest - plain)
     }
 
     /// What defines the code of any quaternion.
-    pub(super) fn encode_with_care(self, quaternion: [f32; 4]) -> u64 {
+    pub(super) fn encode_general(self, quaternion: [f32; 4]) -> u64 {
         let unit = if is_unit(f32x4::from_array(quaternion)) { quaternion } else { normalized(quaternion) };
         let omitted = largest(unit);
         let scale = self.scale.copysign(unit[omitted]);
@@ -157,8 +158,8 @@ impl Rotation {
 /// Its arguments are what the fast path already has in registers.
 #[cold]
 #[inline(never)]
-fn encode_rare(bits: u32, lanes: f32x4) -> u64 {
-    Rotation::new(bits).encode_with_care(lanes.to_array())
+fn encode_slow_path(bits: u32, lanes: f32x4) -> u64 {
+    Rotation::new(bits).encode_general(lanes.to_array())
 }
 
 #[inline(always)]

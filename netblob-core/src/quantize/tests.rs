@@ -183,7 +183,7 @@ fn a_rotation_keeps_its_bound_and_its_code_through_ties() {
         let unit = direction::<4>(&mut rng).map(|lane| lane as f32);
         let code = rotation.encode(unit);
         assert!(rotation.is_valid(code));
-        assert_eq!(code, rotation.encode_with_care(unit), "{unit:?} by {rotation:?}");
+        assert_eq!(code, rotation.encode_general(unit), "{unit:?} by {rotation:?}");
         assert_eq!(code, rotation.encode(unit.map(|lane| -lane)));
 
         let copy = rotation.decode(code);

@@ -10,7 +10,7 @@ pub use code::Code;
 pub use reader::BitReader;
 pub use scratch::Scratch;
 pub(crate) use stage::Unexplained;
-pub use stage::{Decoder, Encoder, Fault};
+pub use stage::{Decoder, Encoder, Failure};
 pub use writer::{BitWriter, Checkpoint};
 
 /// The most bits that one eight-byte load or store moves, wherever in a byte it starts.

@@ -77,7 +77,7 @@ impl<'w, 'a> Encoder<'w, 'a> {
 }
 
 /// How much a failed decoding says.
-pub trait Fault: From<DecodeErrorKind> + From<DecodeError> {
+pub trait Failure: From<DecodeErrorKind> + From<DecodeError> {
     /// Whether the end of the input is noticed in the field where it comes, or only after the whole value.
     const IS_PRECISE: bool;
 
@@ -86,7 +86,7 @@ pub trait Fault: From<DecodeErrorKind> + From<DecodeError> {
     fn at(self, site: &'static str) -> Self;
 }
 
-impl Fault for DecodeError {
+impl Failure for DecodeError {
     const IS_PRECISE: bool = true;
 
     #[inline(always)]
@@ -99,7 +99,7 @@ impl Fault for DecodeError {
 /// decodes again to learn the cause.
 pub(crate) struct Unexplained;
 
-impl Fault for Unexplained {
+impl Failure for Unexplained {
     const IS_PRECISE: bool = false;
 
     #[inline(always)]
@@ -138,7 +138,7 @@ pub struct Decoder<'r, 'a, E> {
     fault: PhantomData<E>,
 }
 
-impl<'r, 'a, E: Fault> Decoder<'r, 'a, E> {
+impl<'r, 'a, E: Failure> Decoder<'r, 'a, E> {
     /// More than a load holds, so that the next field loads again.
     const SPENT: u32 = CHUNK + 1;
 

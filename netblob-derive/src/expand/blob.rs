@@ -2,23 +2,25 @@
 
 use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote};
+use syn::ext::IdentExt;
 use syn::{Data, Ident};
 
 use super::bounds::Header;
-use super::encoding::{type_number, wire};
+use super::encoding::{checked_channel, wire};
 use super::propagate;
 use crate::ast::{Field, Input, Variant};
+use crate::attr::{Delivery, Origin};
 
 pub(super) fn expand(input: &Input<'_>, header: &Header) -> TokenStream {
     let Header { parameters, bounds, id } = header;
     let (own, name) = (&input.own, input.name());
-    let Codec { size, put, take, describe, round, saturates } = match (input.keys.value("with"), &input.item.data) {
-        (Some(codec), _) => custom(input, &input.resolve(codec)),
+    let Bodies { size, put, take, describe, round, saturates } = match (&input.attrs.with, &input.item.data) {
+        (Some(with), _) => custom(input, &input.resolve(&with.value)),
         (None, Data::Union(_)) => custom(input, &quote!(__netblob::Unchecked)),
         (None, Data::Struct(_)) => of_struct(input),
         (None, Data::Enum(_)) => of_enum(input),
     };
-    let (table, raw, route) = (table(input), raw(input), route(input));
+    let (table, raw, route) = (field_table(input), raw(input), route(input));
     quote! {
         #[automatically_derived]
         impl #parameters __netblob::Wire for #own #bounds {
@@ -27,12 +29,12 @@ pub(super) fn expand(input: &Input<'_>, header: &Header) -> TokenStream {
             const WIRE_SIZE: __netblob::Size = #size;
 
             #[inline(always)]
-            fn put_wire(&self, __encoder: &mut __netblob::Encoder<'_, '_>) -> __netblob::Put { #put }
+            fn put_wire(&self, __encoder: &mut __netblob::Encoder<'_, '_>) -> __netblob::EncodeResult { #put }
 
             #[inline(always)]
-            fn take_wire<__Fault: __netblob::Fault>(
-                __decoder: &mut __netblob::Decoder<'_, '_, __Fault>,
-            ) -> __netblob::Result<Self, __Fault> { #take }
+            fn take_wire<__Failure: __netblob::Failure>(
+                __decoder: &mut __netblob::Decoder<'_, '_, __Failure>,
+            ) -> __netblob::Result<Self, __Failure> { #take }
 
             fn describe_wire(__walk: &mut __netblob::Walk) -> __netblob::Summary { #describe }
 
@@ -52,7 +54,7 @@ pub(super) fn expand(input: &Input<'_>, header: &Header) -> TokenStream {
 }
 
 /// The bodies of the items of `Wire`.
-struct Codec {
+struct Bodies {
     size: TokenStream,
     put: TokenStream,
     take: TokenStream,
@@ -61,10 +63,10 @@ struct Codec {
     saturates: TokenStream,
 }
 
-fn custom(input: &Input<'_>, codec: &TokenStream) -> Codec {
+fn custom(input: &Input<'_>, codec: &TokenStream) -> Bodies {
     let (own, name) = (&input.own, input.name());
     let wire = quote!(<#own as __netblob::Wire<__netblob::With<#codec>>>);
-    Codec {
+    Bodies {
         size: quote!(__netblob::Size::UNKNOWN),
         put: quote!(#wire::put_wire_field(self, __encoder, #name)),
         take: quote!(#wire::take_wire_field(__decoder, #name)),
@@ -80,7 +82,7 @@ fn of_fields(
     variant: &Variant<'_>,
     shared: impl Fn(&Field<'_>) -> TokenStream,
     unique: impl Fn(&Field<'_>) -> TokenStream,
-) -> Codec {
+) -> Bodies {
     let wires: Vec<_> = variant.sent().map(|field| wire(input, field)).collect();
     let calls = || variant.sent().zip(&wires).map(|(field, wire)| (wire, shared(field), &field.site));
     let puts = calls().map(|(wire, value, site)| propagate(&quote!(#wire::put_wire_field(#value, __encoder, #site))));
@@ -88,7 +90,7 @@ fn of_fields(
     let members = variant.sent().map(|field| &field.member);
     let (shared, unique): (Vec<_>, Vec<_>) = variant.sent().map(|field| (shared(field), unique(field))).unzip();
     let (path, skipped) = (path(variant), variant.skipped_defaults());
-    Codec {
+    Bodies {
         size: quote!(__netblob::Size::fields(&[#(#wires::WIRE_SIZE),*])),
         put: quote!(#(#puts;)*),
         take: quote!(#path { #(#members: #takes,)* #skipped }),
@@ -102,31 +104,48 @@ fn path(variant: &Variant<'_>) -> TokenStream {
     variant.ident.map_or_else(|| quote!(Self), |ident| quote!(Self::#ident))
 }
 
-fn of_struct(input: &Input<'_>) -> Codec {
+fn of_struct(input: &Input<'_>) -> Bodies {
     let shared = |Field { member, .. }: &Field<'_>| quote!(&self.#member);
     let unique = |Field { member, .. }: &Field<'_>| quote!(&mut self.#member);
     let fields = of_fields(input, &input.variants[0], shared, unique);
-    let Codec { put, take, describe, .. } = &fields;
-    Codec {
+    let Bodies { put, take, describe, .. } = &fields;
+    let names = names(input);
+    Bodies {
         put: quote!(#put __netblob::Ok(())),
         take: quote!(__netblob::Ok(#take)),
-        describe: quote!(__walk.derived::<Self>(|__walk| __walk.fields(#describe))),
+        describe: quote!(__walk.derived::<Self>(#names, |__walk| __walk.fields(#describe))),
         ..fields
     }
+}
+
+/// The names in the order in which they are sent, as `Walk::derived` takes them. One literal costs the compiler least.
+fn names(input: &Input<'_>) -> String {
+    let line = |site: &str, names: Vec<String>| format!("{site} {}\n", names.join(" "));
+    let mut lines = String::new();
+    if let Data::Enum(data) = &input.item.data {
+        lines += &line(&input.name(), data.variants.iter().map(|variant| variant.ident.unraw().to_string()).collect());
+    }
+    for variant in &input.variants {
+        if variant.ident.is_none() || variant.sent().next().is_some() {
+            lines += &line(&variant.site, variant.sent().map(|field| field.name.clone()).collect());
+        }
+    }
+    lines
 }
 
 fn binding(field: &Field<'_>) -> TokenStream {
     format_ident!("__field{}", field.serial).into_token_stream()
 }
 
-fn of_enum(input: &Input<'_>) -> Codec {
+fn of_enum(input: &Input<'_>) -> Bodies {
     let (name, variants) = (input.name(), &input.variants);
     let count = Literal::usize_unsuffixed(variants.len());
     let tags: Vec<_> = (0..variants.len()).map(Literal::usize_unsuffixed).collect();
     let paths = variants.iter().map(path);
-    let codecs: Vec<_> = variants.iter().map(|variant| of_fields(input, variant, binding, binding)).collect();
-    let each = |part: fn(&Codec) -> &TokenStream| codecs.iter().map(part);
-    let matching = |part: fn(&Codec) -> &TokenStream| {
+    let bodies_by_variant: Vec<_> =
+        variants.iter().map(|variant| of_fields(input, variant, binding, binding)).collect();
+    let each = |part: fn(&Bodies) -> &TokenStream| bodies_by_variant.iter().map(part);
+    let matching = |part: fn(&Bodies) -> &TokenStream| {
         let (patterns, bodies) = (variants.iter().map(pattern), each(part));
         // A reference to an enum without variants is not known to be empty.
         let value = if variants.is_empty() { quote!(*self) } else { quote!(self) };
@@ -134,8 +153,9 @@ fn of_enum(input: &Input<'_>) -> Codec {
     };
     let (sizes, takes, describes) = (each(|c| &c.size), each(|c| &c.take), each(|c| &c.describe));
     let discriminants = variants.iter().map(|variant| discriminant(input, variant));
-    let put = matching(|codec| &codec.put);
-    Codec {
+    let names = names(input);
+    let put = matching(|bodies| &bodies.put);
+    Bodies {
         size: quote!(__netblob::Size::variants(&[#(#sizes),*])),
         // The tag has a match of its own, which compiles to no branch.
         put: if variants.is_empty() {
@@ -154,10 +174,10 @@ fn of_enum(input: &Input<'_>) -> Codec {
             }
         },
         describe: quote! {
-            __walk.derived::<Self>(|__walk| __walk.variants(&[#((#discriminants, #describes)),*]))
+            __walk.derived::<Self>(#names, |__walk| __walk.variants(&[#((#discriminants, #describes)),*]))
         },
-        round: matching(|codec| &codec.round),
-        saturates: matching(|codec| &codec.saturates),
+        round: matching(|bodies| &bodies.round),
+        saturates: matching(|bodies| &bodies.saturates),
     }
 }
 
@@ -185,14 +205,14 @@ fn discriminant(input: &Input<'_>, variant: &Variant<'_>) -> TokenStream {
 
 /// The one variant of a struct that is sent field by field.
 fn plain_struct<'a>(input: &'a Input<'_>) -> Option<&'a Variant<'a>> {
-    let ([variant], None) = (input.variants.as_slice(), input.keys.get("with")) else {
+    let ([variant], None) = (input.variants.as_slice(), &input.attrs.with) else {
         return None;
     };
     variant.ident.is_none().then_some(variant)
 }
 
 /// A struct's fields, for the traffic tools.
-fn table(input: &Input<'_>) -> Option<TokenStream> {
+fn field_table(input: &Input<'_>) -> Option<TokenStream> {
     let (wires, sites): (Vec<_>, Vec<_>) =
         plain_struct(input)?.sent().map(|field| (wire(input, field), &field.site)).unzip();
     Some(quote!(const WIRE_FIELDS: &'static [__netblob::BlobField] = &[#(#wires::WIRE_FIELD.at(#sites)),*];))
@@ -212,7 +232,7 @@ fn raw(input: &Input<'_>) -> Option<TokenStream> {
             #wire::as_raw_wire(&self.#member)
         }
 
-        fn from_raw_wire(__raw: __netblob::RawBits) -> __netblob::Take<Self> {
+        fn from_raw_wire(__raw: __netblob::RawBits) -> __netblob::DecodeResult<Self> {
             __netblob::Ok(Self { #member: #wire::from_raw_wire(__raw)?, #skipped })
         }
     })
@@ -220,16 +240,23 @@ fn raw(input: &Input<'_>) -> Option<TokenStream> {
 
 /// The keys that the runtime acts on.
 fn route(input: &Input<'_>) -> Option<TokenStream> {
-    let keys = &input.keys;
-    let variant = |word: &str| format_ident!("{}", heck::AsUpperCamelCase(word).to_string());
-    let delivery = keys.any(&["reliable", "ordered", "unreliable"]).map(|key| variant(key.name));
-    let from = keys.value("from").map(|word| variant(&word.to_token_stream().to_string()));
-    let channel = keys.get("channel").map(|key| type_number(input, key));
+    let attrs = &input.attrs;
+    let delivery = attrs.delivery.map(|delivery| match delivery {
+        Delivery::Reliable => quote!(Reliable),
+        Delivery::Ordered => quote!(Ordered),
+        Delivery::Unreliable => quote!(Unreliable),
+    });
+    let from = attrs.from.map(|origin| match origin {
+        Origin::Server => quote!(Server),
+        Origin::Client => quote!(Client),
+        Origin::Both => quote!(Both),
+    });
+    let channel = attrs.channel.as_ref().map(|channel| checked_channel(input, channel));
     let fields = [
         delivery.map(|delivery| quote!(delivery: __netblob::Delivery::#delivery)),
         channel.map(|number| quote!(channel: __netblob::Channel::new(#number.0))),
         from.map(|from| quote!(from: __netblob::Origin::#from)),
-        keys.get("unowned").map(|_| quote!(unowned: true)),
+        attrs.unowned.then(|| quote!(unowned: true)),
     ];
     let fields: Vec<_> = fields.into_iter().flatten().collect();
     (!fields.is_empty()).then(

@@ -3,10 +3,11 @@
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::visit::{self, Visit};
-use syn::{Expr, ExprLit, GenericParam, Ident, Lit, TypePath};
+use syn::{GenericParam, Ident, TypePath};
 
-use super::encoding::{encoding, type_number, wire_trait};
+use super::encoding::{checked_id, encoding, wire_trait};
 use crate::ast::{Derive, Field, Input};
+use crate::attr::{Encoding, Identity};
 
 /// The parts of an `impl` line.
 pub(super) struct Header {
@@ -23,13 +24,14 @@ impl Header {
         let written = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
         let mut bounds: Vec<_> = written.map(|bound| input.resolve(bound)).collect();
         let mut sent = Vec::new();
-        if let Some(codec) = input.keys.value("with").filter(|_| input.is_generic()) {
-            let (codec, own) = (input.resolve(codec), &input.own);
+        if let Some(with) = input.attrs.with.as_ref().filter(|_| input.is_generic()) {
+            let (codec, own) = (input.resolve(&with.value), &input.own);
             bounds.push(quote!(#codec: #generated::Codec<#own>));
         } else {
             for field in input.fields().filter(|field| input.depends_on_parameters(&field.ty)) {
                 bounds.extend(field_bounds(input, field, &generated));
-                if !field.is_skipped() && !field.keys.has("with") && !field.keys.broken {
+                let has_own_codec = matches!(field.attrs.encoding, Encoding::With { .. });
+                if !field.is_skipped() && !field.is_invalid() && !has_own_codec {
                     let flattened = input.derive == Derive::Object && field.is_flattened();
                     sent.extend(parameters_in(input, field).into_iter().map(|path| (path, flattened, field)));
                 }
@@ -50,13 +52,13 @@ impl Header {
 }
 
 fn base_id(input: &Input<'_>) -> TokenStream {
-    if let Some(key) = input.keys.get("id") {
-        let number = type_number(input, key);
-        return quote!(#number.0);
-    }
-    let name = match input.keys.value("name") {
-        Some(Expr::Lit(ExprLit { lit: Lit::Str(name), .. })) => name.value(),
-        _ => input.name(),
+    let name = match &input.attrs.identity {
+        Identity::Identifier => input.name(),
+        Identity::Name(name) => name.clone(),
+        Identity::Number(id) => {
+            let id = checked_id(input, id);
+            return quote!(#id.0);
+        }
     };
     quote!(__netblob::hash_name(#name))
 }
@@ -80,7 +82,7 @@ fn field_bounds(input: &Input<'_>, field: &Field<'_>, generated: &TokenStream) -
         let wire = wire_trait(input, field, generated);
         bounds.push(quote!(#ty: #wire));
     }
-    if is_object && field.is_interpolated() {
+    if is_object && field.attrs.interpolate {
         let encoding = encoding.unwrap_or_else(|| quote!(#generated::Plain));
         bounds.push(quote!(#ty: #generated::Blend<#encoding>));
     }

@@ -59,7 +59,7 @@ fn nested_change(ty: &TokenStream, generated: &TokenStream) -> TokenStream {
 impl<'a> Change<'a> {
     pub(super) fn new(input: &'a Input<'a>) -> Self {
         let mut cases = Vec::new();
-        for field in input.sent().filter(|field| field.is_flattened() || field.keys.has("notify")) {
+        for field in input.sent().filter(|field| field.is_flattened() || field.attrs.notify.is_some()) {
             cases.push(Case::new(input, field, &cases));
         }
         Self { input, ident: format_ident!("{}Change", input.name()), cases }

@@ -1,38 +1,35 @@
 //! A field's keys, as the types and constants that choose its codec.
 
-use proc_macro2::{Literal, TokenStream};
+use proc_macro2::{Literal, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::{BinOp, Expr, ExprLit, Lit};
 
 use crate::ast::{Field, Input};
-use crate::attr::Key;
+use crate::attr::{Encoding, Identity, Numeric, Spanned};
 use crate::tokens::{ends, ungroup};
-
-/// The keys whose numbers a field declares.
-const DECLARED: &[&str] = &["bits", "range", "step", "varint", "angle", "rotation", "normal", "max_len"];
 
 /// The type that stands for the field's encoding, unless it is exact.
 pub(super) fn encoding(input: &Input<'_>, field: &Field<'_>, generated: &TokenStream) -> Option<TokenStream> {
-    if field.keys.broken {
+    if field.is_invalid() {
         return Some(quote!(#generated::With<#generated::Unchecked>));
     }
-    if let Some(codec) = field.keys.value("with") {
-        let codec = input.resolve(codec);
-        return Some(quote!(#generated::With<#codec>));
-    }
-    let marker = match field.keys.any(&DECLARED[..7])?.name {
-        "rotation" => quote!(UnitQuaternion),
-        "normal" => quote!(UnitVector),
-        _ => quote!(Numeric),
-    };
     let (own, serial) = (&input.own, Literal::usize_unsuffixed(field.serial));
-    Some(quote!(#generated::#marker<#own, #serial>))
+    match &field.attrs.encoding {
+        Encoding::Exact => None,
+        Encoding::Numeric(_) => Some(quote!(#generated::Numeric<#own, #serial>)),
+        Encoding::Rotation { .. } => Some(quote!(#generated::UnitQuaternion<#own, #serial>)),
+        Encoding::Normal { .. } => Some(quote!(#generated::UnitVector<#own, #serial>)),
+        Encoding::With { codec } => {
+            let codec = input.resolve(codec);
+            Some(quote!(#generated::With<#codec>))
+        }
+    }
 }
 
 /// The trait that the field's type must have.
 pub(super) fn wire_trait(input: &Input<'_>, field: &Field<'_>, generated: &TokenStream) -> TokenStream {
     let encoding = encoding(input, field, generated);
-    if field.keys.has("max_len") && !field.keys.broken {
+    if field.attrs.max_len.is_some() {
         let encoding = encoding.unwrap_or_else(|| quote!(#generated::Plain));
         let (own, serial) = (&input.own, Literal::usize_unsuffixed(field.serial));
         return quote!(#generated::Wire<#encoding, #generated::MaxLen<#own, #serial>>);
@@ -51,13 +48,12 @@ pub(super) fn declarations(input: &Input<'_>) -> TokenStream {
     let (parameters, _, bounds) = input.item.generics.split_for_impl();
     let own = &input.own;
     let mut output = TokenStream::new();
-    for field in input.sent().filter(|field| !field.keys.broken) {
-        let keys: Vec<_> = field.keys.list.iter().filter(|key| DECLARED.contains(&key.name)).collect();
-        let (Some(first), Some(last)) = (keys.first(), keys.last()) else {
+    for field in input.sent() {
+        let Some(spans) = field.attrs.numbers else {
             continue;
         };
         let serial = Literal::usize_unsuffixed(field.serial);
-        let values = keys.iter().map(|key| declared(input, key));
+        let values = declared_keys(input, field);
         output.extend(quote! {
             impl #parameters __netblob::Declares<#serial> for #own #bounds {
                 const KEYS: __netblob::Keys = __netblob::Keys { #(#values,)* ..__netblob::Keys::NONE };
@@ -65,40 +61,49 @@ pub(super) fn declarations(input: &Input<'_>) -> TokenStream {
         });
         if !input.is_generic() {
             let wire = wire(input, field);
-            let check = check(first, last, &quote!(#wire::WIRE_PROBLEM));
+            let check = check(spans, &quote!(#wire::WIRE_PROBLEM));
             output.extend(quote!(const _: () = #check;));
         }
     }
     output
 }
 
-/// A call that fails to compile if there is a `problem`, underlining the keys `first` to `last`. It has the user's own
-/// spans, so that two derives give one error.
-pub(super) fn check(first: &Key, last: &Key, problem: &TokenStream) -> TokenStream {
-    let mut call = quote_spanned!(ends(&first.meta).0=> __netblob::check);
-    call.extend(quote_spanned!(ends(&last.meta).1=> (#problem)));
+/// A call that fails to compile if there is a `problem`, underlining the tokens `first` to `last`. It has the user's
+/// own spans, so that two derives give one error.
+pub(super) fn check((first, last): (Span, Span), problem: &TokenStream) -> TokenStream {
+    let mut call = quote_spanned!(first=> __netblob::check);
+    call.extend(quote_spanned!(last=> (#problem)));
     call
 }
 
-fn declared(input: &Input<'_>, key: &Key) -> TokenStream {
-    let name = match key.name {
-        "rotation" | "normal" => quote!(bits),
-        name => name.parse().expect("a key is an identifier"),
+/// The members of `Keys` that the field sets.
+fn declared_keys(input: &Input<'_>, field: &Field<'_>) -> Vec<TokenStream> {
+    let number = |name: TokenStream, value: &Expr| {
+        let value = literal(input, value);
+        quote!(#name: __netblob::Some(#value))
     };
-    let value = match &key.value {
-        None => return quote!(#name: true),
-        Some(Expr::Range(range)) => {
-            let bounds = [&range.start, &range.end].into_iter().flatten();
-            let bounds = bounds.map(|bound| literal(input, bound));
-            quote!((#(#bounds),*))
+    let mut keys = Vec::new();
+    match &field.attrs.encoding {
+        Encoding::Numeric(numeric) => {
+            let Numeric { bits, range, step, angle_bits, varint } = &**numeric;
+            keys.extend(bits.iter().map(|bits| number(quote!(bits), bits)));
+            keys.extend(step.iter().map(|step| number(quote!(step), step)));
+            keys.extend(angle_bits.iter().map(|bits| number(quote!(angle), bits)));
+            keys.extend(varint.then(|| quote!(varint: true)));
+            if let Some((min, max)) = range {
+                let (min, max) = (literal(input, min), literal(input, max));
+                keys.push(quote!(range: __netblob::Some((#min, #max))));
+            }
         }
-        Some(value) => literal(input, value),
-    };
-    quote!(#name: __netblob::Some(#value))
+        Encoding::Rotation { bits } | Encoding::Normal { bits } => keys.push(number(quote!(bits), bits)),
+        Encoding::Exact | Encoding::With { .. } => {}
+    }
+    keys.extend(field.attrs.max_len.iter().map(|limit| number(quote!(max_len), limit)));
+    keys
 }
 
 /// A number of any type. Bare integers are not left to default to `i32`, which many exceed.
-pub(super) fn literal(input: &Input<'_>, number: &Expr) -> TokenStream {
+fn literal(input: &Input<'_>, number: &Expr) -> TokenStream {
     if is_bare_integer(number) {
         return quote!(__netblob::Literal::whole(#number));
     }
@@ -113,26 +118,34 @@ fn is_bare_integer(number: &Expr) -> bool {
     match ungroup(number) {
         Expr::Lit(ExprLit { lit: Lit::Int(integer), .. }) => integer.suffix().is_empty(),
         Expr::Unary(unary) => is_bare_integer(&unary.expr),
-        Expr::Paren(inner) => is_bare_integer(&inner.expr),
         Expr::Binary(shift) if matches!(shift.op, BinOp::Shl(_)) => is_bare_integer(&shift.left),
         Expr::Binary(binary) => is_bare_integer(&binary.left) && is_bare_integer(&binary.right),
         _ => false,
     }
 }
 
-/// The value of a type's key `id` or `channel`, and what is wrong with it.
-pub(super) fn type_number(input: &Input<'_>, key: &Key) -> TokenStream {
-    let number = key.value.as_ref().map(|value| literal(input, value));
-    let convert = quote::format_ident!("{}", key.name);
-    quote!(__netblob::Literal::#convert(#number))
+/// The pair of the value of `id = N`, and what is wrong with it.
+pub(super) fn checked_id(input: &Input<'_>, id: &Spanned<Expr>) -> TokenStream {
+    let number = literal(input, &id.value);
+    quote!(__netblob::Literal::id(#number))
+}
+
+/// The pair of the value of `channel = N`, and what is wrong with it.
+pub(super) fn checked_channel(input: &Input<'_>, channel: &Spanned<Expr>) -> TokenStream {
+    let number = literal(input, &channel.value);
+    quote!(__netblob::Literal::channel(#number))
 }
 
 /// Checks of the type's own numbers.
 pub(super) fn type_checks(input: &Input<'_>) -> TokenStream {
-    let keys = ["id", "channel"].into_iter().filter_map(|name| input.keys.get(name));
-    let numbers = keys.map(|key| (key, type_number(input, key)));
-    let checks = numbers
-        .filter(|(_, number)| !input.depends_on_parameters(number))
-        .map(|(key, number)| check(key, key, &quote!(#number.1)));
+    let mut numbers = Vec::new();
+    if let Identity::Number(id) = &input.attrs.identity {
+        numbers.push((&id.key, checked_id(input, id)));
+    }
+    if let Some(channel) = &input.attrs.channel {
+        numbers.push((&channel.key, checked_channel(input, channel)));
+    }
+    let constants = numbers.iter().filter(|(_, number)| !input.depends_on_parameters(number));
+    let checks = constants.map(|(key, number)| check(ends(key), &quote!(#number.1)));
     quote!(#(const _: () = #checks;)*)
 }

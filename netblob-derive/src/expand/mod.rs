@@ -54,7 +54,7 @@ fn propagate(result: &TokenStream) -> TokenStream {
 
 /// The path of the module that holds all that generated code names.
 fn generated(input: &Input<'_>) -> TokenStream {
-    match input.keys.value("crate") {
+    match &input.attrs.krate {
         Some(path) => quote!(#path::__generated),
         None => quote!(::netblob::__generated),
     }

@@ -1,13 +1,15 @@
 //! `#[derive(Replicated)]`.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use quote::quote;
 
 use super::bounds::Header;
 use super::change::Change;
 use super::encoding::{check, encoding, wire};
 use super::propagate;
 use crate::ast::{Field, Input};
+use crate::attr::{Condition, Encoding, Notify};
+use crate::tokens::ends;
 
 pub(super) fn expand(input: &Input<'_>, header: &Header, change: &Change<'_>) -> TokenStream {
     let Header { parameters, bounds, id } = header;
@@ -16,7 +18,7 @@ pub(super) fn expand(input: &Input<'_>, header: &Header, change: &Change<'_>) ->
     let each = |part: fn(&Steps) -> &TokenStream| steps.iter().map(part).cloned().collect::<TokenStream>();
     let (entries, captures, restores) = (each(|s| &s.entry), each(|s| &s.capture), each(|s| &s.restore));
     let (applies, blends) = (each(|s| &s.apply), each(|s| &s.blend));
-    let (audits, rounds) = (each(|s| &s.audit), each(|s| &s.round));
+    let (saturation_checks, rounds) = (each(|s| &s.saturation), each(|s| &s.round));
     let restore = match input.variants.first().map(|fields| fields.skipped_defaults()) {
         Some(skipped) => quote!(__netblob::Ok(Self { #restores #skipped })),
         None => quote!(__netblob::unknown_tag(#name)),
@@ -39,20 +41,20 @@ pub(super) fn expand(input: &Input<'_>, header: &Header, change: &Change<'_>) ->
             type Change = #change_type;
 
             #[inline(always)]
-            fn capture_fields(&self, __capture: &mut __netblob::Capture<'_>) -> __netblob::Put {
+            fn capture_fields(&self, __capture: &mut __netblob::Capture<'_>) -> __netblob::EncodeResult {
                 #captures
                 __netblob::Ok(())
             }
 
             #[inline(always)]
-            fn restore_fields(__source: &mut __netblob::Source<'_>) -> __netblob::Take<Self> { #restore }
+            fn restore_fields(__source: &mut __netblob::Source<'_>) -> __netblob::DecodeResult<Self> { #restore }
 
             #[inline(always)]
             fn apply_fields(
                 &mut self,
                 __source: &mut __netblob::Source<'_>,
                 __report: __netblob::Report<'_, Self>,
-            ) -> __netblob::Take<()> {
+            ) -> __netblob::DecodeResult<()> {
                 #applies
                 __netblob::Ok(())
             }
@@ -61,7 +63,7 @@ pub(super) fn expand(input: &Input<'_>, header: &Header, change: &Change<'_>) ->
             fn blend_fields(&mut self, __to: &Self, __t: __netblob::f32) { #blends }
 
             #[inline]
-            fn audit_fields(&self, __audit: &mut __netblob::Audit<'_>) { #audits }
+            fn check_saturation(&self, __check: &mut __netblob::SaturationCheck<'_>) { #saturation_checks }
 
             #[inline]
             fn round_fields(&mut self) { #rounds }
@@ -76,7 +78,7 @@ struct Steps {
     restore: TokenStream,
     apply: TokenStream,
     blend: TokenStream,
-    audit: TokenStream,
+    saturation: TokenStream,
     round: TokenStream,
 }
 
@@ -96,7 +98,7 @@ impl Steps {
                 #nested::apply_fields(&mut self.#member, __source, &mut |__change| __report(#variant(__change)))?;
             },
             blend: quote!(#nested::blend_fields(&mut self.#member, &__to.#member, __t);),
-            audit: quote!(#nested::audit_fields(&self.#member, __audit);),
+            saturation: quote!(#nested::check_saturation(&self.#member, __check);),
             round: quote!(#nested::round_fields(&mut self.#member);),
         }
     }
@@ -111,12 +113,13 @@ impl Steps {
         let notify = notify(field);
         let mut apply =
             propagate(&quote!(#wire::apply_wire_field(&mut self.#member, __source, #site, #hidden, #notify)));
-        if field.keys.has("notify") {
+        if field.attrs.notify.is_some() {
             let variant = change.variant(field);
             apply = quote!(if let __netblob::Some(__old) = #apply { __report(#variant { old: __old }); });
         }
-        let blend = field.is_interpolated().then(|| {
-            let encoding = encoding(input, field, &quote!(__netblob)).filter(|_| !field.keys.has("with"));
+        let blend = field.attrs.interpolate.then(|| {
+            let has_own_codec = matches!(field.attrs.encoding, Encoding::With { .. });
+            let encoding = encoding(input, field, &quote!(__netblob)).filter(|_| !has_own_codec);
             let encoding = encoding.unwrap_or_else(|| quote!(__netblob::Plain));
             quote!(<#ty as __netblob::Blend<#encoding>>::blend(&mut self.#member, &__to.#member, __t);)
         });
@@ -129,41 +132,49 @@ impl Steps {
             restore: quote!(#member: #restore,),
             apply: quote!(#apply;),
             blend: blend.unwrap_or_default(),
-            audit: quote!(__netblob::Audit::field(__audit, #wire::saturates_wire(&self.#member));),
+            saturation: quote!(__netblob::SaturationCheck::field(__check, #wire::saturates_wire(&self.#member));),
             round: quote!(#wire::round_wire(&mut self.#member);),
         }
     }
 }
 
 fn notify(field: &Field<'_>) -> TokenStream {
-    match field.keys.get("notify").map(|key| &key.value) {
+    match field.attrs.notify {
         None => quote!(__netblob::Notify::Never),
-        Some(None) => quote!(__netblob::Notify::OnChange),
-        Some(Some(_)) => quote!(__netblob::Notify::Always),
+        Some(Notify::OnChange) => quote!(__netblob::Notify::OnChange),
+        Some(Notify::Always) => quote!(__netblob::Notify::Always),
     }
 }
 
 /// The calls that add the field's condition, notify rule, interpolation and rate to its entry.
 fn rules(input: &Input<'_>, field: &Field<'_>) -> TokenStream {
-    let condition = field.condition().map(|key| {
-        let variant = format_ident!("{}", heck::AsUpperCamelCase(key.name).to_string());
-        let audience = key.value.iter().map(|audience| input.resolve(audience));
-        quote!(.condition(__netblob::Condition::#variant #((#audience))*))
+    let condition = field.attrs.condition.as_ref().map(|condition| {
+        let variant = match &condition.value {
+            Condition::OwnerOnly => quote!(OwnerOnly),
+            Condition::SkipOwner => quote!(SkipOwner),
+            Condition::InitialOnly => quote!(InitialOnly),
+            Condition::InitialOrOwner => quote!(InitialOrOwner),
+            Condition::Audience(audience) => {
+                let audience = input.resolve(audience);
+                quote!(Audience(#audience))
+            }
+        };
+        quote!(.condition(__netblob::Condition::#variant))
     });
-    let notify = field.keys.has("notify").then(|| notify(field)).into_iter();
-    let interpolate = field.is_interpolated().then(|| quote!(.interpolate()));
+    let notify = field.attrs.notify.is_some().then(|| notify(field)).into_iter();
+    let interpolate = field.attrs.interpolate.then(|| quote!(.interpolate()));
     let rate = rate(input, field).map(|(index, _)| quote!(.rate(#index)));
     quote!(#condition #(.notify(#notify))* #interpolate #rate)
 }
 
 /// The field that is this one's rate, and the index of its entry.
 fn rate<'a>(input: &'a Input<'_>, field: &Field<'_>) -> Option<(usize, &'a Field<'a>)> {
-    let name = field.rate().filter(|_| !field.keys.broken)?;
-    input.sent().enumerate().find(|(_, rate)| rate.name == name && !rate.keys.broken)
+    let name = &field.attrs.rate.as_ref()?.value.name;
+    input.sent().enumerate().find(|(_, rate)| rate.name == *name && !rate.is_invalid())
 }
 
 fn rate_check(input: &Input<'_>, field: &Field<'_>) -> Option<TokenStream> {
-    let (key, (_, rate)) = (field.keys.get("rate")?, rate(input, field)?);
+    let (key, (_, rate)) = (&field.attrs.rate.as_ref()?.key, rate(input, field)?);
     let (value, rate) = (wire(input, field), wire(input, rate));
-    Some(check(key, key, &quote!(__netblob::rate_problem(#value::WIRE_KIND, #rate::WIRE_KIND))))
+    Some(check(ends(key), &quote!(__netblob::rate_problem(#value::WIRE_KIND, #rate::WIRE_KIND))))
 }

@@ -1,0 +1,49 @@
+//! A type's field codes and predictions, worked out once.
+
+use alloc::vec::Vec;
+
+use super::coder::FieldCoder;
+use super::mask::Mask;
+use super::predict::Prediction;
+use crate::schema::{Condition, PlanField};
+
+#[derive(Clone, Debug)]
+pub(super) struct Coders {
+    /// By handle.
+    pub(super) fields: Vec<FieldCoder>,
+    /// In the order in which they are sent: each after the field that is its rate.
+    predictions: Vec<Prediction>,
+}
+
+impl Coders {
+    pub(super) fn new(plan: &[PlanField]) -> Self {
+        let mut fields: Vec<_> = plan.iter().map(FieldCoder::new).collect();
+        let mut predictions: Vec<_> =
+            (0..plan.len()).filter_map(|handle| Prediction::new(&fields, handle, shared_rate(plan, handle)?)).collect();
+        predictions.sort_by_key(|prediction| chain_length(plan, prediction.handle));
+        for prediction in &predictions {
+            fields[prediction.handle].predicted = true;
+        }
+        Self { fields, predictions }
+    }
+
+    /// The predictions of the fields in `mask`.
+    #[inline]
+    pub(super) fn predictions(&self, mask: Mask<'_>) -> impl Iterator<Item = &Prediction> {
+        self.predictions.iter().filter(move |prediction| mask.contains(prediction.handle))
+    }
+}
+
+/// The field's rate, if whoever gets the field's changes is sure to hold the sender's value of it.
+fn shared_rate(plan: &[PlanField], handle: usize) -> Option<usize> {
+    let rate = plan[handle].rate?;
+    let is_shared = [Condition::Always, plan[handle].condition].contains(&plan[rate].condition);
+    (is_shared && chain_length(plan, handle) <= plan.len()).then_some(rate)
+}
+
+/// The number of fields on the way from this one through its rate, that one's rate, and so on.
+/// It is more than there are fields if the way runs in a circle.
+fn chain_length(plan: &[PlanField], handle: usize) -> usize {
+    let chain = core::iter::successors(Some(handle), |&handle| plan[handle].rate);
+    chain.take(plan.len() + 1).count()
+}

@@ -1,0 +1,104 @@
+//! A layout with its nesting resolved, for code that does not know the object's type.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+use alloc::{format, vec};
+use core::ops::Range;
+
+use super::Walk;
+use super::layout::{Condition, Content, Layout, Notify, count_handles};
+use crate::object::{Kind, Shared, State};
+
+/// Every field of an object type, indexed by its handle.
+#[derive(Clone, Debug)]
+pub(crate) struct FieldList {
+    pub(crate) fields: Vec<PlanField>,
+    words: usize,
+    shared: usize,
+}
+
+/// One field of an object type.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct PlanField {
+    /// Its name, dotted if it is in a flattened struct.
+    pub name: String,
+    /// `Type.field`, for errors.
+    pub site: &'static str,
+    /// Who gets it.
+    pub condition: Condition,
+    /// When it is reported.
+    pub notify: Notify,
+    /// Whether it is blended between ticks.
+    pub interpolate: bool,
+    /// Whether it may hold references or names.
+    pub has_exports: bool,
+    /// The handle of the field that is its change per second.
+    pub rate: Option<usize>,
+    /// Where it is in a state.
+    pub place: Place,
+    /// What it is there.
+    pub kind: Kind,
+    /// The greatest size of its encoding, if there is one.
+    pub max_bits: Option<u64>,
+    /// The schema hash of its encoding.
+    pub hash: u64,
+}
+
+/// Where a field is in a [`State`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// These words.
+    Words(Range<usize>),
+    /// This shared cell.
+    Shared(usize),
+}
+
+impl FieldList {
+    pub(crate) fn new(layout: &'static Layout) -> Self {
+        let mut list = Self { fields: Vec::new(), words: 0, shared: 0 };
+        list.add(layout, "");
+        list
+    }
+
+    fn add(&mut self, layout: &Layout, prefix: &str) {
+        let first = self.fields.len();
+        for entry in layout.entries {
+            let name = format!("{prefix}{}", entry.name(layout));
+            let (kind, summary) = match entry.content {
+                Content::Field(kind, describe) => (kind, describe(&mut Walk::default())),
+                Content::Flattened(nested) => {
+                    self.add(nested, &format!("{name}."));
+                    continue;
+                }
+            };
+            let place = self.allocate(kind);
+            self.fields.push(PlanField {
+                name,
+                site: entry.site,
+                condition: entry.condition,
+                notify: entry.notify,
+                interpolate: entry.interpolate,
+                has_exports: summary.has_exports,
+                rate: entry.rate.map(|index| first + count_handles(&layout.entries[..index])),
+                place,
+                kind,
+                max_bits: summary.max_bits,
+                hash: summary.hash,
+            });
+        }
+    }
+
+    fn allocate(&mut self, kind: Kind) -> Place {
+        if kind.words() == 0 {
+            self.shared += 1;
+            return Place::Shared(self.shared - 1);
+        }
+        self.words += kind.words();
+        Place::Words(self.words - kind.words()..self.words)
+    }
+
+    pub(crate) fn blank(&self) -> State {
+        State { words: vec![0; self.words], shared: vec![Shared::default(); self.shared] }
+    }
+}
