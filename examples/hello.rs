@@ -1,4 +1,6 @@
 //! A server and a client in one process, over UDP. The server moves a player and says hello.
+//!
+//! examples/lobby has a server for several clients.
 
 use std::net::UdpSocket;
 use std::time::{Duration, Instant};
@@ -37,7 +39,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
         // The server's frame: receive, poll, sync, tick, send.
         while let Ok(len) = server_socket.recv(&mut buffer) {
-            server.handle_packet(now, guest, &buffer[..len])?;
+            // Anything can arrive on a socket, so a refused packet must not end the game.
+            if let Err(error) = server.handle_packet(now, guest, &buffer[..len]) {
+                eprintln!("server: refused a packet: {error}");
+            }
         }
         while let Some(event) = server.poll_event() {
             println!("server: {event:?}");
@@ -46,12 +51,15 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         server.sync(hero, &player)?;
         server.tick(now);
         while let Some(len) = server.poll_transmit(guest, &mut buffer) {
-            server_socket.send(&buffer[..len])?;
+            // A packet that the system refuses is lost like any other, which netblob mends.
+            _ = server_socket.send(&buffer[..len]);
         }
 
         // The client's frame: receive, poll, tick, send.
         while let Ok(len) = client_socket.recv(&mut buffer) {
-            client.handle_packet(now, &buffer[..len])?;
+            if let Err(error) = client.handle_packet(now, &buffer[..len]) {
+                eprintln!("client: refused a packet: {error}");
+            }
         }
         while let Some(event) = client.poll_event() {
             match event {
@@ -59,7 +67,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                     println!("client: {:?}", client.get::<Player>(id));
                 }
                 ClientEvent::Blob { blob, .. } => {
-                    if let Some(Chat(text)) = blob.get()? {
+                    if let Ok(Some(Chat(text))) = blob.get() {
                         println!("client: the server says {text:?}");
                     }
                 }
@@ -68,7 +76,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         }
         client.tick(now);
         while let Some(len) = client.poll_transmit(&mut buffer) {
-            client_socket.send(&buffer[..len])?;
+            _ = client_socket.send(&buffer[..len]);
         }
         std::thread::sleep(Duration::from_millis(16));
     }

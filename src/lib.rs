@@ -28,6 +28,10 @@ pub use netblob_runtime::{
 struct Readme;
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/sockets.md")]
+struct SocketWalkthrough;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/attributes.md")]
 #[doc = include_str!("../docs/codec.md")]
 struct CodecManual;
