@@ -64,19 +64,21 @@ pub mod __generated {
     pub use core::convert::Infallible;
     pub use core::default::Default;
     pub use core::fmt;
+    pub use core::mem::swap;
     pub use core::option::Option::{self, None, Some};
-    pub use core::primitive::{bool, f32, f64, i128, isize, str, u64};
+    pub use core::primitive::{bool, f32, f64, i128, isize, str, u64, usize};
     pub use core::result::Result::{self, Err, Ok};
 
     pub use crate::codec::{
-        Blend, BlobField, Codec, Declares, DecodeResult, EncodeResult, Keys, Literal, MaxLen, NetBlob, Numeric, Params,
-        PassedOn, Plain, RawBits, Route, Size, Unchecked, UnitQuaternion, UnitVector, Wire, With, check, put_tag,
-        take_tag, unknown_tag,
+        AsObject, Blend, BlobField, Codec, Declares, DecodeResult, EncodeResult, Keys, Literal, MaxLen, NetBlob,
+        Numeric, Params, PassedOn, Plain, RawBits, Route, Serde, Size, Structure, Unchecked, UnitQuaternion,
+        UnitVector, Variant, Wire, With, check, put_tag, reach, take_tag, unknown_tag,
     };
     pub use crate::error::EncodeError;
     pub use crate::ids::{Channel, Delivery, Origin};
     pub use crate::object::{
-        Capture, HiddenValue, Marks, Replicated, Report, SaturationCheck, Source, Tracked, rate_problem,
+        Capture, HiddenValue, Marks, Replicated, Report, SaturationCheck, Source, Tracked, field_path, flatten,
+        rate_problem,
     };
     pub use crate::quantize::Problem;
     pub use crate::schema::{Condition, Describe, Entry, Layout, NetTypeId, Notify, Summary, Walk, hash_name, mix};

@@ -5,8 +5,11 @@ use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::{Data, DeriveInput, Expr, Ident, Member};
 
-use crate::attr::{Condition, ContainerAttrs, FieldAttrs, Role, check_variant};
+use crate::attr::{Condition, ContainerAttrs, FieldAttrs, Role, Spanned, check_variant};
 use crate::tokens::{Errors, mentions, replace_self};
+
+/// The name of the one field that an enum is, as an object.
+pub(crate) const WHOLE_ENUM: &str = "value";
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Derive {
@@ -53,15 +56,15 @@ impl<'a> Input<'a> {
         let arguments = arguments.as_turbofish();
         let attrs = ContainerAttrs::parse(&item.attrs, errors);
         let mut input = Self { derive, item, own: quote!(#ident #arguments), attrs, variants: Vec::new() };
-        match (&item.data, derive) {
-            (Data::Struct(data), _) => input.add_variant(None, &data.fields, errors),
-            (Data::Enum(data), Derive::Blob) => {
+        match &item.data {
+            Data::Struct(data) => input.add_variant(None, &data.fields, errors),
+            Data::Enum(data) => {
                 for variant in &data.variants {
                     check_variant(&variant.attrs, errors);
                     input.add_variant(Some(variant), &variant.fields, errors);
                 }
             }
-            _ => {}
+            Data::Union(_) => {}
         }
         input
     }
@@ -114,6 +117,10 @@ impl<'a> Input<'a> {
         self.variants.iter().flat_map(Variant::sent)
     }
 
+    pub(crate) fn is_enum(&self) -> bool {
+        matches!(self.item.data, Data::Enum(_))
+    }
+
     pub(crate) fn is_generic(&self) -> bool {
         !self.item.generics.params.is_empty()
     }
@@ -138,7 +145,11 @@ impl<'a> Variant<'a> {
     /// The skipped fields, as the rest of a struct expression.
     pub(crate) fn skipped_defaults(&self) -> TokenStream {
         let skipped = self.fields.iter().filter(|field| field.is_skipped());
-        skipped.map(|Field { member, ty, .. }| quote!(#member: <#ty as __netblob::Default>::default(),)).collect()
+        let initializer = |Field { member, ty, attrs, .. }: &Field<'_>| match &attrs.default {
+            Some(Spanned { value, .. }) => quote!(#member: #value,),
+            None => quote!(#member: <#ty as __netblob::Default>::default(),),
+        };
+        skipped.map(initializer).collect()
     }
 }
 

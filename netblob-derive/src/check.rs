@@ -10,9 +10,14 @@ use crate::tokens::{Errors, error};
 pub(crate) fn check(input: &mut Input<'_>, errors: &mut Errors) {
     check_shape(input, errors);
     check_custom_type(input, errors);
-    if input.derive == Derive::Blob {
-        for field in input.variants.iter_mut().flat_map(|variant| &mut variant.fields) {
-            check_no_condition(field, errors);
+    check_notify_on_type(input, errors);
+    let (derive, is_enum) = (input.derive, input.is_enum());
+    for field in input.variants.iter_mut().flat_map(|variant| &mut variant.fields) {
+        check_default(field, errors);
+        match derive {
+            Derive::Blob => check_no_condition(field, errors),
+            Derive::Object if is_enum => check_variant_field(field, errors),
+            Derive::Object => {}
         }
     }
     for variant in &mut input.variants {
@@ -26,11 +31,9 @@ pub(crate) fn check(input: &mut Input<'_>, errors: &mut Errors) {
 
 fn check_shape(input: &Input<'_>, errors: &mut Errors) {
     match (&input.item.data, input.derive) {
-        (Data::Enum(data), Derive::Object) => errors.add(
-            data.enum_token,
-            "only a struct can be `Replicated`: derive `NetBlob` for the enum, and make it a field of one",
-        ),
-        (Data::Union(data), Derive::Object) => errors.add(data.union_token, "only a struct can be `Replicated`"),
+        (Data::Union(data), Derive::Object) => {
+            errors.add(data.union_token, "only a struct or an enum can be `Replicated`")
+        }
         (Data::Union(data), Derive::Blob) if input.attrs.with.is_none() => errors.add(
             data.union_token,
             "a union does not say which field it holds: use an enum, or `#[net(with = MyCodec)]`",
@@ -38,7 +41,7 @@ fn check_shape(input: &Input<'_>, errors: &mut Errors) {
         _ => {}
     }
     if let (Some(lifetime), Derive::Object) = (input.item.generics.lifetimes().next(), input.derive) {
-        errors.add(lifetime, "a replicated struct cannot borrow: give it fields that own their data");
+        errors.add(lifetime, "a replicated type cannot borrow: give it fields that own their data");
     }
 }
 
@@ -48,11 +51,42 @@ fn check_custom_type(input: &Input<'_>, errors: &mut Errors) {
         return;
     };
     if input.derive == Derive::Object {
-        return errors.add(&with.key, "a replicated struct is sent field by field: put `with` on a field");
+        return errors.add(&with.key, "a replicated type is sent field by field: put `with` on a field");
     }
     for key in input.fields().filter_map(|field| field.attrs.first_key.as_ref()) {
         errors.add(key, "this has no effect, because the type's `with` codec writes every field");
     }
+}
+
+fn check_notify_on_type(input: &Input<'_>, errors: &mut Errors) {
+    if let Some(notify) = input.attrs.notify.as_ref().filter(|_| !input.is_enum()) {
+        errors.add(notify.key.path(), "`notify` belongs on a field, unless the type is an enum");
+    }
+}
+
+fn check_default(field: &mut Field<'_>, errors: &mut Errors) {
+    if let Some(default) = field.attrs.default.as_ref().filter(|_| !field.is_skipped()) {
+        errors.add(&default.key, "`default` is the value of a field that is not sent: add `skip`, or remove it");
+        field.attrs.invalidate();
+    }
+}
+
+/// An enum is one field of its object, so its own fields cannot be hidden, reported or predicted one by one.
+fn check_variant_field(field: &mut Field<'_>, errors: &mut Errors) {
+    let attrs = &field.attrs;
+    let (key, fix) = match (&attrs.condition, &attrs.notify, &attrs.rate, &attrs.first_key) {
+        (Some(condition), ..) => (&condition.key, "make the enum a field of a struct, and put the key on that"),
+        (_, Some(notify), ..) => (&notify.key, "put it on the enum itself"),
+        (_, _, Some(rate), _) => (&rate.key, "remove it, or move both fields into a struct"),
+        (.., Some(flatten)) if field.is_flattened() => {
+            (flatten, "remove it, and derive `NetBlob` for the field's type")
+        }
+        _ => return,
+    };
+    let name = key.path().to_token_stream();
+    errors
+        .add(key, format!("a replicated enum is synchronized as one value, so its fields cannot have `{name}`: {fix}"));
+    field.attrs.invalidate();
 }
 
 fn check_no_condition(field: &mut Field<'_>, errors: &mut Errors) {

@@ -26,7 +26,7 @@ pub fn derive_net_blob(input: TokenStream) -> TokenStream {
     derive(Derive::Blob, input)
 }
 
-/// Makes a struct an object whose fields are synchronized one by one.
+/// Makes a struct an object whose fields are synchronized one by one, or an enum an object that is synchronized as one.
 ///
 /// `#[net(..)]` attributes choose each field's encoding, and who gets it. For `Player`, it also
 /// declares the trait `PlayerSetters` and, if a field has `notify`, the enum `PlayerChange`.

@@ -120,16 +120,14 @@ fn references_stay_beside_the_bits() {
 }
 
 #[test]
-fn unchanged_cells_and_elements_are_shared() {
+fn a_capture_changes_only_the_cells_that_differ() {
     let before = capture(&player());
     let (mut after, mut changed) = (before.clone(), player());
     changed.inventory[1].0 = 3;
     internal::capture(&changed, None, &mut after, &mut Scratch::default()).unwrap();
-    let cells = before.shared.iter().zip(&after.shared);
-    let shared: Vec<_> = cells.map(|(a, b)| std::ptr::eq(a.items(), b.items())).collect();
-    assert_eq!(shared, [true, false, true, true]);
-    let sword = |state: &State| state.shared[1].items()[0].bytes().as_ptr();
-    assert_eq!(sword(&before), sword(&after));
+    let equal: Vec<_> = before.shared.iter().zip(&after.shared).map(|(a, b)| a == b).collect();
+    assert_eq!(equal, [true, false, true, true]);
+    assert_eq!(after.shared[1].items().len(), changed.inventory.len());
     assert_eq!(after, capture(&changed));
 }
 

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use netblob::{BitWriter, Replicated};
+use netblob::{BitWriter, NetBlob, Replicated};
 
 use crate::delta;
+use crate::packets::{Update, update};
 
 /// Packs parts written as `value:bits`, or `egK=value` for an exp-Golomb code of order K.
 pub fn bits(parts: &str) -> Vec<u8> {
-    let mut bytes = vec![0; 64];
+    let mut bytes = vec![0; 64 + parts.len()];
     let mut writer = BitWriter::new(&mut bytes);
     for part in parts.split_whitespace() {
         let (left, right) = part.split_once([':', '=']).unwrap();
@@ -102,4 +103,42 @@ fn edits() {
     assert_eq!(delta(&old, &list), bits("1:2  1:1 eg3=0 eg0=1 eg0=0  1:1 eg3=4 eg0=0 eg0=1 6:8  0:1"));
     let map = Bag { map: [(1, 10), (2, 21)].into(), ..old.clone() };
     assert_eq!(delta(&old, &map), bits("2:2  1:1 eg3=3 eg0=1 eg0=1 21:8  0:1"));
+}
+
+#[derive(Replicated)]
+struct One<T>(T);
+
+#[test]
+fn nested_fields_and_variants() {
+    #[derive(NetBlob)]
+    enum Shot {
+        Miss,
+        Hit(u64, u8, Box<u32>),
+    }
+    let hit = |small, boxed| One(Shot::Hit(5, small, Box::new(boxed)));
+    // The mask; differences; the tag; the second field, which is narrow.
+    assert_eq!(update(&hit(1, 9), &hit(2, 9)), Update::of("1:1  1:1  1:1  0:1 1:1 2:8 0:1"));
+    // The third field; differences of the box, and of its number; a residual of 1.
+    assert_eq!(update(&hit(1, 9), &hit(1, 10)), Update::of("1:1  1:1  1:1  0:2 1:1  1:1 1:1  2:3 0:1"));
+    assert_eq!(update(&hit(1, 9), &One(Shot::Miss)), Update::of("1:1  0:1  0:1"));
+}
+
+#[test]
+fn nested_indices_of_many_parts() {
+    let wide = |last| One((0u64, 0u8, 0u8, 0u8, 0u8, 0u8, 0u8, last, 0u8));
+    assert_eq!(update(&wide(0u8), &wide(3)), Update::of("1:1  1:1  1:1 eg0=7 3:8  0:1"));
+    let lanes = |last| One((0u8, [0u32, 0, 0, 0, last]));
+    assert_eq!(update(&lanes(0), &lanes(1)), Update::of("1:1  1:1  0:1 1:1  1:1  0:1 1:1  2:3 0:1"));
+}
+
+#[test]
+fn nested_edits() {
+    let list = |items: &[u8]| One([&[0xff; 9], items].concat());
+    let edit = "1:1  1:1  1:1 eg3=9 eg0=1 eg0=0 eg0=1 7:8 8:8  1:1 eg3=2 eg0=0 eg0=1 eg0=0  0:1";
+    assert_eq!(update(&list(&[1, 2, 3, 4, 5]), &list(&[7, 8, 2, 3, 5])), Update::of(edit));
+    // Differences would be longer than the length and the item.
+    assert_eq!(update(&One(vec![1u8]), &One(vec![2])), Update::of("1:1  0:1  eg2=1 2:8"));
+    // An entry's differences: its value, and not its key.
+    let map = |value| One(BTreeMap::from([(1u64, 1u8), (2, value)]));
+    assert_eq!(update(&map(2), &map(3)), Update::of("1:1  1:1  1:1 eg3=1 eg0=1 eg0=0 eg0=0  1:1 0:1 1:1 3:8  0:1"));
 }

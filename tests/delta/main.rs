@@ -3,9 +3,13 @@
 mod collections;
 mod golden;
 mod hostile;
+mod packets;
 mod prediction;
 mod round_trip;
 mod sample;
+#[path = "../types/world.rs"]
+#[allow(dead_code)]
+mod world;
 
 use std::fmt::Debug;
 

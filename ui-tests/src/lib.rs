@@ -28,7 +28,14 @@ pub struct Robot {
     pub stock: BTreeMap<String, usize>,
 }
 
-pub const PROTOCOL: Protocol = netblob::protocol! { blobs: [Command], objects: [Robot] };
+#[derive(Replicated)]
+#[net(notify)]
+pub enum Link {
+    Down,
+    Up(core::net::SocketAddr, #[net(skip, default = 1)] u8),
+}
+
+pub const PROTOCOL: Protocol = netblob::protocol! { blobs: [Command], objects: [Robot, Link] };
 
 pub fn relay(bytes: &[u8]) -> Option<Vec<u8>> {
     netblob::to_bytes(&netblob::from_bytes::<Command>(bytes).ok()?).ok()

@@ -14,8 +14,6 @@ fn one_mistake_gives_one_error() {
         let errors = fs::read_to_string(&path).unwrap().lines().filter(|line| line.starts_with("error")).count();
         let expected = match path.file_stem().and_then(|stem| stem.to_str()) {
             Some("several_mistakes") => 4,
-            // The change enum names the nested struct's own, so rustc repeats this one at the derive.
-            Some("flatten_on_number") => 2,
             _ => 1,
         };
         assert_eq!(errors, expected, "{}", path.display());

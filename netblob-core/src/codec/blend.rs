@@ -6,7 +6,7 @@ use core::f64::consts::TAU;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be interpolated",
     label = "this field has `#[net(interpolate)]`",
-    note = "`interpolate` takes floats, vectors and rotations, also in an array, `Option` or `Box`",
+    note = "`interpolate` takes floats, vectors, rotations and glam's transforms, also in an array, `Option` or `Box`",
     note = "for a nested struct, use `#[net(flatten)]` and mark its own fields"
 )]
 pub trait Blend<K> {

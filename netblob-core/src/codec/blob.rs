@@ -1,7 +1,5 @@
 //! Messages, and how the runtime writes and reads them.
 
-use alloc::vec::Vec;
-
 use super::{NetValue, RawBits};
 use crate::error::{DecodeError, DecodeErrorKind, EncodeError};
 use crate::export::Export;
@@ -55,7 +53,7 @@ pub fn write_blob<T: NetBlob>(blob: &T, writer: &mut BitWriter<'_>) -> Result<()
 #[inline]
 pub fn read_blob<T: NetBlob>(bytes: &[u8], bit_len: usize, imports: &[Export]) -> Result<T, DecodeError> {
     let mut reader = BitReader::with_bit_len(bytes, bit_len);
-    reader.set_imports(if imports.is_empty() { Vec::new() } else { imports.to_vec() });
+    reader.borrow_imports(imports);
     let blob = T::read_wire(&mut reader)?;
     if reader.position() != bit_len {
         return Err(T::locate_wire_error(DecodeErrorKind::Trailing.into()));

@@ -1,15 +1,17 @@
-//! A field of a blob, for tools that do not know the blob's type.
+//! A field of a struct, a tuple or a variant, for code that does not know its type.
 
-use super::{DecodeResult, Wire};
+use super::{DecodeResult, ShapeRef, Size, Wire, shape_of};
 use crate::error::DecodeErrorKind;
 use crate::object::Kind;
 use crate::stream::BitReader;
 
-/// One sent field of a derived struct.
+/// One sent field.
 #[derive(Clone, Copy, Debug)]
 pub struct BlobField {
-    /// `Type.field`.
-    site: &'static str,
+    /// `Type.field`; empty unless the type is derived.
+    pub(crate) site: &'static str,
+    pub(crate) shape: ShapeRef,
+    pub(super) size: Size,
     /// What its words mean.
     pub kind: Kind,
     /// Moves past it, and fills the words that its kind takes.
@@ -18,7 +20,7 @@ pub struct BlobField {
 
 impl BlobField {
     pub(super) const fn of<K, L, T: Wire<K, L>>() -> Self {
-        Self { site: "", kind: T::WIRE_KIND, read: read::<K, L, T> }
+        Self { site: "", shape: shape_of::<K, L, T>, size: T::WIRE_SIZE, kind: T::WIRE_KIND, read: read::<K, L, T> }
     }
 
     /// The entry for the field `Type.field`.

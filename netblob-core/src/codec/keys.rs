@@ -22,6 +22,11 @@ impl Literal {
         Self::new(whole, whole as f64)
     }
 
+    /// A float.
+    pub const fn real(real: f64) -> Self {
+        Self::new(real as i128, real)
+    }
+
     /// The value of `id = N`, and its problem.
     pub const fn id(self) -> (u64, Option<Problem>) {
         let fits = self.within(0, u64::MAX as i128).is_some();
@@ -70,19 +75,24 @@ pub trait Declares<const FIELD: usize> {
 }
 
 /// An encoding of numbers, or a limit of collections.
-pub trait Params: PassedOn {
+pub trait Params: PassedOn<Inner = Self> {
     /// The keys that define it.
     const KEYS: Keys;
 }
 
 /// An encoding that containers pass on to their contents.
-pub trait PassedOn {}
+pub trait PassedOn {
+    /// The encoding of the contents.
+    type Inner;
+}
 
 /// The encoding, and the limit, of a field without keys.
 #[derive(Debug)]
 pub struct Plain;
 
-impl PassedOn for Plain {}
+impl PassedOn for Plain {
+    type Inner = Self;
+}
 
 impl Params for Plain {
     const KEYS: Keys = Keys::NONE;
@@ -94,7 +104,9 @@ macro_rules! declared {
         #[derive(Debug)]
         pub struct $name<T, const FIELD: usize>(PhantomData<T>);
 
-        impl<T, const FIELD: usize> PassedOn for $name<T, FIELD> {}
+        impl<T, const FIELD: usize> PassedOn for $name<T, FIELD> {
+            type Inner = Self;
+        }
 
         declared!(@params $name $($params)?);
     )*};
@@ -151,3 +163,7 @@ pub(crate) const fn or_fallback<T: Copy>(result: Result<T, Problem>, fallback: T
         Err(_) => fallback,
     }
 }
+
+/// The encoding of an enum as an object of its own, which need not also be a blob.
+#[derive(Debug)]
+pub struct AsObject;

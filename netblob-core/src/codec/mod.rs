@@ -4,8 +4,10 @@ mod blend;
 mod blob;
 mod blob_field;
 mod keys;
+mod length;
 mod raw_bits;
 mod run;
+mod shape;
 mod size;
 mod tag;
 mod types;
@@ -17,20 +19,25 @@ pub use blend::Blend;
 pub(crate) use blend::{blend_angle, blend_rotation, blend_unit, lerp};
 pub use blob::{NetBlob, Route, as_raw, blob_saturates, from_raw, is_raw, read_blob, write_blob};
 pub use blob_field::BlobField;
-pub use keys::{Declares, Keys, Literal, MaxLen, Numeric, Params, PassedOn, Plain, UnitQuaternion, UnitVector, check};
+pub use keys::{
+    AsObject, Declares, Keys, Literal, MaxLen, Numeric, Params, PassedOn, Plain, UnitQuaternion, UnitVector, check,
+};
 pub(crate) use keys::{first_problem, or_fallback, problem_of};
+pub(crate) use length::Length;
 pub use raw_bits::RawBits;
-pub(crate) use run::{encode_item, opaque_from_word, opaque_to_word, try_array};
+pub(crate) use run::{encode_alike, encode_item, opaque_from_word, opaque_to_word, round_by_copy, try_array};
 use run::{explain, is_large, read_elements, read_out_of_line, read_staged, write_element, write_out_of_line};
+pub(crate) use shape::{Shape, ShapeRef, shape_of};
+pub use shape::{Structure, Variant};
 pub use size::Size;
 pub use tag::{put_tag, take_tag, unknown_tag};
-pub use types::{Codec, Unchecked, With};
+pub use types::{Codec, Serde, Unchecked, With, reach};
 pub use value::{NetValue, encode_into, from_bytes, max_bits, quantize, schema_hash, to_bytes};
 
 use crate::error::{DecodeError, DecodeErrorKind, EncodeError};
-use crate::object::{Capture, Encoded, HiddenValue, Kind, Shared, Source};
+use crate::object::{Capture, Encoded, HiddenValue, Items, Kind, Source};
 use crate::quantize::Problem;
-use crate::schema::{Notify, Summary, Walk};
+use crate::schema::{Entry, Notify, Summary, Walk};
 use crate::stream::{BitReader, BitWriter, CHUNK, Decoder, Encoder, Failure, Scratch, Unexplained};
 
 /// The outcome of encoding.
@@ -46,8 +53,10 @@ pub type DecodeResult<T> = Result<T, DecodeError>;
 #[diagnostic::on_unimplemented(
     message = "netblob cannot send `{Self}` as this field declares it",
     label = "no codec for this type and its `#[net]` keys",
-    note = "derive `NetBlob` for a type of your own; give any other `#[net(with = MyCodec)]` or `#[net(skip)]`",
-    note = "`bits`, `range`, `step`, `varint` and `angle` need numbers, `rotation` four floats, `normal` three, and `max_len` a string or collection"
+    note = "derive `NetBlob` for a type of your own; give any other `#[net(serde)]`, `#[net(with = MyCodec)]` or `#[net(skip)]`",
+    note = "some types mean nothing on another machine: for an `Instant` send a `Duration`, for a path or an `OsString` a `String`, for a `Weak` or a pointer a `NetRef`, and for a reference a `Cow`",
+    note = "`bits`, `range`, `step`, `varint` and `angle` need numbers, `rotation` four floats, `normal` three, and `max_len` a string or collection",
+    note = "`serde` needs `Serialize` and `DeserializeOwned`, and `with` a `Codec` for this type or for what it contains"
 )]
 pub trait Wire<K = Plain, L = Plain>: Sized {
     /// What the type adds to the ID of a generic type that takes it as an argument.
@@ -56,8 +65,9 @@ pub trait Wire<K = Plain, L = Plain>: Sized {
     /// The name of a derived type, for errors; empty for any other.
     const WIRE_NAME: &'static str = "";
 
-    /// Bounds on the length of the encoding.
-    const WIRE_SIZE: Size;
+    /// Bounds on the length of the encoding. The default is for structs, tuples and enums, which give their
+    /// [`WIRE_STRUCTURE`](Self::WIRE_STRUCTURE).
+    const WIRE_SIZE: Size = Self::WIRE_STRUCTURE.size();
 
     /// Why the keys do not suit the type, if they do not.
     const WIRE_PROBLEM: Option<Problem> = None;
@@ -72,10 +82,16 @@ pub trait Wire<K = Plain, L = Plain>: Sized {
     /// Whether the value is one `RawBits` and nothing else.
     const WIRE_IS_RAW: bool = false;
 
-    /// The sent fields of a derived struct.
-    const WIRE_FIELDS: &'static [BlobField] = &[];
+    /// Whether the items of an array of this type share one width, as floats with only a `step` do.
+    const WIRE_SHARES_WIDTH: bool = false;
 
-    /// The entry for a field of this type.
+    /// The parts of the encoding.
+    const WIRE_STRUCTURE: Structure = Structure::of_kind(Self::WIRE_KIND);
+
+    /// The entry for a field of this type in an object's layout.
+    const WIRE_ENTRY: Entry = Entry::field(Self::WIRE_KIND, shape_of::<K, L, Self>);
+
+    /// The entry for a field of this type in a [`Structure`].
     const WIRE_FIELD: BlobField = BlobField::of::<K, L, Self>();
 
     /// Encodes the value.
@@ -84,8 +100,21 @@ pub trait Wire<K = Plain, L = Plain>: Sized {
     /// Decodes and validates a value.
     fn take_wire<E: Failure>(decoder: &mut Decoder<'_, '_, E>) -> Result<Self, E>;
 
-    /// Summarizes the encoding.
-    fn describe_wire(walk: &mut Walk) -> Summary;
+    /// Summarizes the encoding. The default is for structs, tuples and enums.
+    fn describe_wire(walk: &mut Walk) -> Summary {
+        if Self::WIRE_NAME.is_empty() {
+            return Self::WIRE_STRUCTURE.describe(walk);
+        }
+        walk.derived(core::any::type_name::<Self>(), |walk| {
+            Self::WIRE_STRUCTURE.describe_derived(Self::WIRE_NAME, walk)
+        })
+    }
+
+    /// Exchanges what is sent of two values. Where both have the same part, its `skip` fields and its memory stay.
+    #[inline]
+    fn swap_wire(&mut self, other: &mut Self) {
+        core::mem::swap(self, other);
+    }
 
     /// Replaces each quantized float by what a receiver would get.
     #[inline]
@@ -159,18 +188,18 @@ pub trait Wire<K = Plain, L = Plain>: Sized {
         opaque_from_word::<K, L, Self>(words)
     }
 
-    /// Updates the cell of a kind that takes no words. An equal cell is left alone.
-    fn to_wire_cell(&self, cell: &mut Shared, scratch: &mut Scratch) -> EncodeResult {
+    /// Updates the items by which `DeltaCodec` holds a kind that takes no words. Equal items are left alone.
+    fn to_wire_items(&self, items: &mut Items, scratch: &mut Scratch) -> EncodeResult {
         encode_item::<K, L, Self>(self, scratch)?;
-        if !matches!(cell.items(), [item] if item.compare(scratch).is_eq()) {
-            *cell = [Encoded::from_scratch(scratch)].into_iter().collect();
+        if !matches!(items.as_slice(), [item] if item.compare(scratch).is_eq()) {
+            *items = [Encoded::from_scratch(scratch)].into_iter().collect();
         }
         Ok(())
     }
 
-    /// The value of that cell.
-    fn from_wire_cell(cell: &Shared) -> DecodeResult<Self> {
-        Self::read_wire(&mut cell.items().first().unwrap_or(&Encoded::EMPTY).reader())
+    /// The value of those items.
+    fn from_wire_items(items: &[Encoded]) -> DecodeResult<Self> {
+        Self::read_wire(&mut items.first().unwrap_or(&Encoded::EMPTY).reader())
     }
 
     /// Encodes the value through a stage of its own.

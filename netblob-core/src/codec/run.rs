@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 
 use super::{DecodeResult, EncodeResult, Wire};
 use crate::error::{DecodeError, DecodeErrorKind};
+use crate::object::Encoded;
 use crate::stream::{BitReader, BitWriter, Decoder, Failure, Scratch, Unexplained};
 
 /// Whether `T` is a derived type so large that inlining it into every field would only grow the code.
@@ -97,7 +98,7 @@ pub(crate) fn opaque_from_word<K, L, T: Wire<K, L>>(words: &[u64]) -> DecodeResu
     T::read_wire(&mut BitReader::new(&words[0].to_le_bytes()))
 }
 
-/// Encodes one item of a cell into `scratch`.
+/// Encodes one of `DeltaCodec`'s items, or a key to sort by, into `scratch`.
 pub(crate) fn encode_item<K, L, T: Wire<K, L>>(item: &T, scratch: &mut Scratch) -> EncodeResult {
     scratch.encode(None, |writer| {
         item.write_wire(writer)?;
@@ -113,4 +114,24 @@ pub(crate) fn try_array<T, E, const N: usize>(mut item: impl FnMut(usize) -> Res
         *slot = Some(item(index)?);
     }
     Ok(items.map(|slot| slot.expect("the loop filled every slot")))
+}
+
+/// Rounds a value that cannot be changed in place, by sending it to itself.
+pub(crate) fn round_by_copy<K, L, T: Wire<K, L>>(value: &mut T) {
+    let mut scratch = Scratch::inline();
+    if scratch.encode(None, |writer| T::write_wire(value, writer)).is_ok()
+        && let Ok(copy) = T::read_wire(&mut BitReader::new(scratch.bytes()))
+    {
+        *value = copy;
+    }
+}
+
+/// Whether two values can be sent, and give the same bits.
+pub(crate) fn encode_alike<K, L, T: Wire<K, L>>(a: &T, b: &T) -> bool {
+    let encoded = |value: &T| {
+        let mut scratch = Scratch::inline();
+        scratch.encode(None, |writer| value.write_wire(writer)).ok()?;
+        Some(Encoded::from_scratch(&scratch))
+    };
+    encoded(a).is_some_and(|a| encoded(b) == Some(a))
 }

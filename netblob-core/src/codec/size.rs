@@ -38,6 +38,11 @@ impl Size {
         self.min == self.max
     }
 
+    /// Whether the most bits are known. Such a value has no exports, and allocates nothing.
+    pub(crate) const fn is_bounded(self) -> bool {
+        self.max < u64::MAX
+    }
+
     /// For a small value: how many bytes hold every load or store of it, wherever in a byte it starts. Coding it
     /// in a slice of this constant length needs no bounds checks.
     pub(crate) const fn window(self) -> Option<usize> {
@@ -52,28 +57,19 @@ impl Size {
         }
     }
 
-    /// Fields, one after another.
-    pub const fn fields(mut fields: &[Self]) -> Self {
-        let mut sum = Self::exactly(0);
-        while let [field, rest @ ..] = fields {
-            sum.min = sum.min.saturating_add(field.min);
-            sum.max = sum.max.saturating_add(field.max);
-            fields = rest;
-        }
-        sum
+    /// The tag of one of this many variants, which are not none.
+    pub(super) const fn tag(variants: usize) -> Self {
+        Self::exactly(bits_for(variants as u64 - 1))
     }
 
-    /// A tag, then one of these.
-    pub const fn variants(mut variants: &[Self]) -> Self {
-        let [mut any, ..] = *variants else {
-            return Self::exactly(0);
-        };
-        let tag = Self::exactly(bits_for(variants.len() as u64 - 1));
-        while let [variant, rest @ ..] = variants {
-            any.min = if variant.min < any.min { variant.min } else { any.min };
-            any.max = if variant.max > any.max { variant.max } else { any.max };
-            variants = rest;
-        }
-        Self::fields(&[tag, any])
+    /// This, followed by `next`.
+    pub(super) const fn then(self, next: Self) -> Self {
+        Self { min: self.min.saturating_add(next.min), max: self.max.saturating_add(next.max) }
+    }
+
+    /// Either this or `other`.
+    pub(super) const fn or(self, other: Self) -> Self {
+        let min = if other.min < self.min { other.min } else { self.min };
+        Self { min, max: if other.max > self.max { other.max } else { self.max } }
     }
 }

@@ -46,7 +46,8 @@ pub fn to_bytes<T: NetValue>(value: &T) -> Result<Vec<u8>, EncodeError> {
 /// Encodes `value` at the start of `buf`, and returns its length in bytes.
 ///
 /// A buffer of exactly that length is enough; in a longer one, up to eight more bytes are
-/// overwritten. Nothing is allocated, except to sort a hash map or set.
+/// overwritten. Nothing is allocated, except to sort a hash map, a hash set or a heap, and
+/// for a field with `serde`.
 ///
 /// # Errors
 ///

@@ -2,7 +2,6 @@
 
 use core::ops::Range;
 
-use super::collection::Collection;
 use crate::object::{Kind, Skip};
 use crate::quantize::{Number, Rotation};
 use crate::schema::{Place, PlanField};
@@ -30,8 +29,8 @@ pub(super) enum Coding {
     },
     Rotation(Rotation),
     Word(Skip),
-    Value(Skip),
-    Collection(Collection),
+    /// It takes no words. Whoever writes or reads the update codes it.
+    Cell,
 }
 
 impl FieldCoder {
@@ -44,9 +43,7 @@ impl FieldCoder {
             }
             Kind::Rotation(rotation) => Coding::Rotation(rotation),
             Kind::Word(skip) => Coding::Word(skip),
-            Kind::Value(skip) => Coding::Value(skip),
-            Kind::List { min_len, max_len, element } => Coding::Collection(Collection::list(min_len, max_len, element)),
-            Kind::Map { max_len, key, value } => Coding::Collection(Collection::map(max_len, key, value)),
+            Kind::Value(_) | Kind::List { .. } | Kind::Map { .. } => Coding::Cell,
         };
         let at = match field.place {
             Place::Words(ref words) => words.clone(),

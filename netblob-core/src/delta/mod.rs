@@ -2,22 +2,25 @@
 //!
 //! The bits depend on the two states alone, and can be parsed without the baseline.
 //! docs/wire-format-deltas.md specifies them.
+//!
+//! Packets and `DeltaCodec` code the fields that are words alike. For the others, packets use `nested`, and `DeltaCodec`
+//! uses `stored`, whose bytes can never change.
 
 mod coder;
 mod coders;
-mod collection;
-mod delta_codec;
-mod edits;
 mod elapsed;
 mod mask;
+mod nested;
 mod plan;
 mod predict;
 mod read;
+mod realign;
 mod residual;
+mod stored;
 mod turn;
 mod write;
 
-pub use delta_codec::DeltaCodec;
 pub use plan::Plan;
 pub use read::{read_update, skip_update};
+pub use stored::DeltaCodec;
 pub use write::write_update;

@@ -11,7 +11,7 @@ use super::elapsed::{Elapsed, Fit};
 use super::mask::Mask;
 use super::residual::wrap;
 use super::turn;
-use crate::object::{MAX_LANES, State};
+use crate::object::MAX_LANES;
 use crate::quantize::{Number, Rotation};
 
 /// The fractional bits of [`Prediction::gain`].
@@ -63,9 +63,9 @@ impl Prediction {
 
     /// The field's rates in an update. One that the update does not hold has stayed as it was.
     #[inline]
-    pub(super) fn rates<'a>(&'a self, mask: Mask<'_>, base: &'a State, new: &'a State) -> Rates<'a> {
+    pub(super) fn rates<'a>(&'a self, mask: Mask<'_>, base: &'a [u64], new: &'a [u64]) -> Rates<'a> {
         let new = if mask.contains(self.rate_handle) { new } else { base };
-        Rates { prediction: self, old: &base.words[self.rate_at.clone()], new: &new.words[self.rate_at.clone()] }
+        Rates { prediction: self, old: &base[self.rate_at.clone()], new: &new[self.rate_at.clone()] }
     }
 }
 

@@ -3,15 +3,15 @@
 use bitvec::vec::BitVec;
 
 use super::coder::{Coding, FieldCoder};
-use super::collection::{Collection, EditScript};
 use super::elapsed::Elapsed;
 use super::mask::{self, Mask};
 use super::plan::Plan;
 use super::predict::{Prediction, advanced};
-use super::{residual, turn};
+use super::{nested, residual, turn};
 use crate::error::{DecodeError, DecodeErrorKind};
-use crate::object::{Encoded, MAX_LANES, Shared, State, read_word};
+use crate::object::{MAX_LANES, State, read_word};
 use crate::quantize::{Number, Rotation};
+use crate::schema::PlanField;
 use crate::stream::{BitReader, low_bits};
 
 /// Reads what [`write_update`](super::write_update) wrote against `base`, sets `mask` to the fields
@@ -29,10 +29,30 @@ pub fn read_update(
     r: &mut BitReader<'_>,
     seen: &mut impl FnMut(usize, usize),
 ) -> Result<(), DecodeError> {
-    let mut receiver = Receiver { base, state };
-    for_each_field(plan, base.is_some(), mask, r, |handle, motion, r| {
-        let start = r.position();
-        receiver.read(&plan.coders.fields[handle], motion, r)?;
+    let State { words, shared } = state;
+    let receiver = Receiver { base: base.map(|base| &base.words[..]), words };
+    read_fields(plan, receiver, mask, r, seen, |field, cell, r| {
+        shared[cell] = nested::read_field(field.shape, base.map(|base| &base.shared[cell]), r)?;
+        Ok(())
+    })
+}
+
+/// Reads an update into the receiver's words. `read_cell` reads each field that takes none, given the index of its cell.
+#[inline]
+pub(super) fn read_fields(
+    plan: &Plan,
+    mut receiver: Receiver<'_>,
+    mask: &mut BitVec,
+    r: &mut BitReader<'_>,
+    seen: &mut impl FnMut(usize, usize),
+    mut read_cell: impl FnMut(&PlanField, usize, &mut BitReader<'_>) -> Result<(), DecodeError>,
+) -> Result<(), DecodeError> {
+    for_each_field(plan, receiver.base.is_some(), mask, r, |handle, motion, r| {
+        let (start, field) = (r.position(), &plan.coders.fields[handle]);
+        match field.coding {
+            Coding::Cell => read_cell(&plan.fields()[handle], field.at.start, r)?,
+            _ => receiver.read(field, motion, r)?,
+        }
         seen(handle, r.position() - start);
         Ok(())
     })
@@ -46,6 +66,9 @@ pub fn read_update(
 pub fn skip_update(plan: &Plan, has_base: bool, mask: &mut BitVec, r: &mut BitReader<'_>) -> Result<(), DecodeError> {
     for_each_field(plan, has_base, mask, r, |handle, _, r| {
         let field = &plan.coders.fields[handle];
+        if matches!(field.coding, Coding::Cell) {
+            return nested::skip_field(plan.fields()[handle].shape, has_base, r);
+        }
         if !has_base || parse_change(field, &mut [0; MAX_LANES], r)?.is_none() {
             parse_full(field, &mut [0; MAX_LANES][..field.at.len()], r)?;
         }
@@ -85,31 +108,29 @@ fn for_each_field(
     Ok(())
 }
 
-/// Reads a field that is sent in full, into `words` or as a cell.
-fn parse_full(field: &FieldCoder, words: &mut [u64], r: &mut BitReader<'_>) -> Result<Option<Shared>, DecodeError> {
+/// Reads a field that is sent in full.
+fn parse_full(field: &FieldCoder, words: &mut [u64], r: &mut BitReader<'_>) -> Result<(), DecodeError> {
     match field.coding {
         Coding::Numbers { number, .. } => number.read(words, r)?,
         Coding::Rotation(rotation) => words[0] = valid_rotation(rotation, r.read_bits(rotation.code_bits())?)?,
         Coding::Word(skip) => words[0] = read_word(skip, r)?,
-        Coding::Value(skip) => return Ok(Some([Encoded::read(r, skip)?].into_iter().collect())),
-        Coding::Collection(ref items) => return items.read_full(r).map(Some),
+        Coding::Cell => unreachable!("a cell has no words"),
     }
-    Ok(None)
+    Ok(())
 }
 
 /// A field's change, whose differences are in the lanes that were passed to [`parse_change`].
-enum Change<'a> {
+enum Change {
     Numbers { number: Number, bits: u32 },
     Rotation { rotation: Rotation, omitted: Option<usize> },
-    Collection(&'a Collection, EditScript),
 }
 
 /// Reads a field's change, or nothing if the field is always sent in full.
-fn parse_change<'a>(
-    field: &'a FieldCoder,
+fn parse_change(
+    field: &FieldCoder,
     lanes: &mut [i64; MAX_LANES],
     r: &mut BitReader<'_>,
-) -> Result<Option<Change<'a>>, DecodeError> {
+) -> Result<Option<Change>, DecodeError> {
     Ok(Some(match field.coding {
         Coding::Numbers { number, wrap: Some(bits) } => {
             residual::read(r, &mut lanes[..field.at.len()], bits)?;
@@ -120,14 +141,14 @@ fn parse_change<'a>(
             residual::read(r, &mut lanes[..3], rotation.bits())?;
             Change::Rotation { rotation, omitted }
         }
-        Coding::Collection(ref items) => Change::Collection(items, items.read_edits(r)?),
         _ => return Ok(None),
     }))
 }
 
-struct Receiver<'a> {
-    base: Option<&'a State>,
-    state: &'a mut State,
+/// The words of the baseline, and those that an update overwrites.
+pub(super) struct Receiver<'a> {
+    pub(super) base: Option<&'a [u64]>,
+    pub(super) words: &'a mut [u64],
 }
 
 impl Receiver<'_> {
@@ -137,23 +158,18 @@ impl Receiver<'_> {
             && let Some(change) = parse_change(field, &mut lanes, r)?
         {
             let steps = motion.map_or([0; MAX_LANES], |(prediction, mask, elapsed)| {
-                prediction.rates(mask, base, self.state).advance(elapsed)
+                prediction.rates(mask, base, self.words).advance(elapsed)
             });
             return self.apply(field, base, change, &lanes, &steps);
         }
-        // A cell's index may lie past the words, and it takes none.
-        let words = self.state.words.get_mut(field.at.clone()).unwrap_or_default();
-        if let Some(cell) = parse_full(field, words, r)? {
-            self.state.shared[field.at.start] = cell;
-        }
-        Ok(())
+        parse_full(field, &mut self.words[field.at.clone()], r)
     }
 
     fn apply(
         &mut self,
         field: &FieldCoder,
-        base: &State,
-        change: Change<'_>,
+        base: &[u64],
+        change: Change,
         lanes: &[i64],
         steps: &[i64],
     ) -> Result<(), DecodeError> {
@@ -161,22 +177,21 @@ impl Receiver<'_> {
         match change {
             Change::Numbers { number, bits } => {
                 for (lane, at) in field.at.clone().enumerate() {
-                    let expected = advanced(number, base.words[at], steps[lane]);
+                    let expected = advanced(number, base[at], steps[lane]);
                     let word = expected.wrapping_add(lanes[lane] as u64) & low_bits(bits);
                     if !number.is_valid(word) {
                         return Err(DecodeErrorKind::OutOfRange.into());
                     }
-                    self.state.words[at] = word;
+                    self.words[at] = word;
                 }
             }
             Change::Rotation { rotation, omitted } => {
-                let (old, half) = (base.words[at], rotation.half());
+                let (old, half) = (base[at], rotation.half());
                 let omitted = omitted.unwrap_or(rotation.split(old).0);
                 let expected = turn::expected(rotation, old, [steps[0], steps[1], steps[2]], omitted);
                 let wrapped = |lane: usize| ((expected[lane] + lanes[lane] + half) & (2 * half + 1)) - half;
-                self.state.words[at] = valid_rotation(rotation, rotation.join(omitted, [0, 1, 2].map(wrapped)))?;
+                self.words[at] = valid_rotation(rotation, rotation.join(omitted, [0, 1, 2].map(wrapped)))?;
             }
-            Change::Collection(items, script) => self.state.shared[at] = items.apply(script, &base.shared[at])?,
         }
         Ok(())
     }

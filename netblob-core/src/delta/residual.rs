@@ -9,7 +9,7 @@ use crate::error::{DecodeError, DecodeErrorKind};
 use crate::stream::{BitReader, BitWriter, bits_for, unzigzag, zigzag};
 
 /// The most numbers that share a width.
-const GROUP: usize = 4;
+pub(super) const GROUP: usize = 4;
 /// The greatest width at which all differences of a group take the same number of bits.
 const NARROW: u32 = 4;
 /// Widths below this take 3 bits: a good prediction leaves nothing else.

@@ -9,9 +9,10 @@ use super::mask::Mask;
 use super::plan::Plan;
 use super::predict::advanced;
 use super::residual::{self, wrap};
-use super::turn;
+use super::{nested, turn};
 use crate::object::{MAX_LANES, State, write_word};
 use crate::quantize::Rotation;
+use crate::schema::PlanField;
 use crate::stream::BitWriter;
 
 /// Writes `mask`, then the fields of `new` that it selects: as differences from `base`, or in full
@@ -19,12 +20,28 @@ use crate::stream::BitWriter;
 ///
 /// Nothing is read from either state but those fields and their rates, so hidden values leave no trace.
 pub fn write_update(plan: &Plan, mask: &BitSlice, base: Option<&State>, new: &State, w: &mut BitWriter<'_>) {
+    write_fields(plan, mask, base.map(|base| &base.words[..]), &new.words, w, |field, cell, w| {
+        nested::write_field(field.shape, base.map(|base| &base.shared[cell]), &new.shared[cell], w);
+    });
+}
+
+/// Writes an update of these words. `write_cell` writes each field that takes none, given the index of its cell.
+#[inline]
+pub(super) fn write_fields(
+    plan: &Plan,
+    mask: &BitSlice,
+    base: Option<&[u64]>,
+    new: &[u64],
+    w: &mut BitWriter<'_>,
+    write_cell: impl Fn(&PlanField, usize, &mut BitWriter<'_>),
+) {
     let coders = &plan.coders;
     let mask = Mask::new(mask, coders.fields.len());
     mask.write(w);
     for handle in mask.handles() {
         let field = &coders.fields[handle];
         match base {
+            _ if matches!(field.coding, Coding::Cell) => write_cell(&plan.fields()[handle], field.at.start, w),
             None => write_full(field, new, w),
             Some(_) if field.predicted => {}
             Some(base) => write_change(field, base, new, &mut [0; MAX_LANES], w),
@@ -46,13 +63,13 @@ pub fn write_update(plan: &Plan, mask: &BitSlice, base: Option<&State>, new: &St
 
 /// Fits the time to the numbers that moved. Rotations are slower to fit and follow their rates less
 /// closely, so they count only if nothing else tells the time.
-fn fit_elapsed(coders: &Coders, mask: Mask<'_>, base: &State, new: &State) -> Elapsed {
+fn fit_elapsed(coders: &Coders, mask: Mask<'_>, base: &[u64], new: &[u64]) -> Elapsed {
     let mut fit = Fit::default();
     for prediction in coders.predictions(mask) {
         let FieldCoder { coding, at, .. } = &coders.fields[prediction.handle];
         if let Coding::Numbers { number, wrap: Some(bits) } = *coding {
             let rates = prediction.rates(mask, base, new);
-            rates.fit_numbers(number, bits, &base.words[at.clone()], &new.words[at.clone()], &mut fit);
+            rates.fit_numbers(number, bits, &base[at.clone()], &new[at.clone()], &mut fit);
         }
     }
     for prediction in coders.predictions(mask) {
@@ -61,39 +78,35 @@ fn fit_elapsed(coders: &Coders, mask: Mask<'_>, base: &State, new: &State) -> El
             && !fit.is_reliable()
         {
             let rates = prediction.rates(mask, base, new);
-            rates.fit_rotation(rotation, base.words[at.start], new.words[at.start], &mut fit);
+            rates.fit_rotation(rotation, base[at.start], new[at.start], &mut fit);
         }
     }
     fit.best()
 }
 
-fn write_full(FieldCoder { coding, at, .. }: &FieldCoder, new: &State, w: &mut BitWriter<'_>) {
+fn write_full(FieldCoder { coding, at, .. }: &FieldCoder, new: &[u64], w: &mut BitWriter<'_>) {
     match coding {
-        Coding::Numbers { number, .. } => number.write(&new.words[at.clone()], w),
-        Coding::Rotation(rotation) => w.write_bits(new.words[at.start], rotation.code_bits()),
-        Coding::Word(_) => write_word(new.words[at.start], w),
-        Coding::Value(_) => new.shared[at.start].items().iter().for_each(|item| item.write(w)),
-        Coding::Collection(items) => items.write_full(new.shared[at.start].items(), w),
+        Coding::Numbers { number, .. } => number.write(&new[at.clone()], w),
+        Coding::Rotation(rotation) => w.write_bits(new[at.start], rotation.code_bits()),
+        Coding::Word(_) => write_word(new[at.start], w),
+        Coding::Cell => unreachable!("a cell has no words"),
     }
 }
 
 /// `lanes` comes in as the steps that each lane is expected to have moved.
-fn write_change(field: &FieldCoder, base: &State, new: &State, lanes: &mut [i64; MAX_LANES], w: &mut BitWriter<'_>) {
+fn write_change(field: &FieldCoder, base: &[u64], new: &[u64], lanes: &mut [i64; MAX_LANES], w: &mut BitWriter<'_>) {
     let at = field.at.clone();
     match field.coding {
         Coding::Numbers { number, wrap: Some(bits) } => {
             let lanes = &mut lanes[..at.len()];
-            for ((lane, &old), &new) in lanes.iter_mut().zip(&base.words[at.clone()]).zip(&new.words[at]) {
+            for ((lane, &old), &new) in lanes.iter_mut().zip(&base[at.clone()]).zip(&new[at]) {
                 *lane = wrap(new.wrapping_sub(advanced(number, old, *lane)), bits);
             }
             residual::write(w, lanes, bits);
         }
         Coding::Rotation(rotation) => {
             let turn = [lanes[0], lanes[1], lanes[2]];
-            write_turn(rotation, base.words[at.start], new.words[at.start], turn, w);
-        }
-        Coding::Collection(ref items) => {
-            items.write_edits(base.shared[at.start].items(), new.shared[at.start].items(), w)
+            write_turn(rotation, base[at.start], new[at.start], turn, w);
         }
         _ => write_full(field, new, w),
     }

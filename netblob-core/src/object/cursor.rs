@@ -7,7 +7,7 @@ use core::ops::Range;
 
 use bitvec::slice::BitSlice;
 
-use super::{MAX_LANES, Shared, State};
+use super::{Items, MAX_LANES, Shared, State};
 use crate::codec::{DecodeResult, EncodeResult, Wire, check};
 use crate::schema::Notify;
 use crate::stream::Scratch;
@@ -36,20 +36,44 @@ fn is_set(mask: &BitSlice, handle: usize) -> bool {
     mask.get(handle).is_some_and(|bit| *bit)
 }
 
+/// The fields that take no words, as packets hold them or as `DeltaCodec` does.
+#[derive(Debug)]
+enum Cells<'a> {
+    Trees(&'a [Shared]),
+    Items(&'a [Items]),
+}
+
+#[derive(Debug)]
+enum CellsMut<'a> {
+    Trees(&'a mut [Shared]),
+    Items(&'a mut [Items]),
+}
+
 /// A state that is being filled from an object.
 #[derive(Debug)]
 pub struct Capture<'a> {
     at: Cursor,
     only: Option<&'a BitSlice>,
     words: &'a mut [u64],
-    cells: &'a mut [Shared],
+    cells: CellsMut<'a>,
     scratch: &'a mut Scratch,
 }
 
 impl<'a> Capture<'a> {
     #[inline(always)]
     pub(crate) fn new(only: Option<&'a BitSlice>, state: &'a mut State, scratch: &'a mut Scratch) -> Self {
-        Self { at: Cursor::default(), only, words: &mut state.words, cells: &mut state.shared, scratch }
+        Self {
+            at: Cursor::default(),
+            only,
+            words: &mut state.words,
+            cells: CellsMut::Trees(&mut state.shared),
+            scratch,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn with_items(words: &'a mut [u64], items: &'a mut [Items], scratch: &'a mut Scratch) -> Self {
+        Self { at: Cursor::default(), only: None, words, cells: CellsMut::Items(items), scratch }
     }
 }
 
@@ -57,7 +81,8 @@ impl<'a> Capture<'a> {
 #[derive(Debug)]
 pub struct Source<'a> {
     at: Cursor,
-    state: &'a State,
+    words: &'a [u64],
+    cells: Cells<'a>,
     visible: &'a BitSlice,
     arrived: &'a BitSlice,
 }
@@ -65,7 +90,17 @@ pub struct Source<'a> {
 impl<'a> Source<'a> {
     #[inline(always)]
     pub(crate) fn new(state: &'a State, visible: &'a BitSlice, arrived: &'a BitSlice) -> Self {
-        Self { at: Cursor::default(), state, visible, arrived }
+        Self { at: Cursor::default(), words: &state.words, cells: Cells::Trees(&state.shared), visible, arrived }
+    }
+
+    #[inline(always)]
+    pub(crate) fn with_items(
+        words: &'a [u64],
+        items: &'a [Items],
+        visible: &'a BitSlice,
+        arrived: &'a BitSlice,
+    ) -> Self {
+        Self { at: Cursor::default(), words, cells: Cells::Items(items), visible, arrived }
     }
 }
 
@@ -105,7 +140,10 @@ impl Capture<'_> {
         if self.only.is_some_and(|only| !is_set(only, handle)) {
             Ok(())
         } else if const { word_count::<K, L, T>() == 0 } {
-            value.to_wire_cell(&mut self.cells[cell], self.scratch)
+            match &mut self.cells {
+                CellsMut::Trees(trees) => trees[cell].capture::<K, L, T>(value, self.scratch),
+                CellsMut::Items(items) => value.to_wire_items(&mut items[cell], self.scratch),
+            }
         } else {
             value.to_wire_words(&mut self.words[words])
         }
@@ -118,8 +156,11 @@ impl Source<'_> {
         let (handle, words, cell) = self.at.next(const { word_count::<K, L, T>() });
         match hidden {
             Some(default) if !is_set(self.visible, handle) => Ok(default()),
-            _ if const { word_count::<K, L, T>() == 0 } => T::from_wire_cell(&self.state.shared[cell]),
-            _ => T::from_wire_words(&self.state.words[words]),
+            _ if const { word_count::<K, L, T>() == 0 } => match self.cells {
+                Cells::Trees(trees) => trees[cell].restore::<K, L, T>(),
+                Cells::Items(items) => T::from_wire_items(items[cell].as_slice()),
+            },
+            _ => T::from_wire_words(&self.words[words]),
         }
     }
 
@@ -134,7 +175,9 @@ impl Source<'_> {
             self.at.next(const { word_count::<K, L, T>() });
             return Ok(None);
         }
-        let old = core::mem::replace(value, self.restore::<K, L, T>(hidden)?);
+        // The new value is decoded first, so that an error leaves the field as it was.
+        let mut old = self.restore::<K, L, T>(hidden)?;
+        value.swap_wire(&mut old);
         let reported = match notify {
             Notify::Never => false,
             Notify::OnChange => !quantize_equal::<K, L, T>(&old, value),
@@ -148,12 +191,12 @@ impl Source<'_> {
 fn quantize_equal<K, L, T: Wire<K, L>>(a: &T, b: &T) -> bool {
     let mut scratch = Scratch::default();
     let mut quantized = |value: &T| {
-        let (mut words, mut cell) = ([0; MAX_LANES], Shared::default());
+        let (mut words, mut items) = ([0; MAX_LANES], Items::default());
         let result = match const { word_count::<K, L, T>() } {
-            0 => value.to_wire_cell(&mut cell, &mut scratch),
+            0 => value.to_wire_items(&mut items, &mut scratch),
             used => value.to_wire_words(&mut words[..used]),
         };
-        result.ok().map(|()| (words, cell))
+        result.ok().map(|()| (words, items))
     };
     quantized(a).is_some_and(|a| quantized(b) == Some(a))
 }

@@ -3,7 +3,7 @@
 use alloc::boxed::Box;
 use alloc::collections::{BTreeMap, BTreeSet, VecDeque};
 use alloc::vec::Vec;
-#[cfg(feature = "std")]
+#[cfg(any(feature = "std", feature = "indexmap"))]
 use core::hash::{BuildHasher, Hash};
 #[cfg(feature = "std")]
 use std::collections::{HashMap, HashSet};
@@ -68,7 +68,18 @@ by_position! {
     [] Vec<T>;
     [] VecDeque<T>;
     [] Box<[T]>;
+    [] alloc::rc::Rc<[T]>;
     [] alloc::sync::Arc<[T]>;
+}
+
+#[cfg(feature = "smallvec")]
+by_position! {
+    [const N: usize] smallvec::SmallVec<[T; N]>;
+}
+
+#[cfg(feature = "arrayvec")]
+by_position! {
+    [const N: usize] arrayvec::ArrayVec<T, N>;
 }
 
 macro_rules! by_key {
@@ -95,4 +106,10 @@ by_key! {
 by_key! {
     [K: Eq + Hash, V: PartialEq, S: BuildHasher] HashMap<K, V, S>: keys;
     [K: Eq + Hash, S: BuildHasher] HashSet<K, S>: iter;
+}
+
+#[cfg(feature = "indexmap")]
+by_key! {
+    [K: Eq + Hash, V: PartialEq, S: BuildHasher] indexmap::IndexMap<K, V, S>: keys;
+    [K: Eq + Hash, S: BuildHasher] indexmap::IndexSet<K, S>: iter;
 }

@@ -61,8 +61,26 @@ macro_rules! field {
     ($object:ty, $($name:tt).+ $(,)?) => {
         const {
             $crate::Field::<$object>::named(&[$(::core::stringify!($name)),+], |netblob_object| {
-                let _ = netblob_object$(.$name)+;
+                $crate::__check_field_path!(netblob_object, $($name).+);
             })
         }
     };
+}
+
+/// Goes down a path of fields, and fails to type-check unless the last is sent on its own.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __check_field_path {
+    ($parent:expr, $name:tt) => {{
+        #[allow(unused_imports)]
+        use $crate::__generated::field_path::{self, Sent as _};
+        let _ = $parent.$name;
+        let probe = field_path::probe::<{ field_path::key(::core::stringify!($name)) }, _>($parent);
+        field_path::require_sent(probe.role());
+    }};
+    ($parent:expr, $name:tt . $($rest:tt).+) => {{
+        use $crate::__generated::field_path;
+        field_path::require_flattened::<{ field_path::key(::core::stringify!($name)) }, _>($parent);
+        $crate::__check_field_path!(&$parent.$name, $($rest).+);
+    }};
 }

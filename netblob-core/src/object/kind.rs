@@ -24,9 +24,9 @@ pub enum Kind {
     Rotation(Rotation),
     /// An encoding of at most 56 bits without exports, in one word, with a one above its last bit.
     Word(Skip),
-    /// Any other single value, as one shared item.
+    /// Any other single value, in a shared cell.
     Value(Skip),
-    /// A sequence, as one shared item per element.
+    /// A sequence, in a shared cell.
     List {
         /// Zero, except for arrays.
         min_len: usize,
@@ -35,7 +35,7 @@ pub enum Kind {
         /// Passes one element.
         element: Skip,
     },
-    /// A map or a set, as two shared items per entry.
+    /// A map or a set, in a shared cell.
     Map {
         /// The most entries.
         max_len: usize,

@@ -2,10 +2,15 @@
 
 mod cursor;
 mod diff;
+mod encoded;
 mod field;
+pub mod field_path;
+pub mod flatten;
 mod kind;
+mod shared;
 mod state;
 mod tracked;
+pub(crate) mod tree;
 
 use alloc::vec::Vec;
 
@@ -13,9 +18,13 @@ use bitvec::slice::BitSlice;
 
 pub use cursor::{Capture, HiddenValue, SaturationCheck, Source};
 pub use diff::{Diff, ItemChange, diff};
+pub use encoded::Encoded;
+pub(crate) use encoded::Items;
 pub use field::Field;
 pub use kind::{Kind, MAX_LANES, Skip, rate_problem, read_word, write_word};
-pub use state::{Encoded, Shared, State};
+pub(crate) use shared::Root;
+pub use shared::Shared;
+pub use state::State;
 pub use tracked::{Marks, Tracked};
 
 use crate::codec::{DecodeResult, EncodeResult};
@@ -26,10 +35,10 @@ use crate::stream::Scratch;
 /// The bits in each raw word of a mask. Masks are stored in `usize`, as bitvec has no `u64` store on 32-bit targets.
 pub const MASK_WORD: usize = usize::BITS as usize;
 
-/// A struct whose fields are synchronized one by one. Only the derive may implement it.
+/// A struct whose fields are synchronized one by one, or an enum that is synchronized as one field. Only the derive may implement it.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a replicated struct",
-    note = "an object, or a field with `flatten`, must be a struct with `#[derive(netblob::Replicated)]`"
+    message = "`{Self}` is not a replicated type",
+    note = "an object, or a field with `flatten`, must be a struct or an enum with `#[derive(netblob::Replicated)]`"
 )]
 pub trait Replicated: Sized + 'static {
     /// Identifies the type in a protocol.
@@ -84,7 +93,7 @@ pub fn capture<T: Replicated>(
     object.capture_fields(&mut Capture::new(only, state, scratch))
 }
 
-/// The object of `state`. Hidden and skipped fields are `Default`.
+/// The object of `state`. Hidden and skipped fields have their defaults.
 pub fn restore<T: Replicated>(state: &State, visible: &BitSlice) -> Result<T, DecodeError> {
     T::restore_fields(&mut Source::new(state, visible, BitSlice::empty()))
 }

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use super::{FieldOrder, NetTypeId, SchemaHash, field_orders, mix};
-use crate::codec::{BlobField, NetBlob, Route, schema_hash};
+use crate::codec::{BlobField, NetBlob, Route, Structure, schema_hash};
 use crate::ids::{Channel, Delivery, Origin};
 
 /// What the runtime knows of a blob type.
@@ -47,7 +47,10 @@ impl BlobType {
             channel,
             from,
             unowned,
-            fields: T::WIRE_FIELDS,
+            fields: match T::WIRE_STRUCTURE {
+                Structure::Fields(fields) => fields,
+                _ => &[],
+            },
             is_raw: T::WIRE_IS_RAW,
         }
     }

@@ -7,6 +7,7 @@ use core::ops::Range;
 
 use super::Walk;
 use super::layout::{Condition, Content, Layout, Notify, count_handles};
+use crate::codec::Shape;
 use crate::object::{Kind, Shared, State};
 
 /// Every field of an object type, indexed by its handle.
@@ -39,6 +40,7 @@ pub struct PlanField {
     pub place: Place,
     /// What it is there.
     pub kind: Kind,
+    pub(crate) shape: &'static Shape,
     /// The greatest size of its encoding, if there is one.
     pub max_bits: Option<u64>,
     /// The schema hash of its encoding.
@@ -65,13 +67,14 @@ impl FieldList {
         let first = self.fields.len();
         for entry in layout.entries {
             let name = format!("{prefix}{}", entry.name(layout));
-            let (kind, summary) = match entry.content {
-                Content::Field(kind, describe) => (kind, describe(&mut Walk::default())),
+            let (kind, shape) = match entry.content {
+                Content::Field(kind, shape) => (kind, shape()),
                 Content::Flattened(nested) => {
                     self.add(nested, &format!("{name}."));
                     continue;
                 }
             };
+            let summary = (shape.describe)(&mut Walk::default());
             let place = self.allocate(kind);
             self.fields.push(PlanField {
                 name,
@@ -83,6 +86,7 @@ impl FieldList {
                 rate: entry.rate.map(|index| first + count_handles(&layout.entries[..index])),
                 place,
                 kind,
+                shape,
                 max_bits: summary.max_bits,
                 hash: summary.hash,
             });

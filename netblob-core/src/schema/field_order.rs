@@ -22,14 +22,9 @@ pub struct FieldOrder {
 ///
 /// A type comes before those in its fields. An enum gives its variants, then the fields of each variant that sends any.
 pub fn field_orders(describe: Describe) -> Vec<FieldOrder> {
-    let mut walk = Walk::default();
+    let mut walk = Walk::with_field_orders();
     describe(&mut walk);
-    walk.names().flat_map(str::lines).map(parse_line).collect()
-}
-
-fn parse_line(line: &'static str) -> FieldOrder {
-    let (site, names) = line.split_once(' ').unwrap_or((line, ""));
-    FieldOrder { site: site.into(), names: names.split_whitespace().collect() }
+    walk.field_orders().map(core::mem::take).unwrap_or_default()
 }
 
 impl Layout {
@@ -39,7 +34,7 @@ impl Layout {
         let mut orders = alloc::vec![FieldOrder { site: self.name.into(), names }];
         for entry in self.entries {
             orders.extend(match entry.content {
-                Content::Field(_, describe) => field_orders(describe),
+                Content::Field(_, shape) => field_orders(shape().describe),
                 Content::Flattened(nested) => nested.field_orders(),
             });
         }

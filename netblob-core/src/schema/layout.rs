@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use super::Describe;
+use crate::codec::ShapeRef;
 use crate::ids::Audience;
 use crate::object::Kind;
 
@@ -59,7 +59,7 @@ pub struct Entry {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Content {
-    Field(Kind, Describe),
+    Field(Kind, ShapeRef),
     Flattened(&'static Layout),
 }
 
@@ -139,8 +139,13 @@ impl Entry {
     }
 
     /// A field with a handle of its own.
-    pub const fn field(site: &'static str, kind: Kind, describe: Describe) -> Self {
-        Self::new(site, Content::Field(kind, describe))
+    pub(crate) const fn field(kind: Kind, shape: ShapeRef) -> Self {
+        Self::new("", Content::Field(kind, shape))
+    }
+
+    /// The entry for the field `Type.field`.
+    pub const fn at(self, site: &'static str) -> Self {
+        Self { site, ..self }
     }
 
     /// A struct whose fields each have a handle.

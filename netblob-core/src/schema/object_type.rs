@@ -51,7 +51,7 @@ pub enum FieldKind {
     QuantizedFloat,
     /// A `rotation`.
     Rotation,
-    /// Any other single value, which is sent whole when it changes.
+    /// Any other single value, of which the changed parts are sent if it has any.
     Value,
     /// A sequence, of which the changed elements are sent.
     List,

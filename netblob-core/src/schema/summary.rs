@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use super::{hash_name, mix};
+use super::{FieldOrder, hash_name, mix};
 
 /// The outline of an encoding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,46 +38,47 @@ impl Summary {
 pub struct Walk {
     /// The derived types that are being summarized, outermost first.
     open: Vec<&'static str>,
-    /// What each derived type passed to [`derived`](Self::derived), in the order in which they were entered.
-    names: Vec<&'static str>,
+    /// The names of the derived types that were entered, if they are wanted.
+    field_orders: Option<Vec<FieldOrder>>,
 }
 
 impl Walk {
-    /// Summarizes the derived type `T` by `describe`, unless the walk is already inside it.
-    ///
-    /// `names` has a line for each [`FieldOrder`](super::FieldOrder): its site, then its names, parted by spaces.
-    pub fn derived<T>(&mut self, names: &'static str, describe: Describe) -> Summary {
-        // The compiler's name only recognizes the type; it is never hashed.
-        self.enter(core::any::type_name::<T>(), names, describe)
+    /// A walk that also collects [`field_orders`](Self::field_orders).
+    pub(super) fn with_field_orders() -> Self {
+        Self { field_orders: Some(Vec::new()), ..Self::default() }
     }
 
-    fn enter(&mut self, key: &'static str, names: &'static str, describe: Describe) -> Summary {
-        if let Some(levels) = self.open.iter().rev().position(|&outer| outer == key) {
+    pub(crate) fn field_orders(&mut self) -> Option<&mut Vec<FieldOrder>> {
+        self.field_orders.as_mut()
+    }
+
+    /// Summarizes a derived type by `describe`, unless the walk is already inside it. `type_name` is the compiler's,
+    /// which only recognizes the type and is never hashed.
+    pub(crate) fn derived(&mut self, type_name: &'static str, describe: Describe) -> Summary {
+        if let Some(levels) = self.open.iter().rev().position(|&outer| outer == type_name) {
             return Summary { max_bits: None, ..Summary::leaf("recursion", &[levels as u64], 0) };
         }
-        self.names.push(names);
-        self.open.push(key);
+        self.open.push(type_name);
         let summary = describe(self);
         self.open.pop();
         summary
     }
 
-    pub(super) fn names(&self) -> impl Iterator<Item = &'static str> {
-        self.names.iter().copied()
-    }
-
     /// Fields, one after another.
-    pub fn fields(&mut self, fields: &[Describe]) -> Summary {
+    pub(crate) fn fields(&mut self, fields: impl Iterator<Item = Describe>) -> Summary {
         let empty = Summary::leaf("fields", &[], 0);
-        fields.iter().fold(empty, |summary, field| summary.then(field(self), 1))
+        fields.fold(empty, |summary, field| summary.then(field(self), 1))
     }
 
     /// A tag, then the fields of one variant. Each variant comes with its discriminant.
-    pub fn variants(&mut self, variants: &[(Option<i128>, &[Describe])]) -> Summary {
+    pub(crate) fn variants(
+        &mut self,
+        variants: impl ExactSizeIterator<Item = (Option<i128>, impl Iterator<Item = Describe>)>,
+    ) -> Summary {
         let tag_bits = u64::from(crate::stream::bits_for(variants.len().saturating_sub(1) as u64));
         let mut summary = Summary::leaf("variants", &[], 0);
         let mut discriminant = 0;
-        for &(explicit, fields) in variants {
+        for (explicit, fields) in variants {
             discriminant = explicit.map_or(discriminant, |value| value as u64);
             let variant = self.fields(fields);
             summary = Summary {

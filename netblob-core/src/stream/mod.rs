@@ -17,7 +17,7 @@ pub use writer::{BitWriter, Checkpoint};
 pub(crate) const CHUNK: u32 = 56;
 
 /// How deep boxes and collections may nest.
-pub(crate) const MAX_DEPTH: u32 = 128;
+pub(crate) const MAX_DEPTH: i32 = 128;
 
 /// The bytes that decoding `bits` bits of input may allocate.
 #[inline]

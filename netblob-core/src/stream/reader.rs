@@ -1,5 +1,6 @@
 //! Reads bits from a slice that may come from anyone.
 
+use alloc::borrow::Cow;
 use alloc::vec::Vec;
 use core::hint::cold_path;
 use core::mem::ManuallyDrop;
@@ -19,11 +20,14 @@ pub struct BitReader<'a> {
     pub(super) end: usize,
     /// The last eight bytes, or all if there are fewer, and the position of their first bit.
     tail: (u64, usize),
-    depth: u32,
+    /// The levels of boxes and collections that it is in. It starts at -1 if the outermost does not count.
+    depth: i32,
     /// The memory allocated for what was read.
     charged: usize,
+    /// What the allocation budget is raised by.
+    allowance: usize,
     /// `None` when references and names are in the bits.
-    imports: Option<Vec<Export>>,
+    imports: Option<Cow<'a, [Export]>>,
     imported: usize,
 }
 
@@ -43,7 +47,7 @@ impl<'a> BitReader<'a> {
             Some(last) => (u64::from_le_bytes(*last), (bytes.len() - 8).wrapping_mul(8)),
             None => (short_word(bytes), 0),
         };
-        Self { bytes, position: 0, end, tail, depth: 0, charged: 0, imports: None, imported: 0 }
+        Self { bytes, position: 0, end, tail, depth: 0, charged: 0, allowance: 0, imports: None, imported: 0 }
     }
 
     /// The next 56 bits or more, without consuming them. Those past the end mean nothing.
@@ -246,13 +250,19 @@ impl<'a> BitReader<'a> {
     #[doc(hidden)]
     #[inline]
     pub fn set_imports(&mut self, imports: Vec<Export>) {
-        (self.imports, self.imported) = (Some(imports), 0);
+        (self.imports, self.imported) = (Some(imports.into()), 0);
+    }
+
+    /// As [`set_imports`](Self::set_imports), without a copy.
+    #[inline]
+    pub(crate) fn borrow_imports(&mut self, imports: &'a [Export]) {
+        (self.imports, self.imported) = (Some(imports.into()), 0);
     }
 
     /// Gives the imports back, with the number that were consumed.
     #[doc(hidden)]
     pub fn take_imports(&mut self) -> (Vec<Export>, usize) {
-        (self.imports.take().unwrap_or_default(), core::mem::take(&mut self.imported))
+        (self.imports.take().unwrap_or_default().into_owned(), core::mem::take(&mut self.imported))
     }
 
     /// Whether references and names travel beside the bits.
@@ -269,6 +279,61 @@ impl<'a> BitReader<'a> {
     /// The imports consumed so far.
     pub(crate) fn imported(&self) -> &[Export] {
         self.imports.as_ref().map_or(&[], |imports| &imports[..self.imported])
+    }
+
+    /// The imports that are yet to be consumed.
+    pub(crate) fn pending_imports(&self) -> &[Export] {
+        self.imports.as_ref().map_or(&[], |imports| &imports[self.imported..])
+    }
+
+    /// Passes over a value that is known to come next, with its imports and its memory.
+    pub(crate) fn skip_known(&mut self, bits: usize, imports: usize, memory: usize) {
+        debug_assert!(bits <= self.remaining() && imports <= self.pending_imports().len());
+        self.position += bits;
+        self.imported += imports;
+        self.charged = self.charged.saturating_add(memory);
+    }
+
+    /// Marks the input as one that was held to its limits when it was encoded or received, so that they need not be
+    /// checked again.
+    pub(crate) fn trust(&mut self) {
+        (self.depth, self.allowance) = (-1, usize::MAX);
+    }
+
+    #[inline]
+    pub(crate) fn is_trusted(&self) -> bool {
+        self.allowance == usize::MAX
+    }
+
+    /// Runs `read` on an allocation budget of its own, which is raised by `allowance`.
+    pub(crate) fn with_own_budget<T>(&mut self, allowance: usize, read: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = (self.charged, self.allowance);
+        (self.charged, self.allowance) = (0, allowance);
+        let result = read(self);
+        (self.charged, self.allowance) = outer;
+        result
+    }
+
+    /// The memory that what was read counts against the budget.
+    #[inline]
+    pub(crate) fn charged(&self) -> usize {
+        self.charged
+    }
+
+    /// Counts `memory` bytes against the budget.
+    #[inline(always)]
+    pub(crate) fn charge(&mut self, memory: usize) -> Result<(), DecodeError> {
+        self.charged = self.charged.saturating_add(memory);
+        if self.charged > allocation_budget(self.end).saturating_add(self.allowance) {
+            return Err(DecodeErrorKind::OverBudget.into());
+        }
+        Ok(())
+    }
+
+    /// How many more levels may be entered.
+    #[cfg(feature = "serde")]
+    pub(crate) fn levels_left(&self) -> u32 {
+        MAX_DEPTH.abs_diff(self.depth)
     }
 
     /// Runs `read`, for a value without imports or nesting, on the next `len` bytes alone, if they are there. The
@@ -307,10 +372,7 @@ impl<'a> BitReader<'a> {
         if self.depth >= MAX_DEPTH {
             return Err(DecodeErrorKind::TooDeep.into());
         }
-        self.charged = self.charged.saturating_add(memory);
-        if self.charged > allocation_budget(self.end) {
-            return Err(DecodeErrorKind::OverBudget.into());
-        }
+        self.charge(memory)?;
         self.depth += 1;
         let result = read(self);
         self.depth -= 1;

@@ -26,7 +26,8 @@ pub struct BitWriter<'a> {
     position: usize,
     /// The bits of the byte that `position` is in.
     partial: u64,
-    depth: u32,
+    /// The levels of boxes and collections that it is in. It starts at -1 if the outermost does not count.
+    depth: i32,
     /// The memory that a decoder will allocate for what was written.
     charged: usize,
     pub(super) context: Option<&'a mut Context>,
@@ -240,6 +241,27 @@ impl<'a> BitWriter<'a> {
         self.context.as_mut().map(|context| &mut context.exports)
     }
 
+    /// Lets the outermost collection not count as a level.
+    pub(crate) fn exempt_outermost_level(&mut self) {
+        self.depth = -1;
+    }
+
+    /// How many more levels may be entered.
+    #[cfg(feature = "serde")]
+    pub(crate) fn levels_left(&self) -> u32 {
+        MAX_DEPTH.abs_diff(self.depth)
+    }
+
+    /// The memory that a decoder will count against its budget.
+    pub(crate) fn charged(&self) -> usize {
+        self.charged
+    }
+
+    #[inline(always)]
+    pub(crate) fn charge(&mut self, memory: usize) {
+        self.charged = self.charged.saturating_add(memory);
+    }
+
     /// Runs `write` one level deeper, for contents that a decoder allocates `memory` bytes for.
     #[inline(always)]
     pub(crate) fn nested(
@@ -250,7 +272,7 @@ impl<'a> BitWriter<'a> {
         if self.depth >= MAX_DEPTH {
             return Err(EncodeErrorKind::TooDeep.into());
         }
-        self.charged = self.charged.saturating_add(memory);
+        self.charge(memory);
         self.depth += 1;
         let result = write(self);
         self.depth -= 1;

@@ -4,7 +4,7 @@ use super::keys::{Key, Keys};
 use crate::tokens::Errors;
 
 /// The keys that decide a field's encoding.
-const ENCODINGS: &[&str] = &["bits", "range", "step", "varint", "rotation", "normal", "angle", "with"];
+const ENCODINGS: &[&str] = &["bits", "range", "step", "varint", "rotation", "normal", "angle", "with", "serde"];
 
 /// The keys that say who gets a field.
 const CONDITIONS: &[&str] = &["owner_only", "skip_owner", "initial_only", "initial_or_owner", "audience"];
@@ -41,12 +41,13 @@ pub(super) fn type_conflict(a: &str, b: &str) -> Option<&'static str> {
 
 pub(super) fn field_conflict(a: &str, b: &str) -> Option<&'static str> {
     match (a, b) {
-        ("skip", _) => Some("a skipped field is not sent, so it takes no other key"),
+        ("skip", "default") => None,
+        ("skip", _) => Some("a skipped field is not sent, so it takes no other key but `default`"),
         ("flatten", _) => Some("put the other keys on the fields of the nested struct"),
         ("range", "bits" | "step") | ("bits" | "step", "range") => None,
         ("bits", "step") | ("step", "bits") => Some("each decides the other, so keep one"),
-        ("with", "max_len") => Some("a hand-written codec checks its own limits"),
         ("with", "rate") => Some("the bits of a hand-written codec cannot be predicted"),
+        ("serde", "rate") => Some("the bytes of a serde type cannot be predicted"),
         _ if ENCODINGS.contains(&a) && ENCODINGS.contains(&b) => Some("a field has one encoding"),
         _ if CONDITIONS.contains(&a) && CONDITIONS.contains(&b) => Some("a field has one condition"),
         _ => None,

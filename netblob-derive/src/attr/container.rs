@@ -2,9 +2,9 @@
 
 use syn::{Attribute, Expr, ExprLit, Lit};
 
-use super::Spanned;
 use super::conflicts::{check_conflicts, type_conflict};
 use super::keys::{Key, Keys, Target};
+use super::{Notify, Spanned};
 use crate::tokens::Errors;
 
 /// The attributes of the derived type itself.
@@ -15,6 +15,8 @@ pub(crate) struct ContainerAttrs {
     pub(crate) channel: Option<Spanned<Expr>>,
     pub(crate) from: Option<Origin>,
     pub(crate) unowned: bool,
+    /// For an enum that is an object.
+    pub(crate) notify: Option<Spanned<Notify>>,
     /// The path of the netblob crate.
     pub(crate) krate: Option<Expr>,
     /// A hand-written codec for the whole type.
@@ -67,6 +69,7 @@ impl ContainerAttrs {
                 self.identity = Identity::Name(name.value());
             }
             ("id", Some(value)) => self.identity = Identity::Number(Box::new(Spanned { value, key })),
+            ("notify", always) => self.notify = Some(Spanned { value: Notify::new(always.is_some()), key }),
             ("crate", path) => self.krate = path,
             ("with", Some(value)) => self.with = Some(Spanned { value, key }),
             _ => unreachable!("`{name}` was checked against the table of keys"),

@@ -13,12 +13,14 @@ use crate::tokens::{Errors, ends};
 #[derive(Default)]
 pub(crate) struct FieldAttrs {
     pub(crate) role: Role,
+    /// What a skipped field starts as.
+    pub(crate) default: Option<Spanned<Expr>>,
     pub(crate) encoding: Encoding,
     pub(crate) max_len: Option<Expr>,
-    /// The first and the last token of the keys whose numbers must suit the field's type.
-    pub(crate) numbers: Option<(Span, Span)>,
+    /// The first and the last token of the keys that the compiler checks against the field's type.
+    pub(crate) checked_keys: Option<(Span, Span)>,
     pub(crate) condition: Option<Spanned<Condition>>,
-    pub(crate) notify: Option<Notify>,
+    pub(crate) notify: Option<Spanned<Notify>>,
     pub(crate) rate: Option<Spanned<Rate>>,
     pub(crate) interpolate: bool,
     /// For an error about all the keys.
@@ -50,6 +52,14 @@ pub(crate) enum Encoding {
     With {
         codec: Expr,
     },
+    Serde,
+}
+
+impl Encoding {
+    /// Whether the field's type needs no codec of netblob's.
+    pub(crate) fn is_foreign(&self) -> bool {
+        matches!(self, Self::With { .. } | Self::Serde)
+    }
 }
 
 /// The keys of an integer or a float. Which of them suit the type is for the compiler to find.
@@ -77,6 +87,12 @@ pub(crate) enum Notify {
     Always,
 }
 
+impl Notify {
+    pub(super) fn new(is_always: bool) -> Self {
+        if is_always { Self::Always } else { Self::OnChange }
+    }
+}
+
 /// The field that `rate` names.
 pub(crate) struct Rate {
     /// Without `r#`.
@@ -98,16 +114,24 @@ impl FieldAttrs {
 
     /// Forgets what the keys ask of the field's type. `notify` stays, as other code may name its variant.
     pub(crate) fn invalidate(&mut self) {
-        *self = Self { role: Role::Invalid, notify: self.notify, first_key: self.first_key.take(), ..Self::default() };
+        *self = Self {
+            role: Role::Invalid,
+            notify: self.notify.take(),
+            first_key: self.first_key.take(),
+            ..Self::default()
+        };
     }
 
     fn set(&mut self, Key { name, meta: key, value }: Key) {
-        if matches!(name, "bits" | "range" | "step" | "varint" | "angle" | "rotation" | "normal" | "max_len") {
+        if matches!(name, "bits" | "range" | "step" | "varint" | "angle" | "rotation" | "normal" | "max_len" | "serde")
+        {
             let (first, last) = ends(&key);
-            self.numbers = Some((self.numbers.map_or(first, |(earlier, _)| earlier), last));
+            self.checked_keys = Some((self.checked_keys.map_or(first, |(earlier, _)| earlier), last));
         }
         match (name, value) {
             ("skip", _) => self.role = Role::Skipped,
+            ("default", Some(value)) => self.default = Some(Spanned { value, key }),
+            ("serde", _) => self.encoding = Encoding::Serde,
             ("flatten", _) => self.role = Role::Flattened,
             ("bits", bits) => self.set_numeric(|numeric| numeric.bits = bits),
             ("step", step) => self.set_numeric(|numeric| numeric.step = step),
@@ -127,8 +151,7 @@ impl FieldAttrs {
             ("audience", Some(audience)) => {
                 self.condition = Some(Spanned { value: Condition::Audience(Box::new(audience)), key });
             }
-            ("notify", None) => self.notify = Some(Notify::OnChange),
-            ("notify", Some(_)) => self.notify = Some(Notify::Always),
+            ("notify", always) => self.notify = Some(Spanned { value: Notify::new(always.is_some()), key }),
             ("rate", Some(tokens)) => {
                 let name = tokens.to_token_stream().to_string().trim_start_matches("r#").to_owned();
                 self.rate = Some(Spanned { value: Rate { name, tokens }, key });

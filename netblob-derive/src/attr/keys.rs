@@ -23,6 +23,8 @@ enum Form {
     Number,
     Range,
     Path,
+    /// `= expression`.
+    Expression,
     Text,
     /// `= name`, or the index of a tuple's field.
     Member,
@@ -47,7 +49,9 @@ const FIELD_KEYS: &Table = &[
     ("angle", Form::Bits, "angle(bits = 10)"),
     ("max_len", Form::Number, "max_len = 32"),
     ("skip", Form::Flag, "skip"),
+    ("default", Form::Expression, "default = Instant::now()"),
     ("with", Form::Path, "with = MyCodec"),
+    ("serde", Form::Flag, "serde"),
     ("flatten", Form::Flag, "flatten"),
     ("owner_only", Form::Flag, "owner_only"),
     ("skip_owner", Form::Flag, "skip_owner"),
@@ -70,6 +74,7 @@ const TYPE_KEYS: &Table = &[
     ("id", Form::Number, "id = 7"),
     ("crate", Form::Path, "crate = my_engine::netblob"),
     ("with", Form::Path, "with = Self"),
+    ("notify", Form::FlagOrAlways, "notify` or `notify = always"),
 ];
 
 /// One key, as the user wrote it.
@@ -193,6 +198,7 @@ impl Form {
                 matches!(limits, RangeLimits::Closed(_)) && Self::Number.accepts(start) && Self::Number.accepts(end)
             }
             (Self::Path, Expr::Path(_))
+            | (Self::Expression, _)
             | (Self::Text, Expr::Lit(ExprLit { lit: Lit::Str(_), .. }))
             | (Self::Member, Expr::Lit(ExprLit { lit: Lit::Int(_), .. })) => true,
             (Self::Member, Expr::Path(name)) => name.path.get_ident().is_some(),

@@ -5,9 +5,9 @@ use quote::{ToTokens, quote};
 use syn::visit::{self, Visit};
 use syn::{GenericParam, Ident, TypePath};
 
-use super::encoding::{checked_id, encoding, wire_trait};
+use super::encoding::{blend_encoding, checked_id, encoding, wire_trait};
 use crate::ast::{Derive, Field, Input};
-use crate::attr::{Encoding, Identity};
+use crate::attr::Identity;
 
 /// The parts of an `impl` line.
 pub(super) struct Header {
@@ -30,8 +30,7 @@ impl Header {
         } else {
             for field in input.fields().filter(|field| input.depends_on_parameters(&field.ty)) {
                 bounds.extend(field_bounds(input, field, &generated));
-                let has_own_codec = matches!(field.attrs.encoding, Encoding::With { .. });
-                if !field.is_skipped() && !field.is_invalid() && !has_own_codec {
+                if !field.is_skipped() && !field.is_invalid() && !field.attrs.encoding.is_foreign() {
                     let flattened = input.derive == Derive::Object && field.is_flattened();
                     sent.extend(parameters_in(input, field).into_iter().map(|path| (path, flattened, field)));
                 }
@@ -70,7 +69,7 @@ fn field_bounds(input: &Input<'_>, field: &Field<'_>, generated: &TokenStream) -
     let is_object = input.derive == Derive::Object;
     let encoding = encoding(input, field, generated);
     let mut bounds = Vec::new();
-    if field.is_skipped() || (is_object && field.can_be_hidden()) {
+    if (field.is_skipped() && field.attrs.default.is_none()) || (is_object && field.can_be_hidden()) {
         bounds.push(quote!(#ty: #generated::Default));
     }
     if field.is_skipped() {
@@ -83,7 +82,7 @@ fn field_bounds(input: &Input<'_>, field: &Field<'_>, generated: &TokenStream) -
         bounds.push(quote!(#ty: #wire));
     }
     if is_object && field.attrs.interpolate {
-        let encoding = encoding.unwrap_or_else(|| quote!(#generated::Plain));
+        let encoding = blend_encoding(input, field, generated);
         bounds.push(quote!(#ty: #generated::Blend<#encoding>));
     }
     bounds

@@ -2,20 +2,22 @@
 
 use heck::ToUpperCamelCase;
 use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote};
 
-use crate::ast::{Field, Input};
-use crate::tokens::ends;
+use crate::ast::{Field, Input, WHOLE_ENUM};
 
 pub(super) struct Change<'a> {
     input: &'a Input<'a>,
     ident: Ident,
-    cases: Vec<Case<'a>>,
+    cases: Vec<Case>,
 }
 
-/// The variant of a `notify` field, or of a flattened struct.
-struct Case<'a> {
-    field: &'a Field<'a>,
+/// The variant of a `notify` field or enum, or of a flattened struct.
+struct Case {
+    /// That of the field; `None` for the whole of an enum.
+    serial: Option<usize>,
+    name: String,
+    is_nested: bool,
     ident: Ident,
     /// `old`, or the index of a nested change.
     member: TokenStream,
@@ -26,41 +28,60 @@ struct Case<'a> {
     argument: Option<TokenStream>,
 }
 
-impl<'a> Case<'a> {
-    fn new(input: &Input<'_>, field: &'a Field<'a>, earlier: &[Self]) -> Self {
-        let (generated, ty) = (super::generated(input), &field.ty);
-        let name = field.name.to_upper_camel_case();
+impl Case {
+    fn new(input: &Input<'_>, field: Option<&Field<'_>>, earlier: &[Self]) -> Self {
+        let (field_name, ty) = field.map_or((WHOLE_ENUM, &input.own), |field| (&field.name, &field.ty));
+        let is_nested = field.is_some_and(Field::is_flattened);
+        let name = field_name.to_upper_camel_case();
         let is_identifier = name != "Self" && name.starts_with(char::is_alphabetic);
         let mut ident = format_ident!("{}{name}", if is_identifier { "" } else { "Field" });
         // `aim` and `_aim` have one name in camel case.
         while earlier.iter().any(|case| case.ident == ident) {
             ident = format_ident!("{ident}2");
         }
-        let (member, held) = match field.is_flattened() {
-            true => (quote!(0), nested_change(ty, &generated)),
+        let (member, held) = match is_nested {
+            true => (quote!(0), nested_change(input, ty)),
             false => (quote!(old), ty.clone()),
         };
         let (payload, argument) = match input.depends_on_parameters(ty) {
             true => (format_ident!("__{ident}").into_token_stream(), Some(held)),
             false => (held, None),
         };
-        Self { field, ident, member, payload, argument }
+        Self {
+            serial: field.map(|field| field.serial),
+            name: field_name.to_owned(),
+            is_nested,
+            ident,
+            member,
+            payload,
+            argument,
+        }
     }
 }
 
-/// The change type of a flattened struct, placed so that an error in it is the field's own.
-fn nested_change(ty: &TokenStream, generated: &TokenStream) -> TokenStream {
-    let (first, last) = ends(ty);
-    let mut path = quote_spanned!(first=> <#ty as #generated::Replicated>);
-    path.extend(quote_spanned!(last=> ::Change));
-    path
+/// The change type of a flattened struct. Unless it is generic, it is spelt so that a wrong type gives no error here.
+fn nested_change(input: &Input<'_>, ty: &TokenStream) -> TokenStream {
+    let generated = super::generated(input);
+    if input.depends_on_parameters(ty) {
+        return quote!(<#ty as #generated::Replicated>::Change);
+    }
+    quote! {
+        <#ty as #generated::flatten::Flattened<{
+            use #generated::flatten::NotReplicated as _;
+            #generated::flatten::Probe::<#ty>::IS_REPLICATED
+        }>>::Change
+    }
 }
 
 impl<'a> Change<'a> {
     pub(super) fn new(input: &'a Input<'a>) -> Self {
         let mut cases = Vec::new();
-        for field in input.sent().filter(|field| field.is_flattened() || field.attrs.notify.is_some()) {
-            cases.push(Case::new(input, field, &cases));
+        if input.is_enum() {
+            cases.extend(input.attrs.notify.iter().map(|_| Case::new(input, None, &[])));
+        } else {
+            for field in input.sent().filter(|field| field.is_flattened() || field.attrs.notify.is_some()) {
+                cases.push(Case::new(input, Some(field), &cases));
+            }
         }
         Self { input, ident: format_ident!("{}Change", input.name()), cases }
     }
@@ -70,9 +91,9 @@ impl<'a> Change<'a> {
         if self.cases.is_empty() { quote!(__netblob::Infallible) } else { quote!(#ident<#(#arguments),*>) }
     }
 
-    /// The path of the variant that reports `field`.
-    pub(super) fn variant(&self, field: &Field<'_>) -> TokenStream {
-        let case = self.cases.iter().filter(|case| case.field.serial == field.serial);
+    /// The path of the variant that reports `field`, or the whole of an enum.
+    pub(super) fn variant(&self, field: Option<&Field<'_>>) -> TokenStream {
+        let case = self.cases.iter().filter(|case| case.serial == field.map(|field| field.serial));
         let (ident, variant) = (&self.ident, case.map(|case| &case.ident));
         quote!(#ident #(::#variant)*)
     }
@@ -86,9 +107,9 @@ impl<'a> Change<'a> {
         self.cases.first()?;
         let (visibility, ident, parameters) = (&self.input.item.vis, &self.ident, self.parameters());
         let doc = format!("A reported change to a `{}`.", self.input.name());
-        let variants = self.cases.iter().map(|Case { field, ident, payload, .. }| {
-            let doc = format!("`{}` changed.", field.name);
-            match field.is_flattened() {
+        let variants = self.cases.iter().map(|Case { name, is_nested, ident, payload, .. }| {
+            let doc = format!("`{name}` changed.");
+            match is_nested {
                 true => quote!(#[doc = #doc] #ident(#payload)),
                 false => quote!(#[doc = #doc] #ident { #[doc = "The value that was replaced."] old: #payload }),
             }
@@ -117,11 +138,10 @@ impl<'a> Change<'a> {
         };
         let (own, other) = (holding(quote!(__own)), holding(quote!(__other)));
         let copies = holding(quote!(__netblob::Clone::clone(__own)));
-        let shown =
-            self.cases.iter().map(|Case { field, ident, .. }| match (field.is_flattened(), ident.to_string()) {
-                (true, name) => quote!(__f.debug_tuple(#name).field(__own).finish()),
-                (false, name) => quote!(__f.debug_struct(#name).field("old", __own).finish()),
-            });
+        let shown = self.cases.iter().map(|Case { is_nested, ident, .. }| match (is_nested, ident.to_string()) {
+            (true, name) => quote!(__f.debug_tuple(#name).field(__own).finish()),
+            (false, name) => quote!(__f.debug_struct(#name).field("old", __own).finish()),
+        });
         let mismatch = (self.cases.len() > 1).then(|| quote!(_ => false));
         let [clone, debug, eq] =
             [quote!(__netblob::Clone), quote!(__netblob::fmt::Debug), quote!(__netblob::PartialEq)].map(header);

@@ -1,12 +1,15 @@
 //! A field's keys, as the types and constants that choose its codec.
 
-use proc_macro2::{Literal, Span, TokenStream};
-use quote::{quote, quote_spanned};
+use proc_macro2::{Ident, Literal, Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
 use syn::{BinOp, Expr, ExprLit, Lit};
 
 use crate::ast::{Field, Input};
 use crate::attr::{Encoding, Identity, Numeric, Spanned};
 use crate::tokens::{ends, ungroup};
+
+/// How many containers `with` reaches through.
+const MAX_WITH_DEPTH: usize = 6;
 
 /// The type that stands for the field's encoding, unless it is exact.
 pub(super) fn encoding(input: &Input<'_>, field: &Field<'_>, generated: &TokenStream) -> Option<TokenStream> {
@@ -21,9 +24,41 @@ pub(super) fn encoding(input: &Input<'_>, field: &Field<'_>, generated: &TokenSt
         Encoding::Normal { .. } => Some(quote!(#generated::UnitVector<#own, #serial>)),
         Encoding::With { codec } => {
             let codec = input.resolve(codec);
-            Some(quote!(#generated::With<#codec>))
+            match depth_constant(input, field, &codec) {
+                Some(depth) => Some(quote!(#generated::reach::WithAt<#codec, #depth>)),
+                None => Some(quote!(#generated::With<#codec>)),
+            }
         }
+        Encoding::Serde => Some(quote!(#generated::Serde)),
     }
+}
+
+/// The encoding that says how the field is interpolated. A foreign codec has no say in that.
+pub(super) fn blend_encoding(input: &Input<'_>, field: &Field<'_>, generated: &TokenStream) -> TokenStream {
+    let encoding = encoding(input, field, generated).filter(|_| !field.attrs.encoding.is_foreign());
+    encoding.unwrap_or_else(|| quote!(#generated::Plain))
+}
+
+/// The name of the constant that says inside how many containers of the field its `codec` applies. A constant cannot
+/// depend on the type's parameters, so a codec that does, or whose field does, is for the field's whole type.
+fn depth_constant(input: &Input<'_>, field: &Field<'_>, codec: &TokenStream) -> Option<Ident> {
+    let is_concrete = !input.depends_on_parameters(&field.ty) && !input.depends_on_parameters(codec);
+    is_concrete.then(|| format_ident!("__DEPTH_{}", field.serial))
+}
+
+fn depth_declaration(input: &Input<'_>, field: &Field<'_>) -> Option<TokenStream> {
+    let Encoding::With { codec } = &field.attrs.encoding else {
+        return None;
+    };
+    let (codec, ty) = (input.resolve(codec), &field.ty);
+    let constant = depth_constant(input, field, &codec)?;
+    let levels = (0..=MAX_WITH_DEPTH).map(|depth| quote!(__netblob::reach::Level::<#codec, #ty, #depth>::FITS));
+    Some(quote! {
+        const #constant: __netblob::usize = {
+            use __netblob::reach::Misfit as _;
+            __netblob::reach::outermost(&[#(#levels),*])
+        };
+    })
 }
 
 /// The trait that the field's type must have.
@@ -49,7 +84,8 @@ pub(super) fn declarations(input: &Input<'_>) -> TokenStream {
     let own = &input.own;
     let mut output = TokenStream::new();
     for field in input.sent() {
-        let Some(spans) = field.attrs.numbers else {
+        output.extend(depth_declaration(input, field));
+        let Some(spans) = field.attrs.checked_keys else {
             continue;
         };
         let serial = Literal::usize_unsuffixed(field.serial);
@@ -96,7 +132,7 @@ fn declared_keys(input: &Input<'_>, field: &Field<'_>) -> Vec<TokenStream> {
             }
         }
         Encoding::Rotation { bits } | Encoding::Normal { bits } => keys.push(number(quote!(bits), bits)),
-        Encoding::Exact | Encoding::With { .. } => {}
+        Encoding::Exact | Encoding::With { .. } | Encoding::Serde => {}
     }
     keys.extend(field.attrs.max_len.iter().map(|limit| number(quote!(max_len), limit)));
     keys
@@ -107,11 +143,23 @@ fn literal(input: &Input<'_>, number: &Expr) -> TokenStream {
     if is_bare_integer(number) {
         return quote!(__netblob::Literal::whole(#number));
     }
+    // The compiler checks one call faster than two casts.
+    if is_bare_float(number) {
+        return quote!(__netblob::Literal::real(#number));
+    }
     let number = input.resolve(number);
     quote!({
         let __number = #number;
         __netblob::Literal::new(__number as __netblob::i128, __number as __netblob::f64)
     })
+}
+
+fn is_bare_float(number: &Expr) -> bool {
+    match ungroup(number) {
+        Expr::Lit(ExprLit { lit: Lit::Float(float), .. }) => float.suffix().is_empty(),
+        Expr::Unary(unary) => is_bare_float(&unary.expr),
+        _ => false,
+    }
 }
 
 fn is_bare_integer(number: &Expr) -> bool {

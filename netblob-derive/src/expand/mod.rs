@@ -9,6 +9,7 @@ mod change;
 mod encoding;
 mod object;
 mod setters;
+mod wire;
 
 use proc_macro2::TokenStream;
 use quote::quote;

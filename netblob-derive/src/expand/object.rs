@@ -1,28 +1,34 @@
 //! `#[derive(Replicated)]`.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{quote, quote_spanned};
 
 use super::bounds::Header;
 use super::change::Change;
-use super::encoding::{check, encoding, wire};
+use super::encoding::{blend_encoding, check, wire};
 use super::propagate;
-use crate::ast::{Field, Input};
-use crate::attr::{Condition, Encoding, Notify};
+use super::wire::{binding, other_binding, pattern};
+use crate::ast::{Field, Input, WHOLE_ENUM};
+use crate::attr::{Condition, Notify, Spanned};
 use crate::tokens::ends;
 
 pub(super) fn expand(input: &Input<'_>, header: &Header, change: &Change<'_>) -> TokenStream {
     let Header { parameters, bounds, id } = header;
     let (own, name, change_type) = (&input.own, input.name(), change.ty());
-    let steps: Vec<_> = input.sent().map(|field| Steps::new(input, field, change)).collect();
+    let (steps, codec) = match input.is_enum() {
+        true => (vec![Steps::whole_enum(input, change)], super::wire::expand(input, header, &as_object())),
+        false => (input.sent().map(|field| Steps::new(input, field, change)).collect(), TokenStream::new()),
+    };
     let each = |part: fn(&Steps) -> &TokenStream| steps.iter().map(part).cloned().collect::<TokenStream>();
     let (entries, captures, restores) = (each(|s| &s.entry), each(|s| &s.capture), each(|s| &s.restore));
     let (applies, blends) = (each(|s| &s.apply), each(|s| &s.blend));
     let (saturation_checks, rounds) = (each(|s| &s.saturation), each(|s| &s.round));
     let restore = match input.variants.first().map(|fields| fields.skipped_defaults()) {
+        _ if input.is_enum() => restores,
         Some(skipped) => quote!(__netblob::Ok(Self { #restores #skipped })),
         None => quote!(__netblob::unknown_tag(#name)),
     };
+    let markers = markers(input, header);
     let rate_checks = input.sent().filter_map(|field| rate_check(input, field));
     let (generic_checks, checks) = match input.is_generic() {
         true => (quote!(#(#rate_checks;)*), quote!()),
@@ -30,6 +36,8 @@ pub(super) fn expand(input: &Input<'_>, header: &Header, change: &Change<'_>) ->
     };
     quote! {
         #checks
+        #codec
+        #markers
 
         #[automatically_derived]
         impl #parameters __netblob::Replicated for #own #bounds {
@@ -71,6 +79,27 @@ pub(super) fn expand(input: &Input<'_>, header: &Header, change: &Change<'_>) ->
     }
 }
 
+fn as_object() -> TokenStream {
+    quote!(__netblob::Wire<__netblob::AsObject>)
+}
+
+/// Tells `field!` which fields of a struct are skipped, and which are flattened.
+fn markers(input: &Input<'_>, Header { parameters, bounds, .. }: &Header) -> TokenStream {
+    let own = &input.own;
+    let marker = |field: &Field<'_>| {
+        let role = match (field.is_skipped(), field.is_flattened()) {
+            (true, _) => quote!(Skips),
+            (_, true) => quote!(Flattens),
+            _ => return None,
+        };
+        let name = &field.name;
+        Some(
+            quote!(impl #parameters __netblob::field_path::#role<{ __netblob::field_path::key(#name) }> for #own #bounds {}),
+        )
+    };
+    input.fields().filter(|_| !input.is_enum()).filter_map(marker).collect()
+}
+
 /// What one field adds to each item of `Replicated`.
 struct Steps {
     entry: TokenStream,
@@ -87,15 +116,42 @@ impl Steps {
         if field.is_flattened() { Self::flattened(field, change) } else { Self::single(input, field, change) }
     }
 
+    /// An enum is the one field of its object.
+    fn whole_enum(input: &Input<'_>, change: &Change<'_>) -> Self {
+        let (as_object, site, notify) =
+            (as_object(), format!("{}.{WHOLE_ENUM}", input.name()), notify(&input.attrs.notify));
+        let wire = quote!(<Self as #as_object>);
+        let blend = blend_variants(input);
+        let interpolate = blend.is_some().then(|| quote!(.interpolate()));
+        let mut apply = quote!(#wire::apply_wire_field(self, __source, #site, __netblob::None, #notify)?);
+        if input.attrs.notify.is_some() {
+            let variant = change.variant(None);
+            apply = quote!(if let __netblob::Some(__old) = #apply { __report(#variant { old: __old }); });
+        }
+        Self {
+            entry: quote!(__netblob::Entry::at(#wire::WIRE_ENTRY, #site).notify(#notify) #interpolate),
+            capture: quote!(#wire::capture_wire_field(self, __capture, #site)?;),
+            restore: quote!(#wire::restore_wire_field(__source, #site, __netblob::None)),
+            apply: quote!(#apply;),
+            blend: blend.unwrap_or_default(),
+            saturation: quote!(__netblob::SaturationCheck::field(__check, #wire::saturates_wire(self));),
+            round: quote!(#wire::round_wire(self);),
+        }
+    }
+
     fn flattened(field: &Field<'_>, change: &Change<'_>) -> Self {
         let Field { member, site, ty, .. } = field;
-        let (nested, variant) = (quote!(<#ty as __netblob::Replicated>), change.variant(field));
+        let (nested, variant) = (quote!(<#ty as __netblob::Replicated>), change.variant(Some(field)));
+        // The argument has the spans of the field's type, so that a wrong type gives no second error there.
+        let (first, last) = ends(ty);
+        let (lend, report) = (quote_spanned!(first=> &mut), quote_spanned!(last=> __report_nested));
         Self {
             entry: quote!(__netblob::Entry::flattened(#site, #nested::LAYOUT),),
             capture: quote!(#nested::capture_fields(&self.#member, __capture)?;),
             restore: quote!(#member: #nested::restore_fields(__source)?,),
             apply: quote! {
-                #nested::apply_fields(&mut self.#member, __source, &mut |__change| __report(#variant(__change)))?;
+                let mut #report = |__change| __report(#variant(__change));
+                #nested::apply_fields(&mut self.#member, __source, #lend #report)?;
             },
             blend: quote!(#nested::blend_fields(&mut self.#member, &__to.#member, __t);),
             saturation: quote!(#nested::check_saturation(&self.#member, __check);),
@@ -110,24 +166,22 @@ impl Steps {
             true => quote!(__netblob::Some(<#ty as __netblob::Default>::default)),
             false => quote!(__netblob::None),
         };
-        let notify = notify(field);
+        let notify = notify(&field.attrs.notify);
         let mut apply =
             propagate(&quote!(#wire::apply_wire_field(&mut self.#member, __source, #site, #hidden, #notify)));
         if field.attrs.notify.is_some() {
-            let variant = change.variant(field);
+            let variant = change.variant(Some(field));
             apply = quote!(if let __netblob::Some(__old) = #apply { __report(#variant { old: __old }); });
         }
         let blend = field.attrs.interpolate.then(|| {
-            let has_own_codec = matches!(field.attrs.encoding, Encoding::With { .. });
-            let encoding = encoding(input, field, &quote!(__netblob)).filter(|_| !has_own_codec);
-            let encoding = encoding.unwrap_or_else(|| quote!(__netblob::Plain));
+            let encoding = blend_encoding(input, field, &quote!(__netblob));
             quote!(<#ty as __netblob::Blend<#encoding>>::blend(&mut self.#member, &__to.#member, __t);)
         });
         let capture = propagate(&quote!(#wire::capture_wire_field(&self.#member, __capture, #site)));
         let restore = propagate(&quote!(#wire::restore_wire_field(__source, #site, #hidden)));
         let rules = rules(input, field);
         Self {
-            entry: quote!(__netblob::Entry::field(#site, #wire::WIRE_KIND, #wire::describe_wire) #rules,),
+            entry: quote!(__netblob::Entry::at(#wire::WIRE_ENTRY, #site) #rules,),
             capture: quote!(#capture;),
             restore: quote!(#member: #restore,),
             apply: quote!(#apply;),
@@ -138,8 +192,24 @@ impl Steps {
     }
 }
 
-fn notify(field: &Field<'_>) -> TokenStream {
-    match field.attrs.notify {
+/// Blends the `interpolate` fields of an enum, if it has any, between two values of one variant.
+fn blend_variants(input: &Input<'_>) -> Option<TokenStream> {
+    input.sent().find(|field| field.attrs.interpolate)?;
+    let variants = input.variants.iter().filter(|variant| variant.sent().any(|field| field.attrs.interpolate));
+    let arms = variants.map(|variant| {
+        let blends = variant.sent().filter(|field| field.attrs.interpolate).map(|field| {
+            let (ty, encoding) = (&field.ty, blend_encoding(input, field, &quote!(__netblob)));
+            let (from, to) = (binding(field), other_binding(field));
+            quote!(<#ty as __netblob::Blend<#encoding>>::blend(#from, #to, __t);)
+        });
+        let (from, to) = (pattern(variant, binding), pattern(variant, other_binding));
+        quote!((#from, #to) => { #(#blends)* })
+    });
+    Some(quote!(match (self, __to) { #(#arms)* #[allow(unreachable_patterns)] _ => {} }))
+}
+
+fn notify(notify: &Option<Spanned<Notify>>) -> TokenStream {
+    match notify.as_ref().map(|notify| notify.value) {
         None => quote!(__netblob::Notify::Never),
         Some(Notify::OnChange) => quote!(__netblob::Notify::OnChange),
         Some(Notify::Always) => quote!(__netblob::Notify::Always),
@@ -161,7 +231,7 @@ fn rules(input: &Input<'_>, field: &Field<'_>) -> TokenStream {
         };
         quote!(.condition(__netblob::Condition::#variant))
     });
-    let notify = field.attrs.notify.is_some().then(|| notify(field)).into_iter();
+    let notify = field.attrs.notify.is_some().then(|| notify(&field.attrs.notify)).into_iter();
     let interpolate = field.attrs.interpolate.then(|| quote!(.interpolate()));
     let rate = rate(input, field).map(|(index, _)| quote!(.rate(#index)));
     quote!(#condition #(.notify(#notify))* #interpolate #rate)

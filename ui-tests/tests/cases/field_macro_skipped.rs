@@ -4,6 +4,9 @@ struct Player {
     flash: f32,
 }
 
-const FLASH: netblob::Field<Player> = netblob::field!(Player, flash);
+// It is never built, so no constant in it is evaluated, as under `cargo check`.
+fn _flash<T>() -> netblob::Field<Player> {
+    netblob::field!(Player, flash)
+}
 
 fn main() {}

@@ -3,7 +3,7 @@ struct Address;
 #[derive(netblob::NetBlob)]
 struct Player {
     #[net(with = Address)]
-    host: std::net::Ipv4Addr,
+    host: std::process::ExitCode,
 }
 
 fn main() {}

@@ -1,18 +1,19 @@
-//! Arrays and tuples: their parts in order, with no length.
+//! Arrays: their items in order, with no length.
 
+use super::reach::Container;
 use super::{list, numbers};
 use crate::codec::{
-    Blend, DecodeResult, EncodeResult, PassedOn, Plain, Size, Wire, first_problem, opaque_from_word, opaque_to_word,
+    Blend, DecodeResult, EncodeResult, PassedOn, Size, Structure, Wire, opaque_from_word, opaque_to_word, shape_of,
     try_array,
 };
 use crate::error::DecodeErrorKind;
-use crate::object::{Kind, MAX_LANES, Shared};
-use crate::quantize::Problem;
+use crate::object::{Encoded, Items, Kind, MAX_LANES};
+use crate::quantize::{Number, Problem};
 use crate::schema::{Summary, Walk, hash_name, mix};
 use crate::stream::{CHUNK, Decoder, Encoder, Failure, Scratch};
 
 #[diagnostic::do_not_recommend]
-impl<K: PassedOn, L, T: Wire<K, L>, const N: usize> Wire<K, L> for [T; N] {
+impl<K: PassedOn, L, T: Wire<K::Inner, L>, const N: usize> Wire<K, L> for [T; N] {
     const WIRE_ID: u64 = mix(hash_name("array"), &[T::WIRE_ID, N as u64]);
     const WIRE_SIZE: Size = T::WIRE_SIZE.times(N);
     const WIRE_PROBLEM: Option<Problem> = T::WIRE_PROBLEM;
@@ -22,6 +23,16 @@ impl<K: PassedOn, L, T: Wire<K, L>, const N: usize> Wire<K, L> for [T; N] {
         }
         _ if T::WIRE_SIZE.times(N).max <= CHUNK as u64 => <Self as Wire<K, L>>::WIRE_OPAQUE,
         _ => Kind::List { min_len: N, max_len: N, element: T::skip_wire },
+    };
+    const WIRE_STRUCTURE: Structure = match T::WIRE_KIND {
+        // Each item is then a vector of its own, with its own width.
+        Kind::Numbers { number: Number::Step { .. }, .. } if !T::WIRE_SHARES_WIDTH => {
+            Structure::Array { len: N, item: shape_of::<K::Inner, L, T> }
+        }
+        Kind::Numbers { lanes: 1, number } if N > 0 && (N <= MAX_LANES || T::WIRE_SHARES_WIDTH) => {
+            Structure::Numbers { lanes: N, number }
+        }
+        _ => Structure::Array { len: N, item: shape_of::<K::Inner, L, T> },
     };
 
     #[inline(always)]
@@ -36,10 +47,13 @@ impl<K: PassedOn, L, T: Wire<K, L>, const N: usize> Wire<K, L> for [T; N] {
 
     fn describe_wire(walk: &mut Walk) -> Summary {
         let array = Summary::leaf("array", &[N as u64], 0).then(T::describe_wire(walk), N as u64);
-        let Kind::Numbers { lanes: 1, number } = T::WIRE_KIND else {
-            return array;
-        };
-        Summary { max_bits: array.max_bits.map(|bits| bits - numbers::shared_bits(number, N)), ..array }
+        let saved = if T::WIRE_SHARES_WIDTH { numbers::shared_bits(N) } else { 0 };
+        Summary { max_bits: array.max_bits.map(|bits| bits - saved), ..array }
+    }
+
+    #[inline]
+    fn swap_wire(&mut self, other: &mut Self) {
+        self.iter_mut().zip(other).for_each(|(own, other)| own.swap_wire(other));
     }
 
     #[inline]
@@ -69,12 +83,12 @@ impl<K: PassedOn, L, T: Wire<K, L>, const N: usize> Wire<K, L> for [T; N] {
         try_array(|index| T::from_wire_words(&words[index * lanes..][..lanes]))
     }
 
-    fn to_wire_cell(&self, cell: &mut Shared, scratch: &mut Scratch) -> EncodeResult {
-        list::to_cell::<K, L, T>(self.iter(), cell, scratch)
+    fn to_wire_items(&self, items: &mut Items, scratch: &mut Scratch) -> EncodeResult {
+        list::to_items::<K::Inner, L, T>(N, self.iter(), items, scratch)
     }
 
-    fn from_wire_cell(cell: &Shared) -> DecodeResult<Self> {
-        let items = list::from_cell::<K, L, T>(cell)?;
+    fn from_wire_items(items: &[Encoded]) -> DecodeResult<Self> {
+        let items = list::from_items::<K::Inner, L, T>(items)?;
         items.try_into().map_err(|_| DecodeErrorKind::OutOfRange.into())
     }
 }
@@ -86,58 +100,6 @@ impl<K, T: Blend<K>, const N: usize> Blend<K> for [T; N] {
     }
 }
 
-macro_rules! tuples {
-    ($(($($part:ident $at:tt),+))*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl<K: PassedOn, $($part: Wire<K>),+> Wire<K, Plain> for ($($part,)+) {
-            const WIRE_ID: u64 = mix(hash_name("tuple"), &[$($part::WIRE_ID),+]);
-            const WIRE_SIZE: Size = Size::fields(&[$($part::WIRE_SIZE),+]);
-            const WIRE_PROBLEM: Option<Problem> = first_problem(&[$($part::WIRE_PROBLEM),+]);
-
-            #[inline(always)]
-            fn put_wire(&self, encoder: &mut Encoder<'_, '_>) -> EncodeResult {
-                $(self.$at.put_wire(encoder)?;)+
-                Ok(())
-            }
-
-            #[inline(always)]
-            fn take_wire<E: Failure>(decoder: &mut Decoder<'_, '_, E>) -> Result<Self, E> {
-                Ok(($($part::take_wire(decoder)?,)+))
-            }
-
-            fn describe_wire(walk: &mut Walk) -> Summary {
-                walk.fields(&[$($part::describe_wire),+])
-            }
-
-            fn round_wire(&mut self) {
-                $(self.$at.round_wire();)+
-            }
-
-            fn saturates_wire(&self) -> bool {
-                $(self.$at.saturates_wire())||+
-            }
-        }
-
-        #[diagnostic::do_not_recommend]
-        impl<K, $($part: Blend<K>),+> Blend<K> for ($($part,)+) {
-            fn blend(&mut self, to: &Self, t: f32) {
-                $(self.$at.blend(&to.$at, t);)+
-            }
-        }
-    )*};
-}
-
-tuples! {
-    (A 0)
-    (A 0, B 1)
-    (A 0, B 1, C 2)
-    (A 0, B 1, C 2, D 3)
-    (A 0, B 1, C 2, D 3, O 4)
-    (A 0, B 1, C 2, D 3, O 4, F 5)
-    (A 0, B 1, C 2, D 3, O 4, F 5, G 6)
-    (A 0, B 1, C 2, D 3, O 4, F 5, G 6, H 7)
-    (A 0, B 1, C 2, D 3, O 4, F 5, G 6, H 7, I 8)
-    (A 0, B 1, C 2, D 3, O 4, F 5, G 6, H 7, I 8, J 9)
-    (A 0, B 1, C 2, D 3, O 4, F 5, G 6, H 7, I 8, J 9, M 10)
-    (A 0, B 1, C 2, D 3, O 4, F 5, G 6, H 7, I 8, J 9, M 10, N 11)
+impl<T, const N: usize> Container for [T; N] {
+    type Item = T;
 }

@@ -8,9 +8,9 @@ use bitvec::store::BitStore;
 use bitvec::vec::BitVec;
 use bitvec::view::BitViewSized;
 
-use super::length::Length;
 use super::text::unit;
-use crate::codec::{DecodeResult, EncodeResult, Params, Plain, Size, Wire};
+use crate::codec::length::Length;
+use crate::codec::{DecodeResult, EncodeResult, Params, Plain, Size, Structure, Wire, shape_of};
 use crate::error::DecodeErrorKind;
 use crate::quantize::Problem;
 use crate::schema::{Summary, Walk, hash_name, mix};
@@ -38,6 +38,12 @@ macro_rules! bit_vectors {
             const WIRE_ID: u64 = hash_name(stringify!($vector));
             const WIRE_SIZE: Size = Length::of::<L>().size();
             const WIRE_PROBLEM: Option<Problem> = Length::of::<L>().problem;
+            const WIRE_STRUCTURE: Structure = Structure::List {
+                length: Length::of::<L>(),
+                item: shape_of::<Plain, Plain, bool>,
+                item_memory: 0,
+                is_keyed: false,
+            };
 
             fn put_wire(&self, encoder: &mut Encoder<'_, '_>) -> EncodeResult {
                 Length::of::<L>().write(self.len(), encoder.writer())?;
@@ -94,6 +100,8 @@ const fn padding_bits<A: BitViewSized<Store: BitStore<Mem: StoreWord>>>() -> u32
 impl<A: BitViewSized<Store: BitStore<Mem: StoreWord>>, O: BitOrder> Wire for BitArray<A, O> {
     const WIRE_ID: u64 = mix(hash_name("BitArray"), &[sent_bytes::<A>() as u64 * 8]);
     const WIRE_SIZE: Size = Size::exactly(8).times(sent_bytes::<A>());
+    const WIRE_STRUCTURE: Structure =
+        Structure::Array { len: sent_bytes::<A>() * 8, item: shape_of::<Plain, Plain, bool> };
 
     fn put_wire(&self, encoder: &mut Encoder<'_, '_>) -> EncodeResult {
         write_bit_slice(self, encoder.writer());

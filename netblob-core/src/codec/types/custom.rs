@@ -2,15 +2,15 @@
 
 use core::marker::PhantomData;
 
-use super::wrappers::round_by_copy;
-use crate::codec::{EncodeResult, Size, Wire};
+use crate::codec::{EncodeResult, Size, Wire, round_by_copy};
 use crate::error::{DecodeError, EncodeError};
 use crate::schema::{Summary, Walk, hash_name};
 use crate::stream::{BitReader, BitWriter, Decoder, Encoder, Failure};
 
 /// A hand-written encoding of `T`.
 ///
-/// `#[net(with = MyCodec)]` on a field uses it for that field, which may be of a foreign type.
+/// `#[net(with = MyCodec)]` on a field uses it for that field, which may be of a foreign type, or for the `T` in
+/// its `Option`s, boxes and collections.
 /// `#[net(with = Self)]` beside `#[derive(NetBlob)]` uses it wherever the type is sent.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a codec for `{T}`",

@@ -1,7 +1,7 @@
 //! References and names: beside the bits under a runtime, and in them without one.
 
-use super::length::Length;
 use super::text::{read_text, write_text};
+use crate::codec::length::Length;
 use crate::codec::{DecodeResult, EncodeResult, Size, Wire};
 use crate::error::DecodeErrorKind;
 use crate::export::{Export, NetName, NetRef};

@@ -165,6 +165,7 @@ macro_rules! floats {
             const WIRE_SIZE: Size = numbers::size(<Self as Float<P>>::NUMBER);
             const WIRE_PROBLEM: Option<Problem> = problem_of(<Self as Float<P>>::DECLARED);
             const WIRE_KIND: Kind = Kind::Numbers { lanes: 1, number: <Self as Float<P>>::NUMBER };
+            const WIRE_SHARES_WIDTH: bool = matches!(<Self as Float<P>>::NUMBER, Number::Step { .. });
 
             #[inline(always)]
             fn put_wire(&self, encoder: &mut Encoder<'_, '_>) -> EncodeResult {

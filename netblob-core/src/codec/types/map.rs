@@ -2,19 +2,44 @@
 
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::vec::Vec;
-#[cfg(feature = "std")]
+#[cfg(any(feature = "std", feature = "indexmap"))]
 use core::hash::{BuildHasher, Hash};
 use core::marker::PhantomData;
+use core::mem;
 #[cfg(feature = "std")]
 use std::collections::{HashMap, HashSet};
 
-use super::length::{Length, memory};
-use crate::codec::{DecodeResult, EncodeResult, Params, PassedOn, Plain, Size, Wire, encode_item, first_problem};
+#[cfg(feature = "indexmap")]
+use indexmap::{IndexMap, IndexSet};
+
+use super::reach::Container;
+use crate::codec::length::{Length, memory};
+use crate::codec::{
+    DecodeResult, EncodeResult, Params, PassedOn, Plain, Size, Structure, Wire, encode_item, first_problem, shape_of,
+};
 use crate::error::{DecodeErrorKind, EncodeError};
-use crate::object::{Encoded, Kind, Shared};
+use crate::object::{Encoded, Items, Kind};
 use crate::quantize::Problem;
 use crate::schema::{Summary, Walk, hash_name, mix};
 use crate::stream::{BitReader, BitWriter, Decoder, Encoder, Failure, Scratch};
+
+/// A key and its value, each in an encoding of its own.
+struct Entry<KA, KB, A, B>(A, B, PhantomData<(KA, KB)>);
+
+#[diagnostic::do_not_recommend]
+impl<KA, KB, A: Wire<KA>, B: Wire<KB>> Wire for Entry<KA, KB, A, B> {
+    const WIRE_ID: u64 = mix(hash_name("tuple"), &[A::WIRE_ID, B::WIRE_ID]);
+    const WIRE_STRUCTURE: Structure = Structure::Fields(&[A::WIRE_FIELD, B::WIRE_FIELD]);
+
+    fn put_wire(&self, encoder: &mut Encoder<'_, '_>) -> EncodeResult {
+        self.0.put_wire(encoder)?;
+        self.1.put_wire(encoder)
+    }
+
+    fn take_wire<E: Failure>(decoder: &mut Decoder<'_, '_, E>) -> Result<Self, E> {
+        Ok(Self(A::take_wire(decoder)?, B::take_wire(decoder)?, PhantomData))
+    }
+}
 
 /// The logic of every map, whose keys `A` are encoded by `KA` and values `B` by `KB`.
 struct Entries<KA, KB, L, A, B>(PhantomData<(KA, KB, L, A, B)>);
@@ -24,8 +49,15 @@ impl<KA, KB, L: Params, A: Wire<KA>, B: Wire<KB>> Entries<KA, KB, L, A, B> {
     const PROBLEM: Option<Problem> = first_problem(&[Self::LENGTH.problem, A::WIRE_PROBLEM, B::WIRE_PROBLEM]);
     const KIND: Kind = Kind::Map { max_len: Self::LENGTH.max, key: A::skip_wire, value: B::skip_wire };
 
-    fn describe(walk: &mut Walk) -> Summary {
-        Self::LENGTH.describe("map", walk.fields(&[A::describe_wire, B::describe_wire]))
+    const STRUCTURE: Structure = Structure::List {
+        length: Self::LENGTH,
+        item: shape_of::<Plain, Plain, Entry<KA, KB, A, B>>,
+        item_memory: memory::<(A, B)>(1),
+        is_keyed: true,
+    };
+
+    fn describe(tag: &str, walk: &mut Walk) -> Summary {
+        Self::LENGTH.describe(tag, <Entry<KA, KB, A, B> as Wire>::describe_wire(walk))
     }
 
     fn write<'a>(mut entries: impl ExactSizeIterator<Item = (&'a A, &'a B)>, writer: &mut BitWriter<'_>) -> EncodeResult
@@ -71,8 +103,9 @@ impl<KA, KB, L: Params, A: Wire<KA>, B: Wire<KB>> Entries<KA, KB, L, A, B> {
             for _ in 0..len {
                 let imported = reader.imported().len();
                 let key = A::read_wire(reader)?;
-                // References to two hidden objects arrive equal, through no fault of the sender.
-                let may_collide = reader.imported().len() > imported;
+                // References to two hidden objects arrive equal, through no fault of the sender. In an object's state,
+                // which edits by position have made, the last of equal keys counts.
+                let may_collide = reader.imported().len() > imported || reader.is_trusted();
                 if !insert(key, B::read_wire(reader)?) && !may_collide {
                     return Err(DecodeErrorKind::DuplicateKey.into());
                 }
@@ -91,10 +124,10 @@ impl<KA, KB, L: Params, A: Wire<KA>, B: Wire<KB>> Entries<KA, KB, L, A, B> {
         Ok(old.binary_search_by(|[key, _]| key.compare(scratch)).ok().map(|index| &old[index]))
     }
 
-    /// Updates a cell that has two items per entry. Equal keys and values keep their items.
-    fn to_cell<'a>(
+    /// Updates `DeltaCodec`'s items, two per entry, in the order of their keys. Equal keys and values keep their items.
+    fn to_sorted_items<'a>(
         entries: impl ExactSizeIterator<Item = (&'a A, &'a B)> + Clone,
-        cell: &mut Shared,
+        items: &mut Items,
         scratch: &mut Scratch,
     ) -> EncodeResult
     where
@@ -102,7 +135,7 @@ impl<KA, KB, L: Params, A: Wire<KA>, B: Wire<KB>> Entries<KA, KB, L, A, B> {
         B: 'a,
     {
         Self::LENGTH.allow(entries.len())?;
-        let (old, _) = cell.items().as_chunks();
+        let (old, _) = items.as_slice().as_chunks();
         let mut unchanged = entries.len() == old.len();
         let mut rest = entries.clone();
         while unchanged && let Some((key, value)) = rest.next() {
@@ -122,12 +155,35 @@ impl<KA, KB, L: Params, A: Wire<KA>, B: Wire<KB>> Entries<KA, KB, L, A, B> {
             new.push([key, kept.cloned().unwrap_or_else(|| Encoded::from_scratch(scratch))]);
         }
         new.sort_unstable();
-        *cell = new.into_flattened().into_iter().collect();
+        *items = new.into_flattened().into_iter().collect();
         Ok(())
     }
 
-    fn from_cell(cell: &Shared, mut insert: impl FnMut(A, B) -> bool) -> DecodeResult<()> {
-        for [key, value] in cell.items().as_chunks().0 {
+    /// Replaces `DeltaCodec`'s items, two per entry, in the map's own order.
+    #[cfg(feature = "indexmap")]
+    fn to_items<'a>(
+        entries: impl ExactSizeIterator<Item = (&'a A, &'a B)>,
+        items: &mut Items,
+        scratch: &mut Scratch,
+    ) -> EncodeResult
+    where
+        A: 'a,
+        B: 'a,
+    {
+        Self::LENGTH.allow(entries.len())?;
+        let mut new = Vec::with_capacity(2 * entries.len());
+        for (key, value) in entries {
+            encode_item(key, scratch)?;
+            new.push(Encoded::from_scratch(scratch));
+            encode_item(value, scratch)?;
+            new.push(Encoded::from_scratch(scratch));
+        }
+        *items = new.into_iter().collect();
+        Ok(())
+    }
+
+    fn from_items(items: &[Encoded], mut insert: impl FnMut(A, B) -> bool) -> DecodeResult<()> {
+        for [key, value] in items.as_chunks().0 {
             insert(A::read_wire(&mut key.reader())?, B::read_wire(&mut value.reader())?);
         }
         Ok(())
@@ -137,7 +193,7 @@ impl<KA, KB, L: Params, A: Wire<KA>, B: Wire<KB>> Entries<KA, KB, L, A, B> {
 macro_rules! keyed {
     (
         $name:ident[$($argument:ident),+] [$($generics:tt)*] for $keyed:ty as $entries:ty,
-        $write:ident, |$this:ident| $iter:expr, $insert:expr, { $($hooks:item)* }
+        $tag:literal, $write:ident, $to_items:ident, |$this:ident| $iter:expr, $insert:expr, { $($hooks:item)* }
     ) => {
         #[diagnostic::do_not_recommend]
         impl<K: PassedOn, L: Params, $($generics)*> Wire<K, L> for $keyed {
@@ -145,6 +201,7 @@ macro_rules! keyed {
             const WIRE_SIZE: Size = Length::of::<L>().size();
             const WIRE_PROBLEM: Option<Problem> = <$entries>::PROBLEM;
             const WIRE_KIND: Kind = <$entries>::KIND;
+            const WIRE_STRUCTURE: Structure = <$entries>::STRUCTURE;
 
             fn put_wire(&self, encoder: &mut Encoder<'_, '_>) -> EncodeResult {
                 let $this = self;
@@ -158,17 +215,17 @@ macro_rules! keyed {
             }
 
             fn describe_wire(walk: &mut Walk) -> Summary {
-                <$entries>::describe(walk)
+                <$entries>::describe($tag, walk)
             }
 
-            fn to_wire_cell(&self, cell: &mut Shared, scratch: &mut Scratch) -> EncodeResult {
+            fn to_wire_items(&self, items: &mut Items, scratch: &mut Scratch) -> EncodeResult {
                 let $this = self;
-                <$entries>::to_cell($iter, cell, scratch)
+                <$entries>::$to_items($iter, items, scratch)
             }
 
-            fn from_wire_cell(cell: &Shared) -> DecodeResult<Self> {
+            fn from_wire_items(items: &[Encoded]) -> DecodeResult<Self> {
                 let mut $this = Self::default();
-                <$entries>::from_cell(cell, $insert)?;
+                <$entries>::from_items(items, $insert)?;
                 Ok($this)
             }
 
@@ -178,11 +235,22 @@ macro_rules! keyed {
 }
 
 macro_rules! map_and_set {
-    ($map:ident, $set:ident, $write:ident, [$($key_bounds:tt)*] $(, $hasher:ident)?) => {
+    ($map:ident, $set:ident, $tag:literal, $write:ident, $to_items:ident, [$($key_bounds:tt)*] $(, $hasher:ident)?) => {
         keyed! {
-            $map[A, B] [A: Wire + $($key_bounds)*, B: Wire<K> $(, $hasher: BuildHasher + Default)?]
-            for $map<A, B $(, $hasher)?> as Entries<Plain, K, L, A, B>,
-            $write, |map| map.iter(), |key, value| map.insert(key, value).is_none(), {
+            $map[A, B] [A: Wire + $($key_bounds)*, B: Wire<K::Inner> $(, $hasher: BuildHasher + Default)?]
+            for $map<A, B $(, $hasher)?> as Entries<Plain, K::Inner, L, A, B>,
+            $tag, $write, $to_items, |map| map.iter(), |key, value| map.insert(key, value).is_none(), {
+                fn swap_wire(&mut self, other: &mut Self) {
+                    // The maps change places, so the values that are to stay change places twice.
+                    for (key, own) in self.iter_mut() {
+                        if let Some(other) = other.get_mut(key) {
+                            own.swap_wire(other);
+                            mem::swap(own, other);
+                        }
+                    }
+                    mem::swap(self, other);
+                }
+
                 fn round_wire(&mut self) {
                     self.values_mut().for_each(B::round_wire);
                 }
@@ -194,13 +262,23 @@ macro_rules! map_and_set {
         }
 
         keyed! {
-            $set[A] [A: Wire<K> + $($key_bounds)* $(, $hasher: BuildHasher + Default)?]
-            for $set<A $(, $hasher)?> as Entries<K, Plain, L, A, ()>,
-            $write, |set| set.iter().map(|key| (key, &())), |key, ()| set.insert(key), {}
+            $set[A] [A: Wire<K::Inner> + $($key_bounds)* $(, $hasher: BuildHasher + Default)?]
+            for $set<A $(, $hasher)?> as Entries<K::Inner, Plain, L, A, ()>,
+            $tag, $write, $to_items, |set| set.iter().map(|key| (key, &())), |key, ()| set.insert(key), {}
+        }
+
+        impl<A, B $(, $hasher)?> Container for $map<A, B $(, $hasher)?> {
+            type Item = B;
+        }
+
+        impl<A $(, $hasher)?> Container for $set<A $(, $hasher)?> {
+            type Item = A;
         }
     };
 }
 
-map_and_set!(BTreeMap, BTreeSet, write, [Ord]);
+map_and_set!(BTreeMap, BTreeSet, "map", write, to_sorted_items, [Ord]);
 #[cfg(feature = "std")]
-map_and_set!(HashMap, HashSet, write_sorted, [Eq + Hash], S);
+map_and_set!(HashMap, HashSet, "map", write_sorted, to_sorted_items, [Eq + Hash], S);
+#[cfg(feature = "indexmap")]
+map_and_set!(IndexMap, IndexSet, "ordered map", write, to_items, [Eq + Hash], S);

@@ -1,64 +1,14 @@
 //! The vectors, quaternions and matrices of glam and mint, each sent as the array of its lanes.
 
-use crate::codec::{Blend, DecodeResult, EncodeResult, PassedOn, Size, Wire, blend_rotation};
-use crate::object::{Kind, Shared};
-use crate::quantize::Problem;
-use crate::schema::{Summary, Walk, hash_name, mix};
-use crate::stream::{Decoder, Encoder, Failure, Scratch};
+use super::proxy::sent_as;
+use crate::codec::{Blend, PassedOn, blend_rotation};
+use crate::schema::{hash_name, mix};
 
 macro_rules! as_lanes {
     ([$($generic:ident)?] $name:expr, $math:ty, $lanes:ty, $to:expr, $from:expr) => {
-        #[diagnostic::do_not_recommend]
-        impl<K: PassedOn $(, $generic: Copy)?> Wire<K> for $math
-        where
-            $lanes: Wire<K>,
-        {
-            const WIRE_ID: u64 = mix(hash_name($name), &[<$lanes as Wire<K>>::WIRE_ID]);
-            const WIRE_SIZE: Size = <$lanes as Wire<K>>::WIRE_SIZE;
-            const WIRE_PROBLEM: Option<Problem> = <$lanes as Wire<K>>::WIRE_PROBLEM;
-            const WIRE_KIND: Kind = <$lanes as Wire<K>>::WIRE_KIND;
-
-            #[inline(always)]
-            fn put_wire(&self, encoder: &mut Encoder<'_, '_>) -> EncodeResult {
-                <$lanes as Wire<K>>::put_wire(&$to(self), encoder)
-            }
-
-            #[inline(always)]
-            fn take_wire<E: Failure>(decoder: &mut Decoder<'_, '_, E>) -> Result<Self, E> {
-                <$lanes as Wire<K>>::take_wire(decoder).map($from)
-            }
-
-            fn describe_wire(walk: &mut Walk) -> Summary {
-                <$lanes as Wire<K>>::describe_wire(walk)
-            }
-
-            fn round_wire(&mut self) {
-                let mut lanes = $to(&*self);
-                <$lanes as Wire<K>>::round_wire(&mut lanes);
-                *self = $from(lanes);
-            }
-
-            fn saturates_wire(&self) -> bool {
-                <$lanes as Wire<K>>::saturates_wire(&$to(self))
-            }
-
-            #[inline(always)]
-            fn to_wire_words(&self, words: &mut [u64]) -> EncodeResult {
-                <$lanes as Wire<K>>::to_wire_words(&$to(self), words)
-            }
-
-            #[inline(always)]
-            fn from_wire_words(words: &[u64]) -> DecodeResult<Self> {
-                <$lanes as Wire<K>>::from_wire_words(words).map($from)
-            }
-
-            fn to_wire_cell(&self, cell: &mut Shared, scratch: &mut Scratch) -> EncodeResult {
-                <$lanes as Wire<K>>::to_wire_cell(&$to(self), cell, scratch)
-            }
-
-            fn from_wire_cell(cell: &Shared) -> DecodeResult<Self> {
-                <$lanes as Wire<K>>::from_wire_cell(cell).map($from)
-            }
+        sent_as! {
+            [K: PassedOn $(, $generic: Copy)?] K, $math => $lanes, $to, $from,
+            id = mix(hash_name($name), &[<$lanes as crate::codec::Wire<K>>::WIRE_ID])
         }
     };
 }
@@ -110,7 +60,7 @@ macro_rules! glam {
         glam!($glam vectors i64: I64Vec2 2, I64Vec3 3, I64Vec4 4);
         glam!($glam vectors u64: U64Vec2 2, U64Vec3 3, U64Vec4 4);
         glam!($glam vectors bool: BVec2 2, BVec3 3, BVec4 4);
-        glam!($glam matrices f32: Mat2 4, Mat3 9, Mat3A 9, Mat4 16, Affine2 6, Affine3A 12);
+        glam!($glam matrices f32: Mat2 4, Mat3 9, Mat3A 9, Mat4 16, Affine2 6, Affine3 12, Affine3A 12);
         glam!($glam matrices f64: DMat2 4, DMat3 9, DMat4 16, DAffine2 6, DAffine3 12);
         quaternion!("Quat", $glam::Quat, f32, Self::from_array);
         quaternion!("DQuat", $glam::DQuat, f64, Self::from_array);
@@ -123,6 +73,15 @@ macro_rules! glam {
             [] stringify!($name), $glam::$name, [$lane; $lanes],
             Self::to_cols_array, |lanes| Self::from_cols_array(&lanes)
         );
+
+        #[diagnostic::do_not_recommend]
+        impl<K> Blend<K> for $glam::$name {
+            fn blend(&mut self, to: &Self, t: f32) {
+                let wide = |matrix: &Self| matrix.to_cols_array().map(f64::from);
+                let blended = super::transform::blend(wide(self), wide(to), t);
+                *self = Self::from_cols_array(&blended.map(|lane| lane as $lane));
+            }
+        }
     )*};
 }
 

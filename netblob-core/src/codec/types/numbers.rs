@@ -21,12 +21,9 @@ pub(super) const fn size(number: Number) -> Size {
     }
 }
 
-/// The bits that `lanes` numbers save as a vector, by sharing one width.
-pub(super) fn shared_bits(number: Number, lanes: usize) -> u64 {
-    match number {
-        Number::Step { .. } => u64::from(STEP_WIDTH_BITS) * lanes.saturating_sub(1) as u64,
-        _ => 0,
-    }
+/// The bits that `lanes` floats with a `step` save as a vector, by sharing one width.
+pub(super) fn shared_bits(lanes: usize) -> u64 {
+    u64::from(STEP_WIDTH_BITS) * lanes.saturating_sub(1) as u64
 }
 
 pub(super) fn describe(number: Number, tag: &str, parameters: &[u64]) -> Summary {

@@ -6,7 +6,7 @@ use core::time::Duration;
 
 use super::integer::{Integer, out_of_range};
 use super::numbers;
-use crate::codec::{DecodeResult, EncodeResult, Params, Size, Wire};
+use crate::codec::{DecodeResult, EncodeResult, Params, Size, Structure, Wire};
 use crate::error::DecodeErrorKind;
 use crate::object::Kind;
 use crate::quantize::{Number, Problem};
@@ -113,7 +113,7 @@ macro_rules! empty {
             }
 
             fn describe_wire(walk: &mut Walk) -> Summary {
-                walk.fields(&[])
+                walk.fields([].into_iter())
             }
         }
     )*};
@@ -122,6 +122,7 @@ macro_rules! empty {
 empty! {
     "()": [] ();
     "PhantomData": [T: ?Sized] PhantomData<T>;
+    "RangeFull": [] core::ops::RangeFull;
 }
 
 macro_rules! non_zero {
@@ -207,4 +208,48 @@ wide! {
     i128 as i64,
         |value: i128| ((value << 1) ^ (value >> 127)) as u128,
         |bits: u128| (bits >> 1) as i128 ^ -((bits & 1) as i128);
+}
+
+/// As an enum without variants.
+#[diagnostic::do_not_recommend]
+impl Wire for core::convert::Infallible {
+    const WIRE_ID: u64 = hash_name("Infallible");
+    const WIRE_SIZE: Size = Size::exactly(0);
+    const WIRE_STRUCTURE: Structure = Structure::Variants(&[]);
+
+    fn put_wire(&self, _: &mut Encoder<'_, '_>) -> EncodeResult {
+        match *self {}
+    }
+
+    fn take_wire<E: Failure>(_: &mut Decoder<'_, '_, E>) -> Result<Self, E> {
+        Err(DecodeErrorKind::OutOfRange.into())
+    }
+}
+
+/// The time after the Unix epoch, or else before it.
+#[cfg(feature = "std")]
+type SinceEpoch = Result<Duration, Duration>;
+
+#[cfg(feature = "std")]
+#[diagnostic::do_not_recommend]
+impl Wire for std::time::SystemTime {
+    const WIRE_ID: u64 = hash_name("SystemTime");
+    const WIRE_SIZE: Size = <SinceEpoch as Wire>::WIRE_SIZE;
+
+    fn put_wire(&self, encoder: &mut Encoder<'_, '_>) -> EncodeResult {
+        let since: SinceEpoch = self.duration_since(Self::UNIX_EPOCH).map_err(|before| before.duration());
+        <SinceEpoch as Wire>::put_wire(&since, encoder)
+    }
+
+    fn take_wire<E: Failure>(decoder: &mut Decoder<'_, '_, E>) -> Result<Self, E> {
+        let time = match <SinceEpoch as Wire>::take_wire(decoder)? {
+            Ok(after) => Self::UNIX_EPOCH.checked_add(after),
+            Err(before) => Self::UNIX_EPOCH.checked_sub(before),
+        };
+        time.ok_or_else(|| DecodeErrorKind::OutOfRange.into())
+    }
+
+    fn describe_wire(walk: &mut Walk) -> Summary {
+        Summary::leaf("time", &[], 0).then(<SinceEpoch as Wire>::describe_wire(walk), 1)
+    }
 }

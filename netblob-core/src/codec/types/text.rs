@@ -2,11 +2,14 @@
 
 use alloc::borrow::Cow;
 use alloc::boxed::Box;
+use alloc::ffi::CString;
+use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::sync::Arc;
+use core::ffi::CStr;
 
-use super::length::Length;
-use crate::codec::{DecodeResult, EncodeResult, Params, Plain, RawBits, Size, Wire};
+use crate::codec::length::Length;
+use crate::codec::{DecodeResult, EncodeResult, Params, Plain, RawBits, Size, Structure, Wire};
 use crate::error::{DecodeErrorKind, EncodeError};
 use crate::quantize::Problem;
 use crate::schema::{Summary, Walk, hash_name};
@@ -37,6 +40,7 @@ macro_rules! strings {
             const WIRE_ID: u64 = hash_name($name);
             const WIRE_SIZE: Size = Length::of::<L>().size();
             const WIRE_PROBLEM: Option<Problem> = Length::of::<L>().problem;
+            const WIRE_STRUCTURE: Structure = Structure::Text(Length::of::<L>());
 
             #[inline(always)]
             fn put_wire(&self, encoder: &mut Encoder<'_, '_>) -> EncodeResult {
@@ -59,7 +63,66 @@ strings! {
     "String": String;
     "Box<str>": Box<str>;
     "Arc<str>": Arc<str>;
+    "Rc<str>": Rc<str>;
     "Cow<str>": Cow<'_, str>;
+}
+
+#[cfg(feature = "arrayvec")]
+#[diagnostic::do_not_recommend]
+impl<L: Params, const N: usize> Wire<Plain, L> for arrayvec::ArrayString<N> {
+    const WIRE_ID: u64 = crate::schema::mix(hash_name("ArrayString"), &[N as u64]);
+    const WIRE_SIZE: Size = Length::within::<L>(Some(N)).size();
+    const WIRE_PROBLEM: Option<Problem> = Length::within::<L>(Some(N)).problem;
+    const WIRE_STRUCTURE: Structure = Structure::Text(Length::within::<L>(Some(N)));
+
+    fn put_wire(&self, encoder: &mut Encoder<'_, '_>) -> EncodeResult {
+        write_text(self, const { Length::within::<L>(Some(N)) }, encoder.writer())
+    }
+
+    fn take_wire<E: Failure>(decoder: &mut Decoder<'_, '_, E>) -> Result<Self, E> {
+        let text = read_text(const { Length::within::<L>(Some(N)) }, decoder.reader())?;
+        Self::from(&text).map_err(|_| DecodeErrorKind::OutOfRange.into())
+    }
+
+    fn describe_wire(_: &mut Walk) -> Summary {
+        Length::within::<L>(Some(N)).describe("text", unit(8))
+    }
+}
+
+/// The final zero is not sent.
+macro_rules! c_strings {
+    ($($name:literal: $string:ty;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<L: Params> Wire<Plain, L> for $string {
+            const WIRE_ID: u64 = hash_name($name);
+            const WIRE_SIZE: Size = Length::of::<L>().size();
+            const WIRE_PROBLEM: Option<Problem> = Length::of::<L>().problem;
+
+            fn put_wire(&self, encoder: &mut Encoder<'_, '_>) -> EncodeResult {
+                Length::of::<L>().write(self.count_bytes(), encoder.writer())?;
+                encoder.writer().write_bytes(self.to_bytes());
+                Ok(())
+            }
+
+            fn take_wire<E: Failure>(decoder: &mut Decoder<'_, '_, E>) -> Result<Self, E> {
+                let len = Length::of::<L>().read(8, decoder.reader())?;
+                let bytes = decoder.reader().read_to_vec(len * 8)?;
+                CString::new(bytes).map(Self::from).map_err(|_| DecodeErrorKind::OutOfRange.into())
+            }
+
+            fn describe_wire(_: &mut Walk) -> Summary {
+                Length::of::<L>().describe("ctext", unit(8))
+            }
+        }
+    )*};
+}
+
+c_strings! {
+    "CString": CString;
+    "Box<CStr>": Box<CStr>;
+    "Rc<CStr>": Rc<CStr>;
+    "Arc<CStr>": Arc<CStr>;
+    "Cow<CStr>": Cow<'_, CStr>;
 }
 
 const fn raw_length<L: Params>() -> Length {

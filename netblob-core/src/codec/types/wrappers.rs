@@ -1,197 +1,155 @@
-//! `Option`, `Result`, `Box` and `Arc`, which pass their keys on to what they hold.
+//! Wrappers that add nothing to the value in them, and are sent as that value.
 
-use alloc::boxed::Box;
-use alloc::sync::Arc;
-use core::hint::select_unpredictable;
+use alloc::borrow::Cow;
+use core::cell::{Cell, RefCell};
+use core::cmp::Reverse;
+use core::num::{Saturating, Wrapping};
+use core::ops::{RangeFrom, RangeTo, RangeToInclusive};
+#[cfg(feature = "std")]
+use std::sync::{Mutex, PoisonError, RwLock};
 
-use crate::codec::{Blend, EncodeResult, PassedOn, Size, Wire};
-use crate::error::DecodeErrorKind;
-use crate::object::Kind;
-use crate::quantize::{Number, Problem};
+use super::reach::Container;
+use crate::codec::{DecodeResult, EncodeResult, PassedOn, Size, Structure, Wire, try_array};
+use crate::error::EncodeError;
+use crate::object::{Encoded, Items, Kind};
+use crate::quantize::Problem;
 use crate::schema::{Summary, Walk, hash_name, mix};
-use crate::stream::{BitReader, CHUNK, Decoder, Encoder, Failure, Scratch, low_bits};
+use crate::stream::{Decoder, Encoder, Failure, Scratch};
 
-#[diagnostic::do_not_recommend]
-impl<K: PassedOn, L, T: Wire<K, L>> Wire<K, L> for Option<T> {
-    const WIRE_ID: u64 = mix(hash_name("Option"), &[T::WIRE_ID]);
-    const WIRE_SIZE: Size = Size::variants(&[Size::exactly(0), T::WIRE_SIZE]);
-    const WIRE_PROBLEM: Option<Problem> = T::WIRE_PROBLEM;
-
-    #[inline(always)]
-    fn put_wire(&self, encoder: &mut Encoder<'_, '_>) -> EncodeResult {
-        if let Some((_, bits)) = const { small_number::<K, L, T>() }
-            && let Ok(filler) = T::from_wire_words(&[0])
-        {
-            return put_optional_number::<K, L, T>(self, &filler, bits, encoder);
-        }
-        encoder.push(self.is_some().into(), 1);
-        match self {
-            Some(value) => value.put_wire(encoder),
-            None => Ok(()),
-        }
-    }
-
-    #[inline(always)]
-    fn take_wire<E: Failure>(decoder: &mut Decoder<'_, '_, E>) -> Result<Self, E> {
-        if let Some((number, bits)) = const { small_number::<K, L, T>() } {
-            return take_optional_number::<K, L, T, E>(number, bits, decoder);
-        }
-        Ok(if decoder.pull(1)? != 0 { Some(T::take_wire(decoder)?) } else { None })
-    }
-
-    fn describe_wire(walk: &mut Walk) -> Summary {
-        walk.variants(&[(None, &[]), (None, &[T::describe_wire])])
-    }
-
-    fn round_wire(&mut self) {
-        self.iter_mut().for_each(T::round_wire);
-    }
-
-    fn saturates_wire(&self) -> bool {
-        self.iter().any(T::saturates_wire)
-    }
-}
-
-/// The meaning and width of `T`, if it is one number whose `Option` fits in one load.
-const fn small_number<K, L, T: Wire<K, L>>() -> Option<(Number, u32)> {
-    let Kind::Numbers { lanes: 1, number } = T::WIRE_KIND else { return None };
-    match number.fixed_bits() {
-        Some(bits) if bits < CHUNK => Some((number, bits)),
-        _ => None,
-    }
-}
-
-/// Whether a value is present is often unpredictable, so a number is coded either way, without a branch. Zero is a
-/// valid code of every number.
-#[inline(always)]
-fn put_optional_number<K, L, T: Wire<K, L>>(
-    value: &Option<T>,
-    filler: &T,
-    bits: u32,
-    encoder: &mut Encoder<'_, '_>,
-) -> EncodeResult {
-    let (present, mut code) = (u32::from(value.is_some()), [0]);
-    // An index, because the compiler turns a plain choice of what to load back into a branch.
-    [filler, value.as_ref().unwrap_or(filler)][present as usize].to_wire_words(&mut code)?;
-    encoder.push_bounded(code[0] << 1 | u64::from(present), 1 + bits * present, 1 + bits);
-    Ok(())
-}
-
-/// The inverse of [`put_optional_number`].
-#[inline(always)]
-fn take_optional_number<K, L, T: Wire<K, L>, E: Failure>(
-    number: Number,
-    bits: u32,
-    decoder: &mut Decoder<'_, '_, E>,
-) -> Result<Option<T>, E> {
-    let word = decoder.peek(1 + bits);
-    let present = (word & 1).wrapping_neg();
-    decoder.advance(1 + (bits & present as u32), 1 + bits)?;
-    let code = word >> 1 & low_bits(bits) & present;
-    if !number.is_valid(code) {
-        return Err(DecodeErrorKind::OutOfRange.into());
-    }
-    Ok(select_unpredictable(present != 0, Some(T::from_wire_words(&[code])?), None))
-}
-
-#[diagnostic::do_not_recommend]
-impl<K, T: Blend<K>> Blend<K> for Option<T> {
-    fn blend(&mut self, to: &Self, t: f32) {
-        if let (Some(from), Some(to)) = (self, to) {
-            from.blend(to, t);
-        }
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<K: PassedOn, L, T: Wire<K, L>, Error: Wire> Wire<K, L> for Result<T, Error> {
-    const WIRE_ID: u64 = mix(hash_name("Result"), &[T::WIRE_ID, Error::WIRE_ID]);
-    const WIRE_SIZE: Size = Size::variants(&[T::WIRE_SIZE, Error::WIRE_SIZE]);
-    const WIRE_PROBLEM: Option<Problem> = T::WIRE_PROBLEM;
-
-    #[inline]
-    fn put_wire(&self, encoder: &mut Encoder<'_, '_>) -> EncodeResult {
-        encoder.push(self.is_err().into(), 1);
-        match self {
-            Ok(value) => value.put_wire(encoder),
-            Err(error) => error.put_wire(encoder),
-        }
-    }
-
-    #[inline]
-    fn take_wire<E: Failure>(decoder: &mut Decoder<'_, '_, E>) -> Result<Self, E> {
-        Ok(match decoder.pull(1)? {
-            0 => Ok(T::take_wire(decoder)?),
-            _ => Err(Error::take_wire(decoder)?),
-        })
-    }
-
-    fn describe_wire(walk: &mut Walk) -> Summary {
-        walk.variants(&[(None, &[T::describe_wire]), (None, &[Error::describe_wire])])
-    }
-
-    fn round_wire(&mut self) {
-        self.as_mut().map_or_else(Error::round_wire, T::round_wire);
-    }
-
-    fn saturates_wire(&self) -> bool {
-        self.as_ref().map_or_else(Error::saturates_wire, T::saturates_wire)
-    }
-}
-
-/// Rounds a value that cannot be changed in place, by sending it to itself.
-pub(super) fn round_by_copy<K, L, T: Wire<K, L>>(value: &mut T) {
-    let mut scratch = Scratch::inline();
-    if scratch.encode(None, |writer| T::write_wire(value, writer)).is_ok()
-        && let Ok(copy) = T::read_wire(&mut BitReader::new(scratch.bytes()))
-    {
-        *value = copy;
-    }
-}
-
-macro_rules! pointers {
-    ($($pointer:ident: $get_mut:expr;)*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl<K: PassedOn, L, T: Wire<K, L>> Wire<K, L> for $pointer<T> {
-            const WIRE_ID: u64 = mix(hash_name(stringify!($pointer)), &[T::WIRE_ID]);
-            const WIRE_SIZE: Size = Size::UNKNOWN;
-            const WIRE_PROBLEM: Option<Problem> = T::WIRE_PROBLEM;
-
-            fn put_wire(&self, encoder: &mut Encoder<'_, '_>) -> EncodeResult {
-                encoder.writer().nested(size_of::<T>(), |writer| T::write_wire(self, writer))
+/// `$get` is the value as a place, and may leave with an error.
+macro_rules! wrapper {
+    ($name:ident [$($generics:tt)*] $wrapper:ty, $new:expr, |$this:ident| $get:expr, $get_mut:expr) => {
+        impl<$($generics)*> Wrapper<T> for $wrapper {
+            #[inline]
+            fn wrap(value: T) -> Self {
+                $new(value)
             }
 
+            #[inline]
+            fn lend<R>(&self, borrow: impl FnOnce(&T) -> Result<R, EncodeError>) -> Result<R, EncodeError> {
+                let $this = self;
+                borrow(&$get)
+            }
+
+            #[inline]
+            fn lend_mut(&mut self) -> &mut T {
+                let $this = self;
+                $get_mut
+            }
+        }
+
+        impl<$($generics)*> Container for $wrapper {
+            type Item = T;
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<K: PassedOn, L, $($generics)*> Wire<K, L> for $wrapper
+        where
+            T: Wire<K::Inner, L>,
+        {
+            const WIRE_ID: u64 = mix(hash_name(stringify!($name)), &[T::WIRE_ID]);
+            const WIRE_SIZE: Size = T::WIRE_SIZE;
+            const WIRE_PROBLEM: Option<Problem> = T::WIRE_PROBLEM;
+            const WIRE_KIND: Kind = T::WIRE_KIND;
+            const WIRE_SHARES_WIDTH: bool = T::WIRE_SHARES_WIDTH;
+            const WIRE_STRUCTURE: Structure = T::WIRE_STRUCTURE;
+
+            #[inline]
+            fn put_wire(&self, encoder: &mut Encoder<'_, '_>) -> EncodeResult {
+                self.lend(|value| value.put_wire(encoder))
+            }
+
+            #[inline]
             fn take_wire<E: Failure>(decoder: &mut Decoder<'_, '_, E>) -> Result<Self, E> {
-                Ok(Self::new(decoder.reader().nested(size_of::<T>(), T::read_wire)?))
+                T::take_wire(decoder).map(Self::wrap)
+            }
+
+            // An array of wrappers has the schema hash of an array of their values, so it must have its bits too.
+            fn put_wire_array<const N: usize>(items: &[Self; N], encoder: &mut Encoder<'_, '_>) -> EncodeResult {
+                if !T::WIRE_SHARES_WIDTH {
+                    return items.iter().try_for_each(|item| Wire::<K, L>::put_wire(item, encoder));
+                }
+                let floats: [T; N] = try_array(|index| items[index].lend(copy_of_float::<K::Inner, L, T>))?;
+                T::put_wire_array(&floats, encoder)
+            }
+
+            fn take_wire_array<E: Failure, const N: usize>(decoder: &mut Decoder<'_, '_, E>) -> Result<[Self; N], E> {
+                Ok(T::take_wire_array(decoder)?.map(Self::wrap))
             }
 
             fn describe_wire(walk: &mut Walk) -> Summary {
                 T::describe_wire(walk)
             }
 
+            fn swap_wire(&mut self, other: &mut Self) {
+                self.lend_mut().swap_wire(other.lend_mut());
+            }
+
             fn round_wire(&mut self) {
-                let get_mut: fn(&mut Self) -> Option<&mut T> = $get_mut;
-                match get_mut(self) {
-                    Some(value) => value.round_wire(),
-                    None => round_by_copy::<K, L, Self>(self),
-                }
+                self.lend_mut().round_wire();
             }
 
             fn saturates_wire(&self) -> bool {
-                T::saturates_wire(self)
+                self.lend(|value| Ok(value.saturates_wire())).unwrap_or(false)
+            }
+
+            #[inline]
+            fn to_wire_words(&self, words: &mut [u64]) -> EncodeResult {
+                self.lend(|value| value.to_wire_words(words))
+            }
+
+            #[inline]
+            fn from_wire_words(words: &[u64]) -> DecodeResult<Self> {
+                T::from_wire_words(words).map(Self::wrap)
+            }
+
+            fn to_wire_items(&self, items: &mut Items, scratch: &mut Scratch) -> EncodeResult {
+                self.lend(|value| value.to_wire_items(items, scratch))
+            }
+
+            fn from_wire_items(items: &[Encoded]) -> DecodeResult<Self> {
+                T::from_wire_items(items).map(Self::wrap)
             }
         }
-    )*};
+    };
 }
 
-pointers! {
-    Box: |boxed| Some(boxed);
-    Arc: Arc::get_mut;
+/// The ways into a wrapper.
+trait Wrapper<T> {
+    fn wrap(value: T) -> Self;
+
+    /// Fails if the value cannot be borrowed.
+    fn lend<R>(&self, borrow: impl FnOnce(&T) -> Result<R, EncodeError>) -> Result<R, EncodeError>;
+
+    fn lend_mut(&mut self) -> &mut T;
 }
 
-#[diagnostic::do_not_recommend]
-impl<K, T: Blend<K>> Blend<K> for Box<T> {
-    fn blend(&mut self, to: &Self, t: f32) {
-        T::blend(self, to, t);
-    }
+/// Copies a quantized float through its code, as nothing says that `T` is `Copy`.
+fn copy_of_float<K, L, T: Wire<K, L>>(float: &T) -> Result<T, EncodeError> {
+    let mut code = [0];
+    float.to_wire_words(&mut code)?;
+    Ok(T::from_wire_words(&code).expect("every code of a float is valid"))
 }
+
+fn borrowed<E>(_: E) -> EncodeError {
+    EncodeError::custom("the `RefCell` is mutably borrowed")
+}
+
+#[cfg(feature = "std")]
+fn poisoned<E>(_: E) -> EncodeError {
+    EncodeError::custom("the lock is poisoned")
+}
+
+wrapper!(Wrapping [T] Wrapping<T>, Wrapping, |it| it.0, &mut it.0);
+wrapper!(Saturating [T] Saturating<T>, Saturating, |it| it.0, &mut it.0);
+wrapper!(Reverse [T] Reverse<T>, Reverse, |it| it.0, &mut it.0);
+wrapper!(RangeFrom [T] RangeFrom<T>, |start| start.., |it| it.start, &mut it.start);
+wrapper!(RangeTo [T] RangeTo<T>, |end| ..end, |it| it.end, &mut it.end);
+wrapper!(RangeToInclusive [T] RangeToInclusive<T>, |end| ..=end, |it| it.end, &mut it.end);
+wrapper!(Cow [T: Clone] Cow<'_, T>, Cow::Owned, |it| **it, it.to_mut());
+wrapper!(Cell [T: Copy] Cell<T>, Cell::new, |it| it.get(), it.get_mut());
+wrapper!(RefCell [T] RefCell<T>, RefCell::new, |it| *it.try_borrow().map_err(borrowed)?, it.get_mut());
+#[cfg(feature = "std")]
+wrapper!(Mutex [T] Mutex<T>, Mutex::new, |it| *it.lock().map_err(poisoned)?, it.get_mut().unwrap_or_else(PoisonError::into_inner));
+#[cfg(feature = "std")]
+wrapper!(RwLock [T] RwLock<T>, RwLock::new, |it| *it.read().map_err(poisoned)?, it.get_mut().unwrap_or_else(PoisonError::into_inner));

@@ -1,7 +1,7 @@
 #[derive(netblob::Replicated)]
-enum Door {
-    Open,
-    Shut,
+#[net(notify)]
+struct Player {
+    health: u8,
 }
 
 fn main() {}

@@ -1,6 +1,6 @@
 //! The length in front of a string or collection.
 
-use crate::codec::{DecodeResult, EncodeResult, Params, Size};
+use super::{DecodeResult, EncodeResult, Params, Size};
 use crate::error::{DecodeErrorKind, EncodeErrorKind};
 use crate::quantize::Problem;
 use crate::schema::Summary;
@@ -11,23 +11,38 @@ const DEFAULT_MAX_LEN: usize = 65_535;
 
 /// A limit, and the code of the lengths under it.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Length {
-    pub(super) max: usize,
+pub struct Length {
+    pub(crate) max: usize,
     /// A declared limit gives the length a fixed width; the default makes it a varint.
     bits: Option<u32>,
-    pub(super) problem: Option<Problem>,
+    pub(crate) problem: Option<Problem>,
 }
 
 impl Length {
-    pub(super) const fn fixed(max: usize) -> Self {
+    pub(crate) const fn fixed(max: usize) -> Self {
         Self { max, bits: Some(bits_for(max as u64)), problem: None }
     }
 
-    pub(super) const fn of<L: Params>() -> Self {
+    pub(crate) const fn of<L: Params>() -> Self {
         Self::with_default::<L>(DEFAULT_MAX_LEN)
     }
 
-    pub(super) const fn with_default<L: Params>(max: usize) -> Self {
+    /// For a collection that holds no more than `capacity` items, which is then also its default limit.
+    pub(crate) const fn within<L: Params>(capacity: Option<usize>) -> Self {
+        let (declared, Some(capacity)) = (Self::of::<L>(), capacity) else {
+            return Self::of::<L>();
+        };
+        match L::KEYS.max_len {
+            None => Self::fixed(capacity),
+            Some(_) if declared.max <= capacity || declared.problem.is_some() => declared,
+            Some(_) => Self {
+                problem: Some("`max_len` is more than this type can hold: lower it, or remove it to use the capacity"),
+                ..Self::fixed(capacity)
+            },
+        }
+    }
+
+    pub(crate) const fn with_default<L: Params>(max: usize) -> Self {
         let default = Self { max, bits: None, problem: None };
         let Some(declared) = L::KEYS.max_len else {
             return default;
@@ -45,18 +60,18 @@ impl Length {
         }
     }
 
-    pub(super) const fn size(self) -> Size {
+    pub(crate) const fn size(self) -> Size {
         Size::at_least(self.width(0))
     }
 
     /// Summarizes a length followed by that many `item`s.
-    pub(super) fn describe(self, tag: &str, item: Summary) -> Summary {
+    pub(crate) fn describe(self, tag: &str, item: Summary) -> Summary {
         let parameters = [self.max as u64, self.bits.is_some().into()];
         Summary::leaf(tag, &parameters, self.width(self.max).into()).then(item, self.max as u64)
     }
 
     #[inline]
-    pub(super) fn allow(self, len: usize) -> EncodeResult {
+    pub(crate) fn allow(self, len: usize) -> EncodeResult {
         if len > self.max {
             return Err(EncodeErrorKind::TooLong { len, max: self.max }.into());
         }
@@ -64,7 +79,7 @@ impl Length {
     }
 
     #[inline]
-    pub(super) fn accept(self, len: u64) -> DecodeResult<usize> {
+    pub(crate) fn accept(self, len: u64) -> DecodeResult<usize> {
         if len > self.max as u64 {
             return Err(DecodeErrorKind::TooLong { len, max: self.max }.into());
         }
@@ -72,18 +87,24 @@ impl Length {
     }
 
     #[inline]
-    pub(super) fn write(self, len: usize, writer: &mut BitWriter<'_>) -> EncodeResult {
+    pub(crate) fn write(self, len: usize, writer: &mut BitWriter<'_>) -> EncodeResult {
         self.allow(len)?;
+        self.write_valid(len, writer);
+        Ok(())
+    }
+
+    /// Writes a length that is within the limit.
+    #[inline(always)]
+    pub(crate) fn write_valid(self, len: usize, writer: &mut BitWriter<'_>) {
         match self.bits {
             Some(bits) => writer.write_bits(len as u64, bits),
             None => writer.write_varint(len as u64),
         }
-        Ok(())
     }
 
     /// Reads a length that the rest of the input can back, at `item_bits` or more for each.
     #[inline]
-    pub(super) fn read(self, item_bits: u64, reader: &mut BitReader<'_>) -> DecodeResult<usize> {
+    pub(crate) fn read(self, item_bits: u64, reader: &mut BitReader<'_>) -> DecodeResult<usize> {
         let len = match self.bits {
             Some(bits) => reader.read_bits(bits)?,
             None => reader.read_varint()?,
@@ -96,6 +117,6 @@ impl Length {
 
 /// What `len` items count against the allocation budget. Empty ones still cost time.
 #[inline]
-pub(super) fn memory<T>(len: usize) -> usize {
-    len.saturating_mul(size_of::<T>().max(1))
+pub(crate) const fn memory<T>(len: usize) -> usize {
+    len.saturating_mul(if size_of::<T>() == 0 { 1 } else { size_of::<T>() })
 }

@@ -1,18 +1,15 @@
-//! A collection, in full or as edits to the baseline's items.
+//! A collection, as edits to the baseline's items.
 //!
-//! Its bits are under "Edits" in docs/wire-format-deltas.md.
-//!
-//! Edits go by position even in a map, whose keys and values alternate: references that are
-//! withheld can make two keys look alike to the receiver.
+//! Its bits are under "`DeltaCodec`" in docs/wire-format-deltas.md.
 
 use alloc::vec::Vec;
 
 use super::edits::{Edit, edits};
 use crate::error::{DecodeError, DecodeErrorKind};
-use crate::object::{Encoded, Shared, Skip};
+use crate::object::{Encoded, Items, Kind, Skip};
 use crate::stream::{BitReader, BitWriter};
 
-/// The exp-Golomb order of lengths and of runs of kept items.
+/// The exp-Golomb order of runs of kept items.
 const RUN_ORDER: u32 = 3;
 /// About what an edit costs beside its items. Kept items that are cheaper are sent again.
 const EDIT_BITS: usize = 11;
@@ -37,26 +34,13 @@ pub(super) struct EditScript {
 }
 
 impl Collection {
-    pub(super) fn list(min_len: usize, max_len: usize, element: Skip) -> Self {
-        Self { stride: 1, min_len, max_len, skips: [element; 2] }
-    }
-
-    pub(super) fn map(max_len: usize, key: Skip, value: Skip) -> Self {
-        Self { stride: 2, min_len: 0, max_len, skips: [key, value] }
-    }
-
-    pub(super) fn write_full(&self, new: &[Encoded], w: &mut BitWriter<'_>) {
-        if self.min_len < self.max_len {
-            w.write_golomb((new.len() / self.stride) as u64, RUN_ORDER);
+    /// `None` for a single value.
+    pub(super) fn of(kind: Kind) -> Option<Self> {
+        match kind {
+            Kind::List { min_len, max_len, element } => Some(Self { stride: 1, min_len, max_len, skips: [element; 2] }),
+            Kind::Map { max_len, key, value } => Some(Self { stride: 2, min_len: 0, max_len, skips: [key, value] }),
+            _ => None,
         }
-        new.iter().for_each(|item| item.write(w));
-    }
-
-    pub(super) fn read_full(&self, r: &mut BitReader<'_>) -> Result<Shared, DecodeError> {
-        let len = if self.min_len < self.max_len { read_count(r, RUN_ORDER)? } else { self.max_len };
-        let count = len.saturating_mul(self.stride);
-        self.check_len(count)?;
-        (0..count).map(|at| Encoded::read(r, self.skips[at % 2])).collect()
     }
 
     pub(super) fn write_edits(&self, old: &[Encoded], new: &[Encoded], w: &mut BitWriter<'_>) {
@@ -96,8 +80,8 @@ impl Collection {
         Ok(script)
     }
 
-    pub(super) fn apply(&self, script: EditScript, base: &Shared) -> Result<Shared, DecodeError> {
-        let mut old = base.items();
+    pub(super) fn apply(&self, script: EditScript, base: &Items) -> Result<Items, DecodeError> {
+        let mut old = base.as_slice();
         if script.edits.is_empty() {
             self.check_len(old.len())?;
             return Ok(base.clone());

@@ -2,10 +2,8 @@
 
 use core::ops::Range;
 
+use crate::delta::realign::realign;
 use crate::object::Encoded;
-
-/// The most by which a range of items may grow or shrink while it also changes, and still be told from what follows.
-const MAX_SHIFT: usize = 4;
 
 /// A range of the old items, and the range of the new ones that takes its place.
 #[derive(Clone)]
@@ -27,7 +25,7 @@ pub(super) fn edits<'a>(old: &'a [Encoded], new: &'a [Encoded], stride: usize) -
         if from == old.len() && to == new.len() {
             return None;
         }
-        let (removed, inserted) = realign(&old[from..], &new[to..], stride);
+        let (removed, inserted) = next_agreement(&old[from..], &new[to..], stride);
         let (old_end, new_end) = (from + removed, to + inserted);
         // An entry whose value alone changed keeps its key.
         let same = common(old[from..old_end].iter(), new[to..new_end].iter());
@@ -42,22 +40,13 @@ fn common<T: PartialEq>(old: impl Iterator<Item = T>, new: impl Iterator<Item = 
 }
 
 /// How many items to pass on each side, from a mismatch to the nearest place where they agree again.
-///
-/// It tries a bounded number of places for each entry that it passes.
-fn realign(old: &[Encoded], new: &[Encoded], stride: usize) -> (usize, usize) {
-    let agree = |&(from, to): &(usize, usize)| {
-        let (Some(old), Some(new)) = (old.get(from..), new.get(to..)) else {
-            return false;
-        };
+fn next_agreement(old: &[Encoded], new: &[Encoded], stride: usize) -> (usize, usize) {
+    let (removed, inserted) = realign(old.len() / stride, new.len() / stride, |from, to| {
+        let (old, new) = (&old[from * stride..], &new[to * stride..]);
         // A shift needs a second witness, as equal items are common.
         let witnesses = if from == to { stride } else { 2 * stride };
         let len = witnesses.min(old.len()).min(new.len());
-        len > 0 && old[..len] == new[..len]
-    };
-    let mut places = (stride..old.len().max(new.len())).step_by(stride).flat_map(|far| {
-        let shifts = (1..=MAX_SHIFT).filter_map(move |shift| far.checked_sub(shift * stride));
-        let shifted = shifts.chain([0]).flat_map(move |near| [(far, near), (near, far)]);
-        [(far, far)].into_iter().chain(shifted)
+        old[..len] == new[..len]
     });
-    places.find(agree).unwrap_or((old.len(), new.len()))
+    (removed * stride, inserted * stride)
 }

@@ -1,0 +1,7 @@
+#[derive(netblob::NetBlob)]
+struct Player {
+    #[net(default = 100)]
+    health: u8,
+}
+
+fn main() {}

@@ -1,0 +1,6 @@
+#[derive(netblob::NetBlob)]
+struct Player {
+    skin: std::path::PathBuf,
+}
+
+fn main() {}

@@ -1,0 +1,6 @@
+#[derive(netblob::NetBlob)]
+struct Player {
+    skins: Vec<std::path::PathBuf>,
+}
+
+fn main() {}

@@ -1,0 +1,6 @@
+#[derive(netblob::NetBlob)]
+struct Player {
+    name: &'static str,
+}
+
+fn main() {}

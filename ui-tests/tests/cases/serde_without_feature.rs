@@ -1,0 +1,7 @@
+#[derive(netblob::NetBlob)]
+struct Player {
+    #[net(serde)]
+    health: u8,
+}
+
+fn main() {}

@@ -1,0 +1,6 @@
+#[derive(netblob::NetBlob)]
+struct Player {
+    parent: std::rc::Weak<u8>,
+}
+
+fn main() {}
