@@ -15,10 +15,10 @@ pub(crate) const MAX_HISTORY: u16 = 1024;
 pub struct Budget(pub(crate) Option<u32>);
 
 impl Budget {
-    /// No limit and no backing off: for tests, and for links that cannot be congested.
+    /// No limit and no congestion control: for tests, and for links that cannot be congested.
     pub const UNLIMITED: Self = Self(None);
 
-    /// At most this rate, and less while the link shows congestion. Rates under 1,000 count as 1,000.
+    /// At most this rate, and less if the link carries less. Rates under 1,000 count as 1,000.
     pub const fn bytes_per_second(rate: u32) -> Self {
         Self(Some(if rate < 1000 { 1000 } else { rate }))
     }
@@ -62,6 +62,8 @@ pub struct Config {
     pub(crate) queue_bytes: Option<usize>,
     pub(crate) unreliable_ring: usize,
     pub(crate) channel_weights: Vec<(Channel, Weight)>,
+    pub(crate) channel_expiries: Vec<(Channel, Duration)>,
+    pub(crate) attachment_weight: Weight,
     pub(crate) object_weight: Weight,
     pub(crate) history: u16,
     pub(crate) max_objects: usize,
@@ -86,6 +88,8 @@ impl Default for Config {
             queue_bytes: None,
             unreliable_ring: 256,
             channel_weights: Vec::new(),
+            channel_expiries: Vec::new(),
+            attachment_weight: Weight(2),
             object_weight: Weight(4),
             history: 64,
             max_objects: 1 << 20,
@@ -167,11 +171,27 @@ impl Config {
         self
     }
 
-    /// A channel's share of the budget. Default: 1, which is also the share of each object's attachments.
+    /// A channel's share of the budget. Default: 1.
     #[must_use]
     pub fn channel_weight(mut self, channel: Channel, weight: Weight) -> Self {
         self.channel_weights.retain(|(other, _)| *other != channel);
         self.channel_weights.push((channel, weight));
+        self
+    }
+
+    /// Drops and counts a channel's unreliable blobs that have waited this long for their turn, as is done with
+    /// unreliable attachments after 500 ms. Default: they wait until newer ones push them out.
+    #[must_use]
+    pub fn channel_expiry(mut self, channel: Channel, after: Duration) -> Self {
+        self.channel_expiries.retain(|(other, _)| *other != channel);
+        self.channel_expiries.push((channel, after));
+        self
+    }
+
+    /// The share of the budget that attachments get, all together. Default: 2.
+    #[must_use]
+    pub fn attachment_weight(mut self, weight: Weight) -> Self {
+        self.attachment_weight = weight;
         self
     }
 
@@ -241,6 +261,14 @@ impl Config {
     pub fn record_traffic(mut self, on: bool) -> Self {
         self.record_traffic = on;
         self
+    }
+
+    pub(crate) fn weight_of(&self, channel: Channel) -> Weight {
+        self.channel_weights.iter().find(|(other, _)| *other == channel).map_or(Weight(1), |&(_, weight)| weight)
+    }
+
+    pub(crate) fn expiry_of(&self, channel: Channel) -> Option<Duration> {
+        self.channel_expiries.iter().find(|(other, _)| *other == channel).map(|&(_, after)| after)
     }
 
     pub(crate) fn max_blob_from(&self, side: Side) -> usize {

@@ -12,7 +12,7 @@ pub enum Error {
     /// A hand-written codec refused bits that it had accepted before.
     #[error(transparent)]
     Decode(#[from] DecodeError),
-    /// The type is not in the protocol.
+    /// The type is not in the protocol, or another type with the same ID and another encoding is.
     #[error("`{0}` is not in the protocol: add it to `protocol!`")]
     Unregistered(&'static str),
     /// The object was despawned, or this client does not hold it.
@@ -90,8 +90,9 @@ pub enum PacketError {
     /// The packet is well formed, but no honest peer would send it.
     #[error(transparent)]
     Violation(#[from] Violation),
-    /// The client sent more than [`Config::max_packets_per_tick`](crate::Config::max_packets_per_tick).
-    #[error("too many packets in one tick")]
+    /// Since the last tick the client has sent more than
+    /// [`Config::max_packets_per_tick`](crate::Config::max_packets_per_tick), or more blobs than the inbound limit.
+    #[error("too many packets or blobs in one tick")]
     TooManyPackets,
     /// The connection has ended.
     #[error("{0} has ended")]
@@ -163,10 +164,19 @@ pub enum DisconnectReason {
     /// The peer broke a rule.
     #[error(transparent)]
     Violation(Violation),
+    /// The server's updates of a field keep being refused. Its hand-written codec does not read what it writes.
+    #[error("`{field}` cannot be read from the server's updates ({cause}): check its codec")]
+    #[non_exhaustive]
+    Undecodable {
+        /// The field, as `Type.field`.
+        field: &'static str,
+        /// Why the last of them was refused.
+        cause: String,
+    },
     /// The peer says that this side broke a rule.
     #[error("the peer says that this side broke the protocol")]
     Rejected,
-    /// The connection fell so far behind that its queue had no room for a reliable broadcast.
+    /// The connection fell so far behind that its queue had no room for a reliable broadcast, or for its snapshots.
     #[error("the connection fell too far behind")]
     QueueOverflow,
     /// An object and its subobjects need more than [`Config::max_server_blob`](crate::Config::max_server_blob).

@@ -1,18 +1,35 @@
 //! A protocol in the form that the runtime uses: types in the order of their IDs, which gives their wire indices.
 
-use netblob_core::internal::{BlobType, Origin, Plan, hash_words};
-use netblob_core::{NetBlob, NetTypeId, Protocol, Replicated};
+use std::any::{TypeId, type_name};
+
+use netblob_core::__generated::hash_name;
+use netblob_core::internal::{BlobType, FieldOrder, Origin, Plan, hash_words};
+use netblob_core::{NetBlob, NetTypeId, Protocol, Replicated, SchemaHash};
 
 use crate::config::Side;
 use crate::error::Error;
+use crate::packet::clock::TimeCode;
 
-/// One type, as the handshake compares it.
+/// The most bytes of a type's name that a listing has.
+const LISTED_NAME: usize = 128;
+
+/// One item of a protocol, as the handshake compares it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Signature {
-    /// Tells the type from all others, and a blob from an object of the same name.
-    pub(crate) key: u64,
-    pub(crate) schema: u64,
-    pub(crate) name: String,
+pub(crate) enum Listed {
+    Type {
+        /// Tells the type from all others, and a blob from an object of the same name.
+        key: u64,
+        schema: u64,
+        name: Box<str>,
+    },
+    /// The name of a field or variant within the last type. A group is those of one struct, variant or enum.
+    Name { starts_group: bool, hash: u32 },
+}
+
+impl Listed {
+    pub(crate) fn type_name(&self) -> Option<&str> {
+        if let Self::Type { name, .. } = self { Some(name) } else { None }
+    }
 }
 
 #[derive(Debug)]
@@ -22,60 +39,119 @@ pub(crate) struct ObjectKind {
     pub(crate) plan: Plan,
     pub(crate) interpolates: bool,
     pub(crate) has_exports: bool,
+    rust_type: TypeId,
+    schema: SchemaHash,
+}
+
+impl ObjectKind {
+    /// Whether states of this kind can be taken for a `T`'s. An equal ID is not enough: namesakes have one too.
+    #[inline]
+    pub(crate) fn is<T: Replicated>(&self) -> bool {
+        self.rust_type == TypeId::of::<T>() || (self.id == T::OBJECT_ID && self.schema == T::LAYOUT.schema_hash())
+    }
 }
 
 pub(crate) struct Registry {
     pub(crate) blobs: Vec<BlobType>,
     pub(crate) objects: Vec<ObjectKind>,
-    pub(crate) signatures: Vec<Signature>,
-    /// Equal digests mean equal protocols.
-    pub(crate) digest: u64,
+    /// The compiler's name for each blob type.
+    blob_rust_names: Vec<&'static str>,
+    listing: Vec<Listed>,
+    digest: u64,
+    names_digest: u64,
 }
 
 impl Registry {
     pub(crate) fn new(protocol: &Protocol) -> Self {
         let mut blobs = protocol.blob_types().to_vec();
         blobs.sort_by_key(|blob| blob.id.to_bits());
-        let mut objects = protocol.object_types().to_vec();
-        objects.sort_by_key(|object| object.id.to_bits());
+        let mut object_types = protocol.object_types().to_vec();
+        object_types.sort_by_key(|object| object.id.to_bits());
 
-        let signature = |role, id: NetTypeId, name: &str, schema| Signature {
-            key: hash_words([role, id.to_bits()]),
-            schema,
-            name: name[..name.floor_char_boundary(128)].to_owned(),
-        };
-        let of_blobs = blobs.iter().map(|blob| {
+        let mut listing = Vec::new();
+        for blob in &blobs {
             let rights = [may_send(blob, Side::Server), may_send(blob, Side::Client), blob.unowned];
             let schema = hash_words([(blob.schema)().to_bits()].into_iter().chain(rights.map(u64::from)));
-            signature(0, blob.id, blob.name, schema)
-        });
-        let of_objects = objects.iter().map(|o| signature(1, o.id, o.name, (o.schema)().to_bits()));
-        let signatures: Vec<_> = of_blobs.chain(of_objects).collect();
-        let digest = hash_words(signatures.iter().flat_map(|s| [s.key, s.schema]));
-
-        let objects = objects.iter().map(|object| {
-            let plan = Plan::new(object.layout);
-            ObjectKind {
+            list(&mut listing, hash_words([0, blob.id.to_bits()]), schema, blob.name, (blob.field_orders)());
+        }
+        let mut objects = Vec::new();
+        for object in &object_types {
+            let (plan, stored_schema) = (Plan::new(object.layout), (object.schema)());
+            // `interpolate` changes packets, but not what is stored, so the stored hash lacks it.
+            let blended = plan.fields().iter().map(|field| u64::from(field.interpolate));
+            let schema = hash_words([stored_schema.to_bits()].into_iter().chain(blended));
+            list(&mut listing, hash_words([1, object.id.to_bits()]), schema, object.name, (object.field_orders)());
+            objects.push(ObjectKind {
                 id: object.id,
                 name: object.name,
                 interpolates: plan.fields().iter().any(|field| field.interpolate),
                 has_exports: plan.fields().iter().any(|field| field.has_exports),
                 plan,
-            }
-        });
-        Self { blobs, objects: objects.collect(), signatures, digest }
+                rust_type: (object.type_id)(),
+                schema: stored_schema,
+            });
+        }
+        let (digest, names_digest) = digests(&listing);
+        let blob_rust_names = blobs.iter().map(|blob| (blob.type_name)()).collect();
+        Self { blobs, objects, blob_rust_names, listing, digest, names_digest }
+    }
+
+    pub(crate) fn listing(&self) -> &[Listed] {
+        &self.listing
+    }
+
+    /// Equal digests mean equal encodings.
+    pub(crate) fn digest(&self) -> u64 {
+        self.digest
+    }
+
+    /// And equal ones of these, that all fields and variants have the same names too.
+    pub(crate) fn names_digest(&self) -> u64 {
+        self.names_digest
+    }
+
+    /// Only blending needs fine times.
+    pub(crate) fn time_code(&self) -> TimeCode {
+        if self.objects.iter().any(|kind| kind.interpolates) { TimeCode::Fine } else { TimeCode::Millis }
     }
 
     #[inline]
     pub(crate) fn blob_index<T: NetBlob>(&self) -> Result<usize, Error> {
-        let found = self.blobs.binary_search_by_key(&T::BLOB_ID.to_bits(), |blob| blob.id.to_bits());
-        found.map_err(|_| Error::Unregistered(std::any::type_name::<T>()))
+        let found = self.blobs.binary_search_by_key(&T::BLOB_ID.to_bits(), |blob| blob.id.to_bits()).ok();
+        let is_same = |&index: &usize| {
+            std::ptr::eq(self.blob_rust_names[index], type_name::<T>()) || self.encodes_like::<T>(index)
+        };
+        found.filter(is_same).ok_or_else(|| Error::Unregistered(type_name::<T>()))
+    }
+
+    #[inline(never)]
+    fn encodes_like<T: NetBlob>(&self, index: usize) -> bool {
+        self.blob_rust_names[index] == type_name::<T>() || (self.blobs[index].schema)() == (T::BLOB_TYPE.schema)()
     }
 
     pub(crate) fn object_index<T: Replicated>(&self) -> Result<usize, Error> {
-        let found = self.objects.binary_search_by_key(&T::OBJECT_ID.to_bits(), |object| object.id.to_bits());
-        found.map_err(|_| Error::Unregistered(std::any::type_name::<T>()))
+        let found = self.objects.binary_search_by_key(&T::OBJECT_ID.to_bits(), |object| object.id.to_bits()).ok();
+        found.filter(|&index| self.objects[index].is::<T>()).ok_or_else(|| Error::Unregistered(type_name::<T>()))
     }
+}
+
+fn list(listing: &mut Vec<Listed>, key: u64, schema: u64, name: &str, groups: Vec<FieldOrder>) {
+    listing.push(Listed::Type { key, schema, name: name[..name.floor_char_boundary(LISTED_NAME)].into() });
+    for group in groups {
+        let names = group.names.iter().enumerate();
+        listing.extend(names.map(|(at, name)| Listed::Name { starts_group: at == 0, hash: hash_name(name) as u32 }));
+    }
+}
+
+fn digests(listing: &[Listed]) -> (u64, u64) {
+    let (mut types, mut names) = (Vec::new(), Vec::new());
+    for item in listing {
+        match *item {
+            Listed::Type { key, schema, .. } => types.extend([key, schema]),
+            Listed::Name { starts_group, hash } => names.push(u64::from(hash) << 1 | u64::from(starts_group)),
+        }
+    }
+    (hash_words(types), hash_words(names))
 }
 
 #[inline]

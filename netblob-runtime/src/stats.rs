@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::config::Budget;
+use crate::load::Load;
 
 /// What one connection has done since it began, and where it stands. Whatever is dropped is counted here.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -24,7 +25,7 @@ pub struct Stats {
     pub packets_refused: u64,
     /// Reliable blobs, and parts of them, that were sent again.
     pub resends: u64,
-    /// Unreliable blobs pushed out of a full queue before they were sent.
+    /// Unreliable blobs that were never sent: pushed out of a full queue, stale, or outlived by their object.
     pub blobs_dropped_unsent: u64,
     /// Ordered and unreliable blobs that arrived and were dropped: overtaken, lacking a part, lacking their object, or
     /// finding no room because events are not polled.
@@ -37,8 +38,12 @@ pub struct Stats {
     pub baseline_fallbacks: u64,
     /// The smoothed round trip, or `None` before the first measurement.
     pub round_trip: Option<Duration>,
-    /// The rate allowed now, after backing off.
+    /// The rate allowed now: the budget, or the link's estimated rate if that is less.
     pub budget: Budget,
+    /// What holds back sending, and how much waits.
+    pub load: Load,
+    /// Objects and queues that the scheduler has looked at: a measure of this connection's work that needs no clock.
+    pub scheduler_steps: u64,
     /// Reliable and ordered blobs that are queued or not yet acknowledged.
     pub blobs_pending: usize,
 }

@@ -14,6 +14,11 @@ impl Tick {
     pub const fn get(self) -> u64 {
         self.0
     }
+
+    #[inline]
+    pub(crate) const fn next(self) -> Self {
+        Self(self.0 + 1)
+    }
 }
 
 impl fmt::Display for Tick {
@@ -43,20 +48,15 @@ impl ServerTime {
 /// A tick, and the server's time at it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Clock {
-    pub(crate) tick: u64,
-    pub(crate) millis: u64,
+    pub(crate) tick: Tick,
+    pub(crate) nanos: u64,
 }
 
 impl Clock {
-    /// Far past any real clock, and low enough that sums of clocks cannot overflow.
-    pub(crate) const MAX: u64 = 1 << 60;
-
-    pub(crate) fn new(tick: u64, now: Duration) -> Self {
-        let millis = now.as_millis().min(Self::MAX.into()) as u64;
-        Self { tick, millis }
-    }
+    /// The greatest tick or time: far past any real one, and low enough that sums cannot overflow.
+    pub(crate) const MAX: u64 = 1 << 62;
 
     pub(crate) fn time(self) -> Duration {
-        Duration::from_millis(self.millis)
+        Duration::from_nanos(self.nanos)
     }
 }

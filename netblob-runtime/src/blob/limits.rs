@@ -29,6 +29,17 @@ impl Limits {
         Self { from, max_blob, max_snapshot, credit: 2 * max_snapshot }
     }
 
+    /// What undelivered snapshots may pile up to before their client counts as having fallen behind for good.
+    pub(crate) fn snapshot_backlog(&self) -> usize {
+        self.credit.saturating_mul(3).max(8 << 20)
+    }
+
+    /// How much a peer may make us parse between two ticks, with blobs counted as they are for the credit. An honest
+    /// peer cannot have more than twice the credit on its way at once.
+    pub(crate) fn inbound_per_tick(&self) -> usize {
+        self.credit.saturating_mul(8)
+    }
+
     pub(super) fn credit_step(&self) -> u64 {
         self.credit as u64 / CREDIT_STEPS
     }

@@ -7,7 +7,7 @@ mod message;
 mod options;
 mod receive;
 mod send;
-mod split;
+mod stream;
 
 pub use handlers::Handlers;
 pub use message::{Blob, BlobError, Envelope, Progress};
@@ -17,6 +17,4 @@ pub(crate) use frame::Content;
 pub(crate) use limits::Limits;
 pub(crate) use message::Outgoing;
 pub(crate) use receive::{Delivered, Receiver};
-pub(crate) use send::batch::Batch;
-pub(crate) use send::queue::QueueKey;
-pub(crate) use send::{Barrier, Sender};
+pub(crate) use send::{Attachment, Batch, Gate, Next, Position, QueueId, QueueKey, Sender};

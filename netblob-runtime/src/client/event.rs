@@ -1,11 +1,15 @@
 //! What a client tells the game.
 
+use std::collections::VecDeque;
+
 use netblob_core::{NetTypeId, ObjectId};
 
-use crate::blob::Blob;
+use crate::blob::{Blob, Delivered, Receiver};
+use crate::endpoint::Inbox;
 use crate::error::DisconnectReason;
+use crate::registry::Registry;
 use crate::replication::{DespawnReason, News, Notice};
-use crate::tick::Tick;
+use crate::tick::{Clock, Tick};
 
 /// What [`Client::poll_event`](crate::Client::poll_event) gives. Compare a `kind` with a type's `OBJECT_ID`.
 #[derive(Clone, Debug)]
@@ -92,8 +96,26 @@ pub enum ClientEvent {
     },
 }
 
+/// Turns what a packet brings into events.
+pub(super) struct EventQueue<'a> {
+    pub(super) events: &'a mut VecDeque<ClientEvent>,
+    pub(super) registry: &'a Registry,
+}
+
+impl Inbox for EventQueue<'_> {
+    #[inline]
+    fn notice(&mut self, notice: Notice) {
+        self.events.push_back(from_notice(notice));
+    }
+
+    #[inline]
+    fn blob(&mut self, blob: Delivered, index: u32, clock: Clock, _: &mut Receiver) {
+        self.events.push_back(ClientEvent::Blob { blob: blob.into_blob(index, None, clock.tick, self.registry) });
+    }
+}
+
 #[inline]
-pub(super) fn from_notice(Notice { id, kind, tick, news }: Notice) -> ClientEvent {
+fn from_notice(Notice { id, kind, tick, news }: Notice) -> ClientEvent {
     match news {
         News::Spawned { root } => ClientEvent::Spawned { id, kind, root, tick },
         News::Changed => ClientEvent::Changed { id, kind, tick },

@@ -13,15 +13,16 @@ use netblob_core::{NetBlob, ObjectId, Protocol};
 
 pub use event::ClientEvent;
 
-use crate::blob::{Content, Delivered, Outgoing, Progress, QueueKey, SendOptions, Target};
+use crate::blob::{Outgoing, Progress, QueueKey, SendOptions, Target};
 use crate::config::{Config, Side};
-use crate::endpoint::{Endpoint, to_blob};
-use crate::error::{DisconnectReason, Error, PacketError, Violation};
+use crate::endpoint::{Endpoint, NoObjects};
+use crate::error::{DisconnectReason, Error, PacketError};
 use crate::registry::Registry;
-use crate::replication::{Mirror, Reader};
+use crate::replication::Inbound;
 use crate::stats::Stats;
-use crate::tick::{Clock, Tick};
+use crate::tick::Tick;
 use crate::traffic::{Recording, Tap, Traffic};
+use event::EventQueue;
 
 /// One connection to a server, and a copy of the objects that it may see. To connect again, make a new one.
 ///
@@ -31,8 +32,7 @@ pub struct Client {
     config: Config,
     registry: Registry,
     endpoint: Endpoint,
-    mirror: Mirror,
-    reader: Reader,
+    inbound: Inbound,
     clock: clock::ServerClock,
     events: VecDeque<ClientEvent>,
     greeted: bool,
@@ -41,18 +41,16 @@ pub struct Client {
     /// The object whose `Despawned` was polled last.
     leaving: Option<ObjectId>,
     scratch: Scratch,
-    delivered: Vec<Delivered>,
     recording: Option<(Box<Recording>, Box<Tap>)>,
 }
 
 impl Client {
     /// A client that starts its handshake with the first [`Client::poll_transmit`].
     pub fn new(protocol: &Protocol, config: Config, now: Duration) -> Self {
+        let registry = Registry::new(protocol);
         Self {
-            registry: Registry::new(protocol),
-            endpoint: Endpoint::new(Side::Client, &config, now),
-            mirror: Mirror::new(config.max_objects),
-            reader: Reader::default(),
+            endpoint: Endpoint::new(Side::Client, &config, &registry, now),
+            inbound: Inbound::new(config.max_objects),
             clock: clock::ServerClock::default(),
             events: VecDeque::new(),
             greeted: false,
@@ -60,8 +58,8 @@ impl Client {
             said_goodbye: false,
             leaving: None,
             scratch: Scratch::default(),
-            delivered: Vec::new(),
-            recording: Recording::new(&config).zip(Tap::new(Side::Client, &config)),
+            recording: Recording::new(&config).zip(Tap::new(Side::Client, &config, &registry)),
+            registry,
             config,
         }
     }
@@ -105,80 +103,30 @@ impl Client {
     /// If the packet is refused, in which case none of it counts. Log it and go on.
     pub fn handle_packet(&mut self, now: Duration, packet: &[u8]) -> Result<(), PacketError> {
         self.endpoint.connection.expect_ticks(now);
-        let result = self.read(now, packet);
-        self.delivered.clear();
-        if let Err(error) = &result {
-            self.endpoint.connection.refuse(error);
+        let inbox = &mut EventQueue { events: &mut self.events, registry: &self.registry };
+        let result = self.endpoint.receive(now, packet, Some(&mut self.inbound), &self.registry, inbox);
+        if !self.greeted && self.endpoint.connection.terms().is_some() {
+            self.greeted = true;
+            self.events.push_back(ClientEvent::Connected {});
+        }
+        if let Ok(Some(clock)) = result {
+            self.endpoint.settle(|_| {});
+            self.clock.observe(clock, self.endpoint.connection.now());
+            if self.inbound.is_synced() && !std::mem::replace(&mut self.synced, true) {
+                self.events.push_back(ClientEvent::Synced { tick: clock.tick });
+            }
         }
         if self.events.len() > self.config.max_events {
             self.endpoint.connection.close(DisconnectReason::EventsNotPolled);
         }
-        result
-    }
-
-    fn read(&mut self, now: Duration, packet: &[u8]) -> Result<(), PacketError> {
-        let Self { endpoint, registry, mirror, reader, .. } = self;
-        let Some(mut incoming) = endpoint.connection.open(now, packet, registry, &self.config)? else {
-            if let Some(history) = endpoint.connection.peer_history().filter(|_| !self.greeted) {
-                (self.greeted, mirror.history) = (true, history.into());
-                self.events.push_back(ClientEvent::Connected {});
-            }
-            return Ok(());
-        };
-        let sequence = incoming.sequence;
-        endpoint.importer.discard();
-        if !reader.read_section(&mut incoming.r, sequence, mirror, registry, &mut endpoint.importer)? {
-            endpoint.connection.stats.packets_ignored += 1;
-            return Ok(());
-        }
-        endpoint.accept(incoming, registry, &mut self.delivered)?;
-        endpoint.settle(|_| {});
-        reader.keep_clock(sequence);
-        self.clock.observe(reader.section.clock, endpoint.connection.now());
-
-        let tick = Tick(reader.section.clock.tick);
-        self.commit_objects()?;
-        let mut delivered = std::mem::take(&mut self.delivered);
-        delivered.drain(..).try_for_each(|blob| self.deliver(blob, tick))?;
-        self.delivered = delivered;
-        if self.mirror.synced && !std::mem::replace(&mut self.synced, true) {
-            self.events.push_back(ClientEvent::Synced { tick });
-        }
-        Ok(())
-    }
-
-    fn commit_objects(&mut self) -> Result<(), Violation> {
-        let result = self.mirror.commit(&mut self.reader.section, &self.registry);
-        self.events.extend(self.mirror.notices.drain(..).map(event::from_notice));
-        self.endpoint.connection.end_on(result)
-    }
-
-    #[inline]
-    fn deliver(&mut self, blob: Delivered, tick: Tick) -> Result<(), Violation> {
-        match blob.content {
-            Content::Snapshot => {
-                self.endpoint.receiver.release(blob.delivery, &blob.payload);
-                // Its parts have been acknowledged, so it cannot be refused like a packet.
-                self.reader
-                    .read_snapshot(&blob.payload, &self.mirror, &self.registry)
-                    .map_err(|_| Violation::BrokenObject)?;
-                self.commit_objects()?;
-            }
-            Content::Blob(_) if blob.target.is_some_and(|target| self.mirror.status(target.object).is_none()) => {
-                self.endpoint.receiver.discard(&blob);
-            }
-            Content::Blob(kind) => {
-                self.events.push_back(ClientEvent::Blob { blob: to_blob(blob, kind, None, tick, &self.registry) })
-            }
-        }
-        Ok(())
+        result.map(drop)
     }
 
     /// The next event. The server can send only as many reliable blobs as are taken from here.
     #[inline]
     pub fn poll_event(&mut self) -> Option<ClientEvent> {
         if let Some(id) = self.leaving.take() {
-            self.mirror.despawn_polled(id);
+            self.inbound.mirror_mut().despawn_polled(id);
         }
         let Some(mut event) = self.events.pop_front() else {
             let reason = self.disconnect_reason().filter(|_| !self.said_goodbye)?.clone();
@@ -187,7 +135,9 @@ impl Client {
         };
         match &mut event {
             ClientEvent::Blob { blob } => self.endpoint.receiver.release(blob.envelope.delivery, &blob.payload),
-            ClientEvent::Changed { id, tick, .. } => *tick = self.mirror.change_polled(*id).unwrap_or(*tick),
+            ClientEvent::Changed { id, tick, .. } => {
+                *tick = self.inbound.mirror_mut().change_polled(*id).unwrap_or(*tick)
+            }
             ClientEvent::Despawned { id, .. } => self.leaving = Some(*id),
             _ => {}
         }
@@ -196,20 +146,20 @@ impl Client {
 
     /// Releases the blobs queued since the last call, and runs the timers. It need not keep step with the server's ticks.
     pub fn tick(&mut self, now: Duration) {
-        self.endpoint.tick(now, &self.registry);
+        self.endpoint.tick(now, &self.registry, &self.config);
         self.endpoint.settle(|_| {});
+        if let Some((_, tap)) = &mut self.recording {
+            tap.sample_load(self.endpoint.connection.now(), self.endpoint.stats().load);
+        }
     }
 
     /// Writes the next packet and returns its length, or `None` when there is no more to send for now.
     ///
     /// The buffer's length is the packet size, as in [`Server::poll_transmit`](crate::Server::poll_transmit).
     pub fn poll_transmit(&mut self, buffer: &mut [u8]) -> Option<usize> {
-        let len = self.endpoint.connection.poll_control(buffer, &self.registry, &self.config).or_else(|| {
-            let packet = self.endpoint.begin(buffer, false)?;
-            Some(self.endpoint.finish(packet, Clock::default(), &self.registry)?.1)
-        })?;
+        let len = self.endpoint.transmit(buffer, &mut NoObjects, &self.registry, &self.config)?.len;
         if let Some((_, tap)) = &mut self.recording {
-            tap.record(self.endpoint.connection.now(), &buffer[..len], &self.registry, &self.config);
+            tap.record(self.endpoint.connection.now(), &buffer[..len], &self.registry);
         }
         Some(len)
     }
@@ -242,15 +192,16 @@ impl Client {
         }
         let sender = &mut self.endpoint.sender;
         let outgoing = Outgoing::new::<T>(&self.registry, sender.limits(), options)?;
-        let key = match outgoing.target.map(|target| (target.object, self.mirror.status(target.object))) {
+        let mirror = self.inbound.mirror();
+        let key = match outgoing.target.map(|target| (target.object, mirror.root_of(target.object))) {
             None => QueueKey::Channel(outgoing.channel),
             Some((id, None)) => return Err(Error::NoSuchObject(id)),
-            Some((id, Some((_, false, _)))) if !outgoing.unowned => return Err(Error::NotOwner(id)),
-            Some((_, Some((root, ..)))) => QueueKey::Object(root),
+            Some((id, Some(_))) if !outgoing.unowned && !mirror.owns(id) => return Err(Error::NotOwner(id)),
+            Some((_, Some(root))) => QueueKey::Attachments(root),
         };
         let (payload, _) = Outgoing::encode(blob, None, sender.limits(), &mut self.scratch)?;
         sender.check_room(&outgoing, &payload)?;
-        sender.push(key, &outgoing, payload, &self.config);
+        sender.push(key, &outgoing, payload, Tick::default(), &self.config);
         if let Some((recording, _)) = &mut self.recording {
             recording.check_blob(blob, &self.registry);
         }

@@ -1,9 +1,5 @@
 //! Which packets have arrived, and the frame that says so.
 //!
-//! ```text
-//! ack = largest:16 fresh:1 golomb1(length - 1) (1 golomb0(gap - 1) golomb1(length - 1))* 0
-//! ```
-//!
 //! Ranges run from the newest down and are cut only at the old end. So whoever learns that a packet arrived also learns
 //! of every newer one that came before it, and a receiver need not keep an update that a newer one has replaced.
 

@@ -1,4 +1,4 @@
-//! The packet that ends a connection: `0x42 version:8 cause:8`.
+//! The packet that ends a connection.
 
 use super::handshake::VERSION;
 use crate::error::{DisconnectReason, PacketError};
@@ -21,7 +21,8 @@ const SHARED: [DisconnectReason; 9] = [
 
 pub(super) fn write(reason: &DisconnectReason) -> [u8; 3] {
     let shared = SHARED.iter().position(|other| std::mem::discriminant(other) == std::mem::discriminant(reason));
-    let cause = shared.map_or(matches!(reason, DisconnectReason::Violation(_)).into(), |at| at as u8 + 2);
+    let blames_peer = matches!(reason, DisconnectReason::Violation(_) | DisconnectReason::Undecodable { .. });
+    let cause = shared.map_or(blames_peer.into(), |at| at as u8 + 2);
     [FAREWELL, VERSION, cause]
 }
 

@@ -8,19 +8,48 @@ const GRANULARITY: Duration = Duration::from_millis(2);
 /// Samples are cut to this, which keeps the arithmetic from overflowing.
 const LONGEST: Duration = Duration::from_secs(60);
 
+/// An acknowledgement that is less overdue than this is never taken for a stall.
+const SHORTEST_STALL: Duration = Duration::from_millis(60);
+
 #[derive(Default)]
 pub(super) struct RoundTrip {
     smoothed: Option<Duration>,
     deviation: Duration,
+    last_ack: Duration,
+    /// By how much acknowledgements are usually overdue: a peer that draws few frames answers in batches.
+    usual_wait: Duration,
+    /// When the last stall ended. Packets sent before that timed the stall, and not the link.
+    stall_end: Option<Duration>,
 }
 
 impl RoundTrip {
-    pub(super) fn sample(&mut self, sample: Duration) {
-        let sample = sample.min(LONGEST);
+    /// Notes an acknowledgement by the oldest packet that it is news of. Says whether it ends a stall, of the link or
+    /// of either game.
+    pub(super) fn on_ack(&mut self, oldest_sent: Duration, now: Duration) -> bool {
+        let expected = self.last_ack.max(oldest_sent.saturating_add(self.get()));
+        let overdue = now.saturating_sub(expected);
+        let threshold = SHORTEST_STALL + self.usual_wait * 2;
+        // Stall after stall raises the threshold, so a route that has become longer is soon believed.
+        self.usual_wait = (self.usual_wait * 3 + overdue.min(threshold * 2).min(LONGEST)) / 4;
+        self.last_ack = now;
+        let is_stall = overdue > threshold && self.smoothed.is_some();
+        if is_stall {
+            self.stall_end = Some(now);
+        }
+        is_stall
+    }
+
+    /// Times a packet whose acknowledgement came at once, unless it was caught in a stall.
+    pub(super) fn sample(&mut self, sent: Duration, now: Duration) -> Option<Duration> {
+        if self.stall_end.is_some_and(|end| sent < end) {
+            return None;
+        }
+        let sample = (now - sent).min(LONGEST);
         (self.smoothed, self.deviation) = match self.smoothed {
             None => (Some(sample), sample / 4),
             Some(old) => (Some((old * 7 + sample) / 8), (self.deviation * 3 + old.abs_diff(sample)) / 4),
         };
+        Some(sample)
     }
 
     pub(super) fn measured(&self) -> Option<Duration> {
@@ -29,6 +58,10 @@ impl RoundTrip {
 
     pub(super) fn get(&self) -> Duration {
         self.smoothed.unwrap_or(BEFORE_FIRST_SAMPLE)
+    }
+
+    pub(super) fn usual_wait(&self) -> Duration {
+        self.usual_wait
     }
 
     /// The age at which a packet is lost if a later one has been acknowledged. The margin allows for reordering.

@@ -1,43 +1,100 @@
 //! What the server keeps for each client, and a client for its server: a connection with its blobs and names.
+//! `receive` reads its packets, and `scheduler` fills them.
+
+mod receive;
+mod scheduler;
 
 use std::time::Duration;
 
-use netblob_core::ConnectionId;
+pub(crate) use receive::Inbox;
+pub(crate) use scheduler::{Clearance, NoObjects, Objects};
 
-use crate::blob::{Blob, Delivered, Envelope, Limits, Receiver, Sender};
+use crate::blob::{Delivered, Limits, Receiver, Sender};
 use crate::config::{Config, Side};
-use crate::connection::{Connection, Incoming, Outcome, Packet};
-use crate::packet::codes::Parsed;
+use crate::connection::{Connection, Outcome};
+use crate::error::DisconnectReason;
 use crate::packet::exports::{Exporter, Importer};
-use crate::packet::trail::Step;
+use crate::packet::trail::Trail;
+use crate::packet::writer::Allowance;
 use crate::registry::Registry;
 use crate::stats::Stats;
-use crate::tick::{Clock, Tick};
+use scheduler::Scheduler;
 
 pub(crate) struct Endpoint {
     pub(crate) connection: Connection,
     pub(crate) sender: Sender,
     pub(crate) receiver: Receiver,
-    pub(crate) exporter: Exporter,
-    pub(crate) importer: Importer,
+    scheduler: Scheduler,
+    exporter: Exporter,
+    importer: Importer,
+    trail: Trail,
+    /// The blobs of the packet being read whose turn has come.
+    delivered: Vec<Delivered>,
+    /// What the packets since the last tick have cost to read.
+    inbound_work: usize,
+    /// The connection is to end when its blobs have been delivered, or at this time.
+    close_by: Option<Duration>,
+}
+
+/// A packet that has been written.
+pub(crate) struct Written {
+    pub(crate) len: usize,
+    /// Its number, if it is a data packet.
+    pub(crate) sequence: Option<u64>,
 }
 
 impl Endpoint {
-    pub(crate) fn new(side: Side, config: &Config, now: Duration) -> Self {
+    pub(crate) fn new(side: Side, config: &Config, registry: &Registry, now: Duration) -> Self {
         Self {
-            connection: Connection::new(side, config, now),
-            sender: Sender::new(config, side),
+            connection: Connection::new(side, config, registry, now),
+            sender: Sender::new(config, side, registry, now),
             receiver: Receiver::new(Limits::new(config, side.other())),
+            scheduler: Scheduler::new(),
             exporter: Exporter::default(),
             importer: Importer::default(),
+            trail: Trail::default(),
+            delivered: Vec::new(),
+            inbound_work: 0,
+            close_by: None,
         }
     }
 
+    /// An endpoint that never answers, and leaves a trail of what it reads.
+    pub(crate) fn listener(side: Side, config: &Config, registry: &Registry) -> Self {
+        let mut endpoint = Self { trail: Trail::recording(), ..Self::new(side, config, registry, Duration::ZERO) };
+        endpoint.connection.only_listen();
+        endpoint
+    }
+
+    /// Whether it takes new blobs.
     #[inline]
-    pub(crate) fn tick(&mut self, now: Duration, registry: &Registry) {
+    pub(crate) fn is_open(&self) -> bool {
+        self.connection.closed().is_none() && self.close_by.is_none()
+    }
+
+    pub(crate) fn close_after_blobs(&mut self, timeout: Duration) {
+        self.close_by.get_or_insert(self.connection.now().saturating_add(timeout));
+    }
+
+    /// Due after a tick's acknowledgements have been settled.
+    #[inline]
+    pub(crate) fn close_if_done(&mut self) {
+        if self.close_by.is_some_and(|deadline| self.sender.pending() == 0 || self.connection.now() > deadline) {
+            self.connection.close(DisconnectReason::Closed);
+        }
+    }
+
+    pub(crate) fn trail(&mut self) -> &mut Trail {
+        &mut self.trail
+    }
+
+    #[inline]
+    pub(crate) fn tick(&mut self, now: Duration, registry: &Registry, config: &Config) {
         self.connection.tick(now, registry);
         self.receiver.tick(self.connection.now());
-        self.sender.tick();
+        self.sender.tick(self.connection.now());
+        self.scheduler.tick(&mut self.sender, config);
+        self.inbound_work = 0;
     }
 
     /// Tells the blobs, the names and `objects` what became of their packets. Returns the oldest packet still tracked,
@@ -46,99 +103,80 @@ impl Endpoint {
     pub(crate) fn settle(&mut self, mut objects: impl FnMut(Outcome)) -> Option<u64> {
         let mut any = false;
         while let Some(outcome) = self.connection.poll_outcome() {
-            self.sender.settle(outcome.sequence, outcome.fate);
-            self.receiver.settle(outcome.sequence, outcome.fate);
-            self.exporter.settle(outcome.sequence, outcome.fate);
+            self.sender.on_fate(outcome.sequence, outcome.fate);
+            self.receiver.on_fate(outcome.sequence, outcome.fate);
+            self.exporter.on_fate(outcome.sequence, outcome.fate);
             objects(outcome);
             any = true;
         }
         any.then(|| {
             let oldest = self.connection.oldest_tracked();
-            self.sender.journal.forget_before(oldest);
-            self.receiver.journal.forget_before(oldest);
-            self.exporter.journal.forget_before(oldest);
+            self.sender.forget_before(oldest);
+            self.receiver.forget_before(oldest);
+            self.exporter.forget_before(oldest);
             oldest
         })
     }
 
-    /// Reads the rest of a packet, from its blob section on. Only if all of it is sound does any of it count.
-    pub(crate) fn accept(
-        &mut self,
-        incoming: Incoming<'_>,
-        registry: &Registry,
-        out: &mut Vec<Delivered>,
-    ) -> Parsed<()> {
-        let result = self.read_and_commit(incoming, registry, out);
-        self.receiver.unstage();
-        result
-    }
-
-    fn read_and_commit(
-        &mut self,
-        mut incoming: Incoming<'_>,
-        registry: &Registry,
-        out: &mut Vec<Delivered>,
-    ) -> Parsed<()> {
-        let credit = self.receiver.read(&mut incoming.r, registry, &mut self.importer)?;
-        self.receiver.trail.mark(&incoming.r, || Step::End);
-        let sequence = incoming.sequence;
-        self.connection.accept(incoming)?;
-        self.importer.commit();
-        if let Some(credit) = credit {
-            self.sender.on_credit(sequence, credit);
-        }
-        Ok(self.receiver.commit(sequence, self.connection.now(), registry, out)?)
-    }
-
-    /// Starts a data packet, if the connection, the blobs or the `objects` have a reason for one.
+    /// Writes a hello or a farewell, if one is due.
     #[inline]
-    pub(crate) fn begin<'a>(&mut self, buffer: &'a mut [u8], objects: bool) -> Option<Packet<'a>> {
+    pub(crate) fn poll_control(&mut self, buffer: &mut [u8], registry: &Registry) -> Option<Written> {
+        self.connection.poll_control(buffer, registry).map(|len| Written { len, sequence: None })
+    }
+
+    /// Writes the next packet, if anything has a reason for one.
+    #[inline]
+    pub(crate) fn transmit(
+        &mut self,
+        buffer: &mut [u8],
+        objects: &mut impl Objects,
+        registry: &Registry,
+        config: &Config,
+    ) -> Option<Written> {
+        if let Some(written) = self.poll_control(buffer, registry) {
+            return Some(written);
+        }
         if !self.connection.may_send() {
             return None;
         }
-        let allowance = match objects || self.sender.has_work() {
-            true => self.connection.allowance(self.sender.is_urgent()),
-            false => 0,
+        let allowance = match self.scheduler.has_work(&self.sender, objects) {
+            true => self.connection.request_allowance(buffer.len()),
+            false => Allowance::default(),
         };
-        let due = allowance > 0 || self.connection.must_send() || self.receiver.credit_to_announce().is_some();
-        due.then(|| self.connection.begin(buffer, allowance))
+        let may_fill = allowance.ordinary > 0 || (allowance.urgent > 0 && self.sender.has_urgent());
+        if !may_fill && !self.connection.must_send() && !self.receiver.has_credit_to_announce() {
+            return None;
+        }
+        self.write_data(buffer, may_fill.then_some(allowance), objects, config)
     }
 
-    /// Writes the blob section and ends the packet. Returns its sequence number and length.
-    pub(crate) fn finish(&mut self, mut packet: Packet<'_>, clock: Clock, registry: &Registry) -> Option<(u64, usize)> {
-        let credit = self.receiver.credit_to_announce().filter(|_| packet.room() >= 8);
-        self.sender.write(&mut packet, credit, registry.blobs.len(), &mut self.exporter);
-        let (sequence, len) = self.connection.finish(packet, clock)?;
-        if let Some(steps) = credit {
-            self.receiver.on_announced(steps);
+    fn write_data(
+        &mut self,
+        buffer: &mut [u8],
+        allowance: Option<Allowance>,
+        objects: &mut impl Objects,
+        config: &Config,
+    ) -> Option<Written> {
+        let mut packet = self.connection.begin(buffer, &mut self.exporter);
+        let clock = objects.write_clock(&mut packet);
+        if self.receiver.has_credit_to_announce() {
+            self.receiver.announce_credit(&mut packet);
         }
-        self.sender.journal.seal(sequence);
-        self.receiver.journal.seal(sequence);
-        self.exporter.journal.seal(sequence);
-        Some((sequence, len))
+        if let Some(allowance) = allowance {
+            self.scheduler.fill(&mut packet, allowance, &mut self.sender, objects, config);
+        }
+        let (sequence, len) = self.connection.finish(packet, clock)?;
+        self.sender.on_packet_sent(sequence);
+        self.receiver.on_packet_sent(sequence);
+        self.exporter.on_packet_sent(sequence);
+        Some(Written { len, sequence: Some(sequence) })
     }
 
     pub(crate) fn stats(&self) -> Stats {
-        Stats {
-            resends: self.sender.resent,
-            blobs_dropped_unsent: self.sender.dropped,
-            blobs_dropped_received: self.receiver.dropped,
-            blobs_pending: self.sender.pending,
-            ..self.connection.stats()
-        }
+        let mut stats = self.connection.stats();
+        self.sender.add_to(&mut stats);
+        stats.blobs_dropped_received = self.receiver.dropped();
+        stats.scheduler_steps = self.scheduler.steps();
+        stats
     }
-}
-
-/// A delivered blob of the type with this wire index, as the game gets it.
-#[inline]
-pub(crate) fn to_blob(
-    blob: Delivered,
-    index: u32,
-    sender: Option<ConnectionId>,
-    tick: Tick,
-    registry: &Registry,
-) -> Blob {
-    let kind = &registry.blobs[index as usize];
-    let envelope = Envelope { sender, target: blob.target, delivery: blob.delivery, tick };
-    Blob { id: kind.id, name: kind.name, payload: blob.payload, envelope }
 }

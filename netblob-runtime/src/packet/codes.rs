@@ -3,9 +3,11 @@
 use netblob_core::{BitReader, BitWriter, ObjectId};
 
 use crate::error::PacketError;
-use crate::tick::Clock;
 
 pub(crate) type Parsed<T> = Result<T, PacketError>;
+
+/// The order of the code for a length in bits.
+pub(crate) const LENGTH_ORDER: u32 = 7;
 
 /// Reads an exp-Golomb number, and refuses it as `what` if it is over `max`.
 #[inline]
@@ -79,17 +81,6 @@ pub(crate) fn read_id(r: &mut BitReader<'_>) -> Parsed<ObjectId> {
     Ok(ObjectId::from_parts(read_u32(r, 8)?, read_u32(r, 0)?))
 }
 
-pub(crate) fn write_clock(w: &mut BitWriter<'_>, clock: Clock) {
-    w.write_golomb(clock.tick, 12);
-    w.write_golomb(clock.millis, 16);
-}
-
-pub(crate) fn read_clock(r: &mut BitReader<'_>) -> Parsed<Clock> {
-    let tick = read_at_most(r, 12, Clock::MAX, "the tick is too large")?;
-    let millis = read_at_most(r, 16, Clock::MAX, "the time is too large")?;
-    Ok(Clock { tick, millis })
-}
-
 /// Writes text of at most 255 bytes.
 pub(crate) fn write_text(w: &mut BitWriter<'_>, text: &str) {
     w.write_bits(text.len() as u64, 8);
@@ -100,4 +91,11 @@ pub(crate) fn read_text<'b>(r: &mut BitReader<'_>, buffer: &'b mut [u8; 255]) ->
     let bytes = &mut buffer[..r.read_bits(8)? as usize];
     r.read_bytes(bytes)?;
     str::from_utf8(bytes).map_err(|_| PacketError::Malformed("a name is not UTF-8"))
+}
+
+/// Passes a length in bits, and that many bits: how a reader gets past what it does not know.
+pub(crate) fn skip_counted(r: &mut BitReader<'_>) -> Parsed<usize> {
+    let bits = read_u32(r, LENGTH_ORDER)? as usize;
+    r.skip_bits(bits)?;
+    Ok(bits)
 }

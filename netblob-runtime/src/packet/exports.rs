@@ -1,33 +1,28 @@
 //! The references and names that travel beside a payload's bits, and each connection's table of names.
-//!
-//! ```text
-//! list   = golomb0(count - 1) export*
-//! export = 0 option(id)                        a reference; none if withheld
-//!        | 1 1 golomb4(index)                  a name that the peer has acknowledged
-//!        | 1 0 option(golomb4(index)) text     a name spelled out, and its index if the table had room
-//! ```
+
+use std::collections::BTreeMap;
 
 use netblob_core::internal::Export;
 use netblob_core::{BitReader, BitWriter, NetName, NetRef};
 
 use super::codes::{self, Parsed};
-use crate::connection::{Fate, Journal};
+use super::journal::{Fate, Journal};
 use crate::error::PacketError;
-use crate::map::Map;
 
 /// Entries are never replaced, so a late packet cannot read the wrong name. Further names are always spelled out.
 const TABLE_SIZE: usize = 1024;
 
 #[derive(Default)]
 pub(crate) struct Exporter {
-    indices: Map<NetName, u16>,
+    /// Not a hash map, as a name that the game relays is a peer's choice.
+    indices: BTreeMap<NetName, u16>,
     acknowledged: Vec<bool>,
     /// The indices that each packet defined.
-    pub(crate) journal: Journal<u16>,
+    journal: Journal<u16>,
 }
 
 impl Exporter {
-    /// Writes a list that is not empty. To undo it, roll the journal back with the writer.
+    /// Writes a list that is not empty. To undo it, [roll back](Self::rollback) with the writer.
     pub(crate) fn write(&mut self, w: &mut BitWriter<'_>, exports: &[Export]) {
         write_list(w, exports, |name| {
             let index = self.intern(name)?;
@@ -51,7 +46,24 @@ impl Exporter {
         })
     }
 
-    pub(crate) fn settle(&mut self, sequence: u64, fate: Fate) {
+    #[inline]
+    pub(crate) fn checkpoint(&self) -> usize {
+        self.journal.checkpoint()
+    }
+
+    pub(crate) fn rollback(&mut self, checkpoint: usize) {
+        self.journal.rollback(checkpoint);
+    }
+
+    pub(crate) fn on_packet_sent(&mut self, sequence: u64) {
+        self.journal.seal(sequence);
+    }
+
+    pub(crate) fn forget_before(&mut self, oldest: u64) {
+        self.journal.forget_before(oldest);
+    }
+
+    pub(crate) fn on_fate(&mut self, sequence: u64, fate: Fate) {
         if fate.delivered() {
             for index in self.journal.items(sequence) {
                 self.acknowledged[usize::from(*index)] = true;

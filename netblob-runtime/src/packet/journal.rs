@@ -2,6 +2,21 @@
 
 use std::collections::VecDeque;
 
+/// What became of a packet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Fate {
+    Delivered,
+    Lost,
+    /// Delivered, after it was reported lost.
+    Late,
+}
+
+impl Fate {
+    pub(crate) fn delivered(self) -> bool {
+        self != Self::Lost
+    }
+}
+
 /// Items grouped by packet, in one ring, so that a warm connection allocates nothing per packet.
 pub(crate) struct Journal<T> {
     items: VecDeque<T>,
@@ -17,6 +32,11 @@ impl<T> Default for Journal<T> {
 }
 
 impl<T> Journal<T> {
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.items.is_empty()
+    }
+
     /// Adds an item to the packet being written.
     #[inline]
     pub(crate) fn push(&mut self, item: T) {
@@ -38,16 +58,25 @@ impl<T> Journal<T> {
     }
 
     #[inline]
-    pub(crate) fn mark(&self) -> usize {
+    pub(crate) fn checkpoint(&self) -> usize {
         self.items.len()
     }
 
-    pub(crate) fn rollback(&mut self, mark: usize) {
-        self.items.truncate(mark);
+    pub(crate) fn rollback(&mut self, checkpoint: usize) {
+        self.items.truncate(checkpoint);
+    }
+
+    /// The items of the packet being written.
+    pub(crate) fn unsealed(&self) -> impl Iterator<Item = &T> {
+        self.items.range((self.sealed_end() - self.forgotten) as usize..)
     }
 
     fn is_open(&self) -> bool {
-        self.end() > self.packets.back().map_or(self.forgotten, |&(_, end)| end)
+        self.end() > self.sealed_end()
+    }
+
+    fn sealed_end(&self) -> u64 {
+        self.packets.back().map_or(self.forgotten, |&(_, end)| end)
     }
 
     fn end(&self) -> u64 {

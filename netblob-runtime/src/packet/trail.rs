@@ -1,4 +1,4 @@
-//! What the parsers leave behind for the traffic tools: each stretch of bits that they read, and what it meant.
+//! What the parsers leave behind for the traffic tools: each run of bits that they read, and what it meant.
 
 use std::ops::Range;
 
@@ -6,13 +6,19 @@ use netblob_core::internal::{Export, State};
 use netblob_core::{BitReader, ObjectId};
 
 use super::codes::Parsed;
+use super::exports::Importer;
 use super::payload::Payload;
-use crate::tick::Clock;
+use crate::registry::Registry;
+use crate::tick::{Clock, Tick};
 
 /// Something that was read. Types are given by their wire index.
 pub(crate) enum Step {
+    Sequence(u64),
+    Ack(Vec<Range<u64>>),
     Clock(Clock),
-    Synced(bool),
+    Synced,
+    Credit(u64),
+    UnknownSection(u64),
     /// The object and its type, unless an earlier copy of the despawn has removed it.
     Despawn(Option<(ObjectId, usize)>),
     /// They belong to the next object or blob.
@@ -20,19 +26,21 @@ pub(crate) enum Step {
     Object {
         id: ObjectId,
         kind: usize,
-        baseline: Option<u64>,
+        baseline: Option<Tick>,
     },
     Field(usize),
     /// The rest of an update, and its result unless a newer version was there first.
     Update(Option<State>),
     Motion {
-        rested: Option<u64>,
-        teleported: Option<u64>,
+        rested: Option<Tick>,
+        teleported: Option<Tick>,
     },
-    Credit(Option<u64>),
+    /// References that had been withheld.
+    Resolved(usize),
+    /// A whole blob, or without an index a whole snapshot.
     Whole {
         head: String,
-        index: u32,
+        index: Option<u32>,
         payload: Payload,
         repeated: bool,
     },
@@ -48,7 +56,9 @@ pub(crate) enum Step {
         index: u32,
         payload: Payload,
     },
-    /// The end of the blob section.
+    /// The steps until the next of these are through a snapshot, or through the packet again.
+    InSnapshot(bool),
+    /// The end of a list, or of the sections.
     End,
 }
 
@@ -62,10 +72,14 @@ pub(crate) struct Trail {
 }
 
 impl Trail {
-    /// Turns it on, for a reader that is at `position`.
-    pub(crate) fn start(&mut self, position: usize) {
-        (self.on, self.claimed) = (true, position);
-        self.steps.clear();
+    pub(crate) fn recording() -> Self {
+        Self { on: true, ..Self::default() }
+    }
+
+    /// The steps to come are those of a new reader.
+    #[inline]
+    pub(crate) fn rewind(&mut self) {
+        self.claimed = 0;
     }
 
     pub(crate) fn drain(&mut self) -> impl Iterator<Item = (usize, Step)> {
@@ -88,22 +102,27 @@ impl Trail {
         }
     }
 
-    /// Reads a list of exports, and claims its bits.
-    pub(crate) fn exports(
-        &mut self,
-        r: &mut BitReader<'_>,
-        read: impl FnOnce(&mut BitReader<'_>) -> Parsed<Vec<Export>>,
-    ) -> Parsed<Vec<Export>> {
-        let start = r.position();
-        let exports = read(r)?;
-        self.claim(r.position() - start, || Step::Exports(exports.clone()));
-        Ok(exports)
-    }
-
     #[cold]
     #[inline(never)]
     fn push(&mut self, bits: usize, step: impl FnOnce() -> Step) {
         self.claimed += bits;
         self.steps.push((bits, step()));
+    }
+}
+
+/// What every parser needs beside the bits.
+pub(crate) struct Parser<'a> {
+    pub(crate) registry: &'a Registry,
+    pub(crate) importer: &'a mut Importer,
+    pub(crate) trail: &'a mut Trail,
+}
+
+impl Parser<'_> {
+    /// Reads a list of exports, and claims its bits.
+    pub(crate) fn exports(&mut self, r: &mut BitReader<'_>) -> Parsed<Vec<Export>> {
+        let start = r.position();
+        let exports = self.importer.read(r, usize::MAX)?;
+        self.trail.claim(r.position() - start, || Step::Exports(exports.clone()));
+        Ok(exports)
     }
 }

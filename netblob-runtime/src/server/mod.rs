@@ -1,9 +1,13 @@
-//! The server: its connections, packets, ticks and events. `objects` and `send` have the rest of its methods.
+//! The server: its connections, packets, ticks and events. `objects`, `send` and `tick` have the rest of its methods.
 
 mod event;
+mod feed;
+mod inbox;
 mod objects;
 mod peer;
 mod send;
+mod snapshots;
+mod tick;
 
 use std::collections::VecDeque;
 use std::fmt;
@@ -16,16 +20,15 @@ pub use event::ServerEvent;
 pub use peer::PacketWriter;
 pub use send::To;
 
-use crate::blob::{Batch, Content, Delivered, Limits, Progress};
+use crate::blob::{Batch, Limits, Progress};
 use crate::config::{Budget, Config, Side};
-use crate::endpoint::to_blob;
 use crate::error::{DisconnectReason, Error, PacketError};
 use crate::packet::payload::Payload;
 use crate::registry::Registry;
-use crate::replication::{Audit, Replicator};
+use crate::replication::{Audit, Departure, PeerIndex, Removal, Replicator};
 use crate::stats::Stats;
-use crate::tick::Tick;
 use crate::traffic::{Recording, Traffic};
+use inbox::ClientBlobs;
 use peer::Peer;
 
 /// The authority over a game's objects, and one end of a connection to each client.
@@ -44,8 +47,9 @@ pub struct Server {
     audit: Option<Audit>,
     recording: Option<Box<Recording>>,
     scratch: Scratch,
-    delivered: Vec<Delivered>,
-    recipients: Vec<u32>,
+    removals: Vec<Removal>,
+    departures: Vec<(PeerIndex, Departure)>,
+    recipients: Vec<PeerIndex>,
     personal: Vec<Payload>,
     /// Broadcasts that count as queued for every open connection.
     batch: Batch,
@@ -63,7 +67,8 @@ impl Server {
             audit: config.audit.then(Audit::default),
             recording: Recording::new(&config),
             scratch: Scratch::default(),
-            delivered: Vec::new(),
+            removals: Vec::new(),
+            departures: Vec::new(),
             recipients: Vec::new(),
             personal: Vec::new(),
             batch: Batch::new(),
@@ -79,7 +84,7 @@ impl Server {
             self.peers.push(None);
             ConnectionId::from_parts(self.peers.len() as u32 - 1, 0)
         });
-        self.peers[id.index() as usize] = Some(Peer::new(id, &self.config, now));
+        self.peers[PeerIndex::of(id)] = Some(Peer::new(id, &self.config, &self.replicator.world().registry, now));
         self.replicator.connect(id);
         id
     }
@@ -98,14 +103,14 @@ impl Server {
     pub fn disconnect_after_blobs(&mut self, id: ConnectionId) {
         self.hand_out_batch();
         if let Some(peer) = find(&mut self.peers, id) {
-            peer.deadline.get_or_insert(peer.endpoint.connection.now().saturating_add(self.config.timeout));
+            peer.endpoint.close_after_blobs(self.config.timeout);
         }
     }
 
     /// For transports: ends a connection because the way to its client is gone. An earlier reason stands.
     pub fn transport_ended(&mut self, id: ConnectionId, reason: DisconnectReason) {
         if let Some(peer) = find(&mut self.peers, id) {
-            peer.endpoint.connection.sever(reason, &self.replicator.world.registry);
+            peer.endpoint.connection.sever(reason, &self.replicator.world().registry);
         }
     }
 
@@ -136,32 +141,27 @@ impl Server {
 
     /// A connection's counters, until it ends.
     pub fn stats(&self, id: ConnectionId) -> Option<Stats> {
-        let stats = self.peer(id).ok()?.endpoint.stats();
-        let replicas = &self.replicator.connections[id.index() as usize];
-        let blobs_pending = stats.blobs_pending + self.batch.len();
-        Some(Stats {
-            blobs_pending,
-            updates_sent: replicas.updates_sent,
-            baseline_fallbacks: replicas.fallbacks,
-            ..stats
-        })
+        let mut stats = self.peer(id).ok()?.stats();
+        self.replicator.add_to(PeerIndex::of(id), &mut stats);
+        stats.blobs_pending += self.batch.len();
+        Some(stats)
     }
 
     /// Where the bits sent so far went, if [`Config::record_traffic`] is on.
     pub fn traffic(&self) -> Option<Traffic> {
         let peers = self.peers.iter().flatten();
-        let open = peers.filter_map(|peer| Some((Some(peer.id), self.stats(peer.id)?, peer.tap.as_deref()?)));
-        Some(self.recording.as_ref()?.traffic(open, &self.replicator.world.registry))
+        let open = peers.filter_map(|peer| Some((Some(peer.id), self.stats(peer.id)?, peer.tap()?)));
+        Some(self.recording.as_ref()?.traffic(open, &self.replicator.world().registry))
     }
 
     /// The split reliable blobs on their way to a client.
     pub fn uploads(&self, id: ConnectionId) -> impl Iterator<Item = Progress> {
-        self.peer(id).into_iter().flat_map(|peer| peer.endpoint.sender.uploads(&self.replicator.world.registry))
+        self.peer(id).into_iter().flat_map(|peer| peer.endpoint.sender.uploads(&self.replicator.world().registry))
     }
 
     /// The split reliable blobs on their way from a client.
     pub fn downloads(&self, id: ConnectionId) -> impl Iterator<Item = Progress> {
-        self.peer(id).into_iter().flat_map(|peer| peer.endpoint.receiver.downloads(&self.replicator.world.registry))
+        self.peer(id).into_iter().flat_map(|peer| peer.endpoint.receiver.downloads(&self.replicator.world().registry))
     }
 
     /// Reads a packet from a client. Duplicates and packets out of order are fine.
@@ -170,29 +170,14 @@ impl Server {
     /// If the packet is refused, in which case none of it counts. Log it and go on.
     pub fn handle_packet(&mut self, now: Duration, id: ConnectionId, packet: &[u8]) -> Result<(), PacketError> {
         let peer = find(&mut self.peers, id).ok_or(PacketError::NoSuchConnection(id))?;
-        let (endpoint, registry) = (&mut peer.endpoint, &self.replicator.world.registry);
-        endpoint.connection.expect_ticks(now);
-        peer.packets += 1;
-        let result = if peer.packets > self.config.max_packets_per_tick {
-            Err(PacketError::TooManyPackets)
-        } else {
-            endpoint.importer.discard();
-            let incoming = endpoint.connection.open(now, packet, registry, &self.config);
-            incoming.and_then(|data| data.map_or(Ok(()), |data| endpoint.accept(data, registry, &mut self.delivered)))
-        };
-        if let Err(error) = &result {
-            endpoint.connection.refuse(error);
-            self.delivered.clear();
-            return result;
-        }
-        if !peer.greeted && endpoint.connection.is_established() {
-            peer.greeted = true;
+        let was_established = peer.endpoint.connection.is_established();
+        let mut inbox = ClientBlobs::new(id, &self.replicator, &mut self.events);
+        peer.receive(now, packet, &mut inbox, &self.config)?;
+        if !was_established && peer.endpoint.connection.is_established() {
             self.events.push_back(ServerEvent::Connected { connection: id });
         }
-        peer.settle(&mut self.replicator.connections[id.index() as usize]);
-        for blob in self.delivered.drain(..) {
-            self.events.extend(admit(blob, peer, &self.replicator));
-        }
+        let (outbound, world) = self.replicator.outbound(PeerIndex::of(id));
+        peer.settle(outbound, world);
         Ok(())
     }
 
@@ -207,76 +192,26 @@ impl Server {
         Some(event)
     }
 
-    /// Makes everything since the last tick take effect together, and runs the timers.
-    pub fn tick(&mut self, now: Duration) -> Tick {
-        self.hand_out_batch();
-        for index in 0..self.peers.len() {
-            self.tick_connection(index, now);
-        }
-        self.replicator.tick(now);
-        let Replicator { connections, world, regrouped, .. } = &mut self.replicator;
-        for (index, local, root) in regrouped.drain(..) {
-            if let Some(peer) = &mut self.peers[index as usize] {
-                peer.await_attachments(local, root, &mut connections[index as usize], world, &self.config);
-            }
-        }
-        for (peer, replicas) in self.peers.iter_mut().zip(connections) {
-            if let Some(peer) = peer {
-                peer.after_tick(replicas, world);
-            }
-        }
-        self.replicator.sweep();
-        self.current_tick()
-    }
-
-    /// The last tick, or 0 before the first.
-    pub fn current_tick(&self) -> Tick {
-        Tick(self.replicator.world.clock.tick)
-    }
-
-    #[inline]
-    fn tick_connection(&mut self, index: usize, now: Duration) {
-        let Some(peer) = &mut self.peers[index] else { return };
-        peer.packets = 0;
-        peer.endpoint.tick(now, &self.replicator.world.registry);
-        peer.settle(&mut self.replicator.connections[index]);
-        if peer.deadline.is_some_and(|deadline| peer.endpoint.sender.pending == 0 || now > deadline) {
-            peer.endpoint.connection.close(DisconnectReason::Closed);
-        }
-        let Some(reason) = peer.endpoint.connection.closed() else { return };
-        if std::mem::replace(&mut peer.lingered, true) || !peer.endpoint.connection.has_farewells() {
-            let id = peer.id;
-            self.events.push_back(ServerEvent::Disconnected { connection: id, reason: reason.clone() });
-            if let (Some(tap), Some(stats), Some(recording)) = (peer.tap.take(), self.stats(id), &mut self.recording) {
-                recording.end(id, stats, *tap);
-            }
-            self.peers[index] = None;
-            self.replicator.disconnect(id.index());
-            // An index whose generations are used up is retired, so that no ID ever comes back.
-            self.vacant.extend(id.generation().checked_add(1).map(|next| ConnectionId::from_parts(id.index(), next)));
-        }
-    }
-
     /// Writes the next packet for a client and returns its length, or `None` when there is no more to send for now.
     ///
     /// The buffer's length is the packet size. It may change from call to call, and should be at least 320 bytes;
     /// [`PACKET_SIZE`](crate::PACKET_SIZE) suits most transports.
     pub fn poll_transmit(&mut self, id: ConnectionId, buffer: &mut [u8]) -> Option<usize> {
-        let Replicator { connections, world, .. } = &mut self.replicator;
-        find(&mut self.peers, id)?.poll_transmit(buffer, &mut connections[id.index() as usize], world, &self.config)
+        let peer = find(&mut self.peers, id)?;
+        let (outbound, world) = self.replicator.outbound(PeerIndex::of(id));
+        peer.poll_transmit(buffer, outbound, world, &self.config)
     }
 
     /// A writer for every connection. They are `Send`, so the game's own threads can share them out.
     pub fn writers(&mut self) -> impl Iterator<Item = PacketWriter<'_>> {
-        let Replicator { connections, world, .. } = &mut self.replicator;
-        let (world, config) = (&*world, &self.config);
-        let pairs = self.peers.iter_mut().zip(connections);
-        pairs.filter_map(move |(peer, replicas)| Some(PacketWriter { peer: peer.as_mut()?, replicas, world, config }))
+        let ((outbounds, world), config) = (self.replicator.outbounds(), &self.config);
+        let pairs = self.peers.iter_mut().zip(outbounds);
+        pairs.filter_map(move |(peer, outbound)| Some(PacketWriter::new(peer.as_mut()?, outbound, world, config)))
     }
 
     /// The connections with [urgent](crate::SendOptions::urgent) blobs, for which `poll_transmit` need not wait for a tick.
     pub fn urgent(&self) -> impl Iterator<Item = ConnectionId> {
-        self.peers.iter().flatten().filter(|peer| peer.endpoint.sender.is_urgent()).map(|peer| peer.id)
+        self.peers.iter().flatten().filter(|peer| peer.endpoint.sender.has_urgent()).map(|peer| peer.id)
     }
 }
 
@@ -293,28 +228,4 @@ impl fmt::Debug for Server {
 #[inline]
 fn find(peers: &mut [Option<Peer>], id: ConnectionId) -> Option<&mut Peer> {
     peers.get_mut(id.index() as usize)?.as_mut().filter(|peer| peer.id == id)
-}
-
-/// The event for a client's blob, unless it is attached to an object that the client has no right to.
-#[inline]
-fn admit(mut blob: Delivered, peer: &mut Peer, replicator: &Replicator) -> Option<ServerEvent> {
-    let Content::Blob(kind) = blob.content else { return None };
-    let (from, world) = (peer.id, &replicator.world);
-    let allowed = blob.target.is_none_or(|target| {
-        let owns = || replicator.root_of(target.object).is_ok_and(|root| replicator.owner(root) == Some(from));
-        replicator.sees(from.index(), target.object) && (world.registry.blobs[kind as usize].unowned || owns())
-    });
-    if !allowed {
-        // An honest client does this too when it has just lost the object, so it is no violation.
-        peer.endpoint.receiver.release(blob.delivery, &blob.payload);
-        peer.endpoint.connection.stats.blobs_refused += 1;
-        return None;
-    }
-    if !blob.payload.exports().is_empty() {
-        blob.payload = blob.payload.withhold(|id| replicator.sees(from.index(), id));
-    }
-    Some(ServerEvent::Blob {
-        sender: from,
-        blob: to_blob(blob, kind, Some(from), Tick(world.clock.tick), &world.registry),
-    })
 }

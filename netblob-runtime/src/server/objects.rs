@@ -5,7 +5,7 @@ use netblob_core::{Audience, ConnectionId, Field, NetTypeId, ObjectId, Replicate
 
 use super::{Server, ServerEvent};
 use crate::error::Error;
-use crate::replication::{Fields, Group, Object, Owner, Relevancy, UpdateRate, Viewers};
+use crate::replication::{Fields, Group, Object, Owner, PeerIndex, Relevancy, UpdateRate, Viewers};
 
 /// # Objects
 ///
@@ -87,11 +87,11 @@ impl Server {
     #[inline]
     fn audit<T: Replicated>(&mut self, id: ObjectId, value: &T) {
         if let Some(recording) = &mut self.recording {
-            recording.check_object(value, &self.replicator.world.registry);
+            recording.check_object(value, &self.replicator.world().registry);
         }
         if let Some(audit) = &mut self.audit {
             let report = |finding| self.events.push_back(ServerEvent::Finding(finding));
-            audit.check(id, value, self.replicator.latest(id), &self.replicator.world.registry, report);
+            audit.check(id, value, self.replicator.latest(id), &self.replicator.world().registry, report);
         }
     }
 
@@ -164,20 +164,20 @@ impl Server {
 
     /// Whether a client may see an object or subobject, by the settings as they are now.
     pub fn is_relevant(&self, object: impl Into<ObjectId>, id: ConnectionId) -> bool {
-        self.peer(id).is_ok() && self.replicator.sees(id.index(), object.into())
+        self.peer(id).is_ok() && self.replicator.sees(PeerIndex::of(id), object.into())
     }
 
     /// Adds a client to a group. It may be in any number of them.
     pub fn join_group(&mut self, id: ConnectionId, group: Group) -> Result<(), Error> {
         self.peer(id)?;
-        self.replicator.set_member(id.index(), group, true);
+        self.replicator.set_member(PeerIndex::of(id), group, true);
         Ok(())
     }
 
     /// Takes a client out of a group.
     pub fn leave_group(&mut self, id: ConnectionId, group: Group) -> Result<(), Error> {
         self.peer(id)?;
-        self.replicator.set_member(id.index(), group, false);
+        self.replicator.set_member(PeerIndex::of(id), group, false);
         Ok(())
     }
 
@@ -192,14 +192,14 @@ impl Server {
     pub fn set_viewpoints(&mut self, id: ConnectionId, viewpoints: &[[f32; 3]]) -> Result<(), Error> {
         self.peer(id)?;
         check_finite(viewpoints)?;
-        self.replicator.set_viewpoints(id.index(), viewpoints);
+        self.replicator.set_viewpoints(PeerIndex::of(id), viewpoints);
         Ok(())
     }
 
     /// Sets an object's base priority, a positive number that is 1 by default.
     ///
-    /// While a budget is short, a waiting object gains this much in each tick, or down to an eighth of it with
-    /// distance, and the highest totals are sent. So an object of priority 3 is sent three times as often.
+    /// While the link or the budget is short, objects are sent in proportion to it, lowered to as little as an eighth
+    /// by distance. So an object of priority 3 is sent three times as often, and is spawned sooner.
     pub fn set_priority(&mut self, object: impl Into<ObjectId>, priority: f32) -> Result<(), Error> {
         if !(priority.is_normal() && priority > 0.0) {
             return Err(Error::InvalidNumber("a priority must be a positive number"));

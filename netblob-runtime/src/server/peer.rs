@@ -2,148 +2,140 @@
 
 use std::time::Duration;
 
-use netblob_core::{ConnectionId, ObjectId};
+use netblob_core::ConnectionId;
 
-use crate::blob::Barrier;
+use super::feed::Feed;
+use super::inbox::ClientBlobs;
+use super::snapshots::{InTransit, Snapshots};
 use crate::config::{Config, Side};
-use crate::connection::Packet;
 use crate::endpoint::Endpoint;
-use crate::error::DisconnectReason;
-use crate::replication::{Frozen, Replicas, World};
+use crate::error::{DisconnectReason, PacketError};
+use crate::load::Load;
+use crate::registry::Registry;
+use crate::replication::{Outbound, Published};
+use crate::stats::Stats;
 use crate::traffic::Tap;
-
-/// A snapshot up to this size is cheap enough to send beside the ordinary updates, which then need not wait for it.
-const SMALL_SNAPSHOT: usize = 256;
-
-/// A client whose undelivered snapshots reach this many times its credit has fallen behind for good.
-const SNAPSHOT_BACKLOG: usize = 8;
-
-/// A replica that is paused until a barrier is passed, and the tick of the snapshot that the client then has.
-struct Wait {
-    local: u32,
-    barrier: Barrier,
-    snapshot: Option<u64>,
-}
 
 pub(super) struct Peer {
     pub(super) id: ConnectionId,
     pub(super) endpoint: Endpoint,
+    in_transit: InTransit,
     /// Packets read since the last tick.
-    pub(super) packets: usize,
-    pub(super) greeted: bool,
-    /// It is to end when its blobs have been delivered, or at this time.
-    pub(super) deadline: Option<Duration>,
+    packets: usize,
+    blobs_refused: u64,
     /// A tick has seen it closed, so the game has had its chance to send the farewells.
-    pub(super) lingered: bool,
-    /// Places in the queues for the snapshots that the next tick takes.
-    gates: Vec<(u32, Barrier)>,
-    waits: Vec<Wait>,
-    /// While objects and blobs compete: how far the objects are behind their share, in weighted bits.
-    object_claim: i64,
-    pub(super) tap: Option<Box<Tap>>,
+    has_lingered: bool,
+    tap: Option<Box<Tap>>,
 }
 
 impl Peer {
-    pub(super) fn new(id: ConnectionId, config: &Config, now: Duration) -> Self {
+    pub(super) fn new(id: ConnectionId, config: &Config, registry: &Registry, now: Duration) -> Self {
         Self {
             id,
-            endpoint: Endpoint::new(Side::Server, config, now),
+            endpoint: Endpoint::new(Side::Server, config, registry, now),
+            in_transit: InTransit::default(),
             packets: 0,
-            greeted: false,
-            deadline: None,
-            lingered: false,
-            gates: Vec::new(),
-            waits: Vec::new(),
-            object_claim: 0,
-            tap: Tap::new(Side::Server, config),
+            blobs_refused: 0,
+            has_lingered: false,
+            tap: Tap::new(Side::Server, config, registry),
         }
     }
 
     #[inline]
     pub(super) fn is_open(&self) -> bool {
-        self.endpoint.connection.closed().is_none() && self.deadline.is_none()
+        self.endpoint.is_open()
+    }
+
+    pub(super) fn stats(&self) -> Stats {
+        Stats { blobs_refused: self.blobs_refused, ..self.endpoint.stats() }
+    }
+
+    pub(super) fn tap(&self) -> Option<&Tap> {
+        self.tap.as_deref()
+    }
+
+    pub(super) fn take_tap(&mut self) -> Option<Box<Tap>> {
+        self.tap.take()
+    }
+
+    #[inline]
+    pub(super) fn snapshots<'a>(
+        &'a mut self,
+        outbound: &'a mut Outbound,
+        world: &'a Published,
+        config: &'a Config,
+    ) -> Snapshots<'a> {
+        self.in_transit.set_room_to_spare(self.endpoint.connection.has_room_to_spare());
+        Snapshots { in_transit: &mut self.in_transit, sender: &mut self.endpoint.sender, outbound, world, config }
+    }
+
+    #[inline]
+    pub(super) fn receive(
+        &mut self,
+        now: Duration,
+        packet: &[u8],
+        inbox: &mut ClientBlobs<'_>,
+        config: &Config,
+    ) -> Result<(), PacketError> {
+        self.endpoint.connection.expect_ticks(now);
+        self.packets += 1;
+        if self.packets > config.max_packets_per_tick || self.endpoint.is_over_inbound_limit() {
+            self.endpoint.connection.refuse(&PacketError::TooManyPackets);
+            return Err(PacketError::TooManyPackets);
+        }
+        let result = self.endpoint.receive(now, packet, None, inbox.registry(), inbox);
+        self.blobs_refused += inbox.refused();
+        result.map(drop)
     }
 
     /// Passes acknowledgements and losses on to the blobs and the objects.
     #[inline]
-    pub(super) fn settle(&mut self, replicas: &mut Replicas) {
-        if let Some(oldest) = self.endpoint.settle(|outcome| replicas.settle(outcome)) {
-            replicas.forget_before(oldest);
+    pub(super) fn settle(&mut self, outbound: &mut Outbound, world: &Published) {
+        if let Some(oldest) = self.endpoint.settle(|outcome| outbound.on_fate(outcome)) {
+            outbound.forget_before(oldest);
         }
+        self.in_transit.on_deliveries(&mut self.endpoint.sender, outbound, world);
     }
 
-    /// Holds a place, ahead of the attachments to come, for a snapshot of a replica.
-    pub(super) fn open_gate(&mut self, local: u32, root: ObjectId, config: &Config) {
-        self.gates.push((local, self.endpoint.sender.push_gate(root, config)));
-    }
-
-    /// Takes the snapshots that places were held for, from the gate numbered `first` on.
-    pub(super) fn fill_gates(&mut self, first: usize, replicas: &mut Replicas, world: &World) {
-        while self.gates.len() > first
-            && let Some((local, gate)) = self.gates.pop()
-        {
-            let frozen = replicas.snapshot(local, world);
-            if frozen.payload.size() > SMALL_SNAPSHOT {
-                replicas.rely_on_snapshot(local);
-                self.waits.push(Wait { local, barrier: gate, snapshot: Some(frozen.tick) });
-            }
-            self.fill(gate, frozen);
-        }
-    }
-
-    /// Puts a snapshot of what the last tick showed ahead of the attachments to come.
-    pub(super) fn snapshot_now(
+    /// Runs the timers, and records the `load` if traffic is being recorded. Returns the reason once the connection is
+    /// to be removed.
+    #[inline]
+    pub(super) fn tick(
         &mut self,
-        local: u32,
-        root: ObjectId,
-        replicas: &mut Replicas,
-        world: &World,
+        now: Duration,
+        load: Option<Load>,
+        outbound: &mut Outbound,
+        world: &Published,
         config: &Config,
-    ) {
-        self.open_gate(local, root, config);
-        self.fill_gates(self.gates.len() - 1, replicas, world);
-    }
-
-    fn fill(&mut self, gate: Barrier, frozen: Frozen) {
-        let Endpoint { sender, connection, .. } = &mut self.endpoint;
-        if frozen.payload.size() > sender.limits().max_snapshot {
-            connection.close(DisconnectReason::ObjectTooLarge);
-        } else if sender.snapshots_exceed(SNAPSHOT_BACKLOG) {
-            connection.close(DisconnectReason::QueueOverflow);
-        } else {
-            sender.fill(gate, frozen.payload);
+    ) -> Option<DisconnectReason> {
+        self.packets = 0;
+        self.endpoint.tick(now, &world.registry, config);
+        self.settle(outbound, world);
+        self.endpoint.close_if_done();
+        if self.in_transit.has_lingering() {
+            self.snapshots(outbound, world, config).release_lingering();
         }
-    }
-
-    /// Pauses a replica until the attachments queued for it so far have been delivered.
-    pub(super) fn await_attachments(
-        &mut self,
-        local: u32,
-        root: ObjectId,
-        replicas: &mut Replicas,
-        world: &World,
-        config: &Config,
-    ) {
-        let Some(barrier) = self.endpoint.sender.barrier(root) else { return };
-        // Pauses that overlap could hold it for ever, so its state then goes through the queue, behind the attachments.
-        if replicas.is_stalled(local) && self.endpoint.sender.snapshot_room() > 0 {
-            self.snapshot_now(local, root, replicas, world, config);
+        if let Some((tap, load)) = self.tap.as_mut().zip(load) {
+            tap.sample_load(self.endpoint.connection.now(), load);
         }
-        replicas.pause(local);
-        self.waits.push(Wait { local, barrier, snapshot: None });
+        let reason = self.endpoint.connection.closed()?;
+        let is_done = std::mem::replace(&mut self.has_lingered, true) || !self.endpoint.connection.has_farewells();
+        is_done.then(|| reason.clone())
     }
 
     /// Acts on the tick that has just been published.
     #[inline]
-    pub(super) fn after_tick(&mut self, replicas: &mut Replicas, world: &World) {
-        self.fill_gates(0, replicas, world);
-        let sender = &self.endpoint.sender;
-        for wait in self.waits.extract_if(.., |wait| sender.has_passed(wait.barrier)) {
-            replicas.resume(wait.local, wait.snapshot);
+    pub(super) fn end_tick(&mut self, outbound: &mut Outbound, world: &Published, config: &Config) {
+        while let Some(replica) = outbound.poll_returned() {
+            self.snapshots(outbound, world, config).on_returned(replica);
         }
-        replicas.see_off(world, |root| sender.is_drained(root));
-        if self.endpoint.connection.is_established() {
-            replicas.advance_first_sync();
+        self.close_on_failure();
+    }
+
+    #[inline]
+    fn close_on_failure(&mut self) {
+        if let Some(reason) = self.in_transit.take_failure() {
+            self.endpoint.connection.close(reason);
         }
     }
 
@@ -151,88 +143,42 @@ impl Peer {
     pub(super) fn poll_transmit(
         &mut self,
         buffer: &mut [u8],
-        replicas: &mut Replicas,
-        world: &World,
+        outbound: &mut Outbound,
+        world: &Published,
         config: &Config,
     ) -> Option<usize> {
-        let len = self.write_packet(buffer, replicas, world, config)?;
+        let mut feed = Feed { in_transit: &mut self.in_transit, outbound, world, config };
+        let written = self.endpoint.transmit(buffer, &mut feed, &world.registry, config);
+        self.close_on_failure();
+        let written = written.or_else(|| self.endpoint.poll_control(buffer, &world.registry))?;
+        if let Some(sequence) = written.sequence {
+            outbound.on_packet_sent(sequence);
+        }
         if let Some(tap) = &mut self.tap {
-            tap.record(self.endpoint.connection.now(), &buffer[..len], &world.registry, config);
+            tap.record(self.endpoint.connection.now(), &buffer[..written.len], &world.registry);
         }
-        Some(len)
-    }
-
-    #[inline]
-    fn write_packet(
-        &mut self,
-        buffer: &mut [u8],
-        replicas: &mut Replicas,
-        world: &World,
-        config: &Config,
-    ) -> Option<usize> {
-        let registry = &world.registry;
-        loop {
-            if let Some(len) = self.endpoint.connection.poll_control(buffer, registry, config) {
-                return Some(len);
-            }
-            let objects = replicas.has_work(world);
-            let mut packet = self.endpoint.begin(buffer, objects)?;
-            let urgent = self.endpoint.sender.is_urgent();
-            let (blob_weight, objects_first) =
-                (self.endpoint.sender.weight(), objects && !urgent && self.object_claim >= 0);
-            let object_bits = self.write_objects(&mut packet, objects_first, replicas, world, config);
-            let written = packet.w.bit_len();
-            if let Some((sequence, len)) = self.endpoint.finish(packet, world.clock, registry) {
-                replicas.seal(sequence);
-                let blob_bits = if urgent { 0 } else { len * 8 - written };
-                let earned = blob_bits as i64 * i64::from(config.object_weight.0) - object_bits as i64 * blob_weight;
-                // Neither side saves up a claim while it has nothing to send.
-                self.object_claim = match self.object_claim + earned {
-                    _ if !self.endpoint.sender.has_work() => 0,
-                    claim if !replicas.has_work(world) => claim.min(0),
-                    claim => claim,
-                };
-                return Some(len);
-            }
-            // The blobs had their turn and could send nothing, so the objects take it.
-            if !objects || objects_first || self.endpoint.sender.is_urgent() {
-                return None;
-            }
-            self.object_claim = 0;
-        }
-    }
-
-    /// Writes the object section, queues the updates that no packet can hold, and returns the bits written.
-    fn write_objects(
-        &mut self,
-        packet: &mut Packet<'_>,
-        turn: bool,
-        replicas: &mut Replicas,
-        world: &World,
-        config: &Config,
-    ) -> usize {
-        let start = packet.w.bit_len();
-        let allowed = turn.then(|| self.endpoint.sender.snapshot_room());
-        replicas.write(packet, world, &mut self.endpoint.exporter, allowed);
-        for frozen in std::mem::take(&mut replicas.frozen) {
-            let barrier = self.endpoint.sender.push_placeholder(frozen.root, config);
-            replicas.pause(frozen.local);
-            self.waits.push(Wait { local: frozen.local, barrier, snapshot: Some(frozen.tick) });
-            self.fill(barrier, frozen);
-        }
-        packet.w.bit_len() - start
+        Some(written.len)
     }
 }
 
 /// Writes one connection's packets. Those of different connections can work on different threads.
 pub struct PacketWriter<'a> {
-    pub(super) peer: &'a mut Peer,
-    pub(super) replicas: &'a mut Replicas,
-    pub(super) world: &'a World,
-    pub(super) config: &'a Config,
+    peer: &'a mut Peer,
+    outbound: &'a mut Outbound,
+    world: &'a Published,
+    config: &'a Config,
 }
 
-impl PacketWriter<'_> {
+impl<'a> PacketWriter<'a> {
+    pub(super) fn new(
+        peer: &'a mut Peer,
+        outbound: &'a mut Outbound,
+        world: &'a Published,
+        config: &'a Config,
+    ) -> Self {
+        Self { peer, outbound, world, config }
+    }
+
     /// The connection that it writes for.
     pub fn id(&self) -> ConnectionId {
         self.peer.id
@@ -240,7 +186,7 @@ impl PacketWriter<'_> {
 
     /// As [`Server::poll_transmit`](crate::Server::poll_transmit).
     pub fn poll_transmit(&mut self, buffer: &mut [u8]) -> Option<usize> {
-        self.peer.poll_transmit(buffer, self.replicas, self.world, self.config)
+        self.peer.poll_transmit(buffer, self.outbound, self.world, self.config)
     }
 }
 

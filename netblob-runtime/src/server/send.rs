@@ -1,12 +1,12 @@
 //! Sending blobs from the server.
 
-use netblob_core::{ConnectionId, NetBlob, ObjectId};
+use netblob_core::{ConnectionId, Delivery, NetBlob, ObjectId};
 
 use super::Server;
 use crate::blob::{Batch, Outgoing, QueueKey, SendOptions, Target};
 use crate::error::{DisconnectReason, Error};
 use crate::packet::payload::Payload;
-use crate::replication::{Cover, Object, Replicator};
+use crate::replication::{Object, PeerIndex};
 
 /// Who gets a blob. An attachment goes only to those of them who see its object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,19 +61,19 @@ impl Server {
     /// As [`Server::send_on`].
     #[inline]
     pub fn send_with<T: NetBlob>(&mut self, to: To<'_>, blob: &T, options: SendOptions) -> Result<(), Error> {
-        let outgoing = Outgoing::new::<T>(&self.replicator.world.registry, &self.limits, options)?;
+        let outgoing = Outgoing::new::<T>(&self.replicator.world().registry, &self.limits, options)?;
         let root = outgoing.target.map(|target| self.replicator.root_of(target.object)).transpose()?;
         let gathers = to == To::All && Batch::suits(&outgoing);
         let first = if gathers {
             self.peers.iter().flatten().find(|peer| peer.is_open())
         } else {
             self.choose(to, root)?;
-            self.recipients.first().and_then(|&index| self.peers[index as usize].as_ref())
+            self.recipients.first().and_then(|&index| self.peers[index].as_ref())
         };
         let first = first.map(|peer| peer.id);
         let (shared, personal) = Outgoing::encode(blob, first, &self.limits, &mut self.scratch)?;
         if let Some(recording) = &mut self.recording {
-            recording.check_blob(blob, &self.replicator.world.registry);
+            recording.check_blob(blob, &self.replicator.world().registry);
         }
         if gathers && !personal && matches!(shared, Payload::Inline(_)) {
             if self.batch.is_closed_to(&outgoing) {
@@ -87,7 +87,7 @@ impl Server {
         }
         self.personal.clear();
         if personal {
-            for peer in self.recipients.iter().skip(1).filter_map(|&index| self.peers[index as usize].as_ref()) {
+            for peer in self.recipients.iter().skip(1).filter_map(|&index| self.peers[index].as_ref()) {
                 self.personal.push(Outgoing::encode(blob, Some(peer.id), &self.limits, &mut self.scratch)?.0);
             }
         }
@@ -99,7 +99,7 @@ impl Server {
         self.peer(id)
             .ok()
             .filter(|peer| peer.is_open())
-            .map_or(0, |peer| peer.endpoint.sender.room().saturating_sub(self.batch.cost))
+            .map_or(0, |peer| peer.endpoint.sender.room().saturating_sub(self.batch.cost()))
     }
 
     /// Moves the gathered broadcasts into the queues. Whatever else looks at a queue, or adds one, comes after this.
@@ -107,8 +107,9 @@ impl Server {
         if self.batch.len() == 0 {
             return;
         }
+        let tick = self.current_tick().next();
         for peer in self.peers.iter_mut().flatten().filter(|peer| peer.is_open()) {
-            if !peer.endpoint.sender.push_batch(&self.batch, &self.config) {
+            if !peer.endpoint.sender.push_batch(&self.batch, tick, &self.config) {
                 peer.endpoint.connection.close(DisconnectReason::QueueOverflow);
             }
         }
@@ -121,15 +122,15 @@ impl Server {
         let mut chosen = std::mem::take(&mut self.recipients);
         chosen.clear();
         let open = |id: ConnectionId| self.peer(id).is_ok_and(|peer| peer.is_open());
-        let sees = |id: ConnectionId| root.is_none_or(|root| self.replicator.sees(id.index(), root));
+        let sees = |id: ConnectionId| root.is_none_or(|root| self.replicator.sees(PeerIndex::of(id), root));
         let takes = |id: &ConnectionId| open(*id) && sees(*id);
         let owner = root.filter(|_| to == To::Owner).and_then(|root| self.replicator.owner(root));
         match (owner.filter(|&id| self.peer(id).is_ok()).map_or(to, To::One), root) {
             (To::One(id), _) if !open(id) => return Err(Error::NoSuchConnection(id)),
             (To::One(id), Some(root)) if !sees(id) => return Err(Error::NotRelevant(root)),
-            (To::One(id), _) => chosen.push(id.index()),
+            (To::One(id), _) => chosen.push(PeerIndex::of(id)),
             (To::Many(ids), _) => {
-                chosen.extend(ids.iter().copied().filter(takes).map(|id| id.index()));
+                chosen.extend(ids.iter().copied().filter(takes).map(PeerIndex::of));
                 chosen.sort_unstable();
                 chosen.dedup();
             }
@@ -138,9 +139,9 @@ impl Server {
             (To::All | To::AllExcept(_) | To::Relevant, _) => {
                 match root {
                     Some(root) => self.replicator.viewers(root, &mut chosen),
-                    None => chosen.extend(0..self.peers.len() as u32),
+                    None => chosen.extend((0..self.peers.len()).map(PeerIndex::new)),
                 }
-                let peer = |index: &u32| self.peers[*index as usize].as_ref();
+                let peer = |index: &PeerIndex| self.peers[*index].as_ref();
                 chosen.retain(|index| peer(index).is_some_and(|peer| peer.is_open() && to != To::AllExcept(peer.id)));
             }
         }
@@ -150,9 +151,10 @@ impl Server {
 
     /// Gives the first recipient `shared`, and the others their own bits if there are any.
     fn queue(&mut self, blob: &Outgoing, shared: &Payload, root: Option<ObjectId>, alone: bool) -> Result<(), Error> {
-        let key = root.map_or(QueueKey::Channel(blob.channel), QueueKey::Object);
+        let key = root.map_or(QueueKey::Channel(blob.channel), QueueKey::Attachments);
+        let tick = self.current_tick().next();
         for (at, &index) in self.recipients.iter().enumerate() {
-            let Some(peer) = &mut self.peers[index as usize] else { continue };
+            let Some(peer) = &mut self.peers[index] else { continue };
             let payload = at.checked_sub(1).and_then(|at| self.personal.get(at)).unwrap_or(shared);
             match peer.endpoint.sender.check_room(blob, payload) {
                 Ok(()) => {}
@@ -162,19 +164,14 @@ impl Server {
                     continue;
                 }
             }
-            if let Some((target, root)) = blob.target.zip(root) {
-                let cover = self.replicator.cover(index, target.object);
-                let Replicator { connections, world, .. } = &mut self.replicator;
-                match cover {
-                    Cover::Covered => {}
-                    Cover::SnapshotNow(local) => {
-                        peer.snapshot_now(local, root, &mut connections[index as usize], world, &self.config)
-                    }
-                    Cover::SnapshotAtTick(local) => peer.open_gate(local, root, &self.config),
-                }
+            // An unreliable attachment needs no snapshot: its object's update goes in the same packet.
+            if let Some(needed) = blob.target.and_then(|target| self.replicator.address(index, target.object))
+                && blob.delivery != Delivery::Unreliable
+            {
+                peer.endpoint.sender.require_gate(key, needed, &self.config);
             }
             let payload = payload.withhold(|id| self.replicator.may_name(index, id));
-            peer.endpoint.sender.push(key, blob, payload, &self.config);
+            peer.endpoint.sender.push(key, blob, payload, tick, &self.config);
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! Turns the steps that the parsers took into spans.
 
 use std::mem;
+use std::ops::Range;
 
 use netblob_core::internal::{Export, MAX_LANES, Place, State};
 use netblob_core::{BitReader, ObjectId};
@@ -10,6 +11,7 @@ use super::value::{self, Extent};
 use crate::packet::payload::Payload;
 use crate::packet::trail::Step;
 use crate::registry::Registry;
+use crate::tick::Tick;
 
 /// The spans of one packet, as they are found.
 pub(super) struct Explanation<'a> {
@@ -52,29 +54,24 @@ impl<'a> Explanation<'a> {
         self.spans
     }
 
-    /// Adds the steps through a snapshot that has been assembled.
-    pub(super) fn follow_snapshot(&mut self, steps: impl Iterator<Item = (usize, Step)>) {
-        self.assembled = Some(Payer::Snapshots);
-        self.follow(steps);
-        self.assembled = None;
-    }
-
     pub(super) fn follow(&mut self, steps: impl Iterator<Item = (usize, Step)>) {
         steps.for_each(|(bits, step)| self.step(bits, step));
     }
 
     fn step(&mut self, bits: usize, step: Step) {
         match step {
-            Step::Clock(clock) => {
-                self.overhead(Purpose::Clock, bits, || format!("tick {} at {} ms", clock.tick, clock.millis))
+            Step::Sequence(sequence) => self.overhead(Purpose::Header, bits, || format!("data packet {sequence}")),
+            Step::Ack(ranges) => self.overhead(Purpose::Ack, bits, || acknowledgement(&ranges)),
+            Step::Clock(clock) => self
+                .overhead(Purpose::Clock, bits, || format!("tick {} at {} ms", clock.tick, clock.time().as_millis())),
+            Step::Synced => self.overhead(Purpose::Signal, bits, || "the first sync is complete".into()),
+            Step::Credit(low) => self.overhead(Purpose::Signal, bits, || format!("credit step {low}")),
+            Step::UnknownSection(kind) => {
+                self.overhead(Purpose::Unread, bits, || format!("section of unknown kind {kind}"))
             }
-            Step::Synced(true) => self.overhead(Purpose::Signal, bits, || "the first sync is complete".into()),
-            Step::Synced(false) => self.overhead(Purpose::Signal, bits, || "despawns follow".into()),
-            Step::Credit(Some(low)) => {
-                self.overhead(Purpose::Signal, bits, || format!("blobs, with credit step {low}"))
-            }
-            Step::Credit(None) => self.overhead(Purpose::Signal, bits, || "blobs".into()),
-            Step::End => self.overhead(Purpose::Framing, bits, || "end of blobs".into()),
+            Step::End => self.overhead(Purpose::Framing, bits, || "end".into()),
+            Step::InSnapshot(inside) => self.assembled = inside.then_some(Payer::Snapshots),
+            Step::Resolved(count) => _ = self.push(Purpose::Exports, bits, || format!("{count} references resolved")),
             Step::Despawn(None) => self.overhead(Purpose::Despawn, bits, || "despawn of an object not held".into()),
             Step::Despawn(Some((id, kind))) => {
                 self.open(Payer::Object(kind), Purpose::Despawn, bits, || format!("{id}: despawn"))
@@ -86,9 +83,12 @@ impl<'a> Explanation<'a> {
             Step::Field(handle) => self.fields.push((handle, bits)),
             Step::Update(Some(state)) => self.update(bits, &state),
             Step::Update(None) => _ = self.push(Purpose::Superseded, bits, || "fields that are out of date".into()),
-            Step::Motion { .. } if bits == 0 => {}
             Step::Motion { rested, teleported } => _ = self.push(Purpose::Motion, bits, || motion(rested, teleported)),
-            Step::Whole { head, index, payload, repeated } => {
+            Step::Whole { head, index: None, payload, .. } => {
+                self.open(Payer::Snapshots, Purpose::Header, bits - payload.bit_len(), || head);
+                self.push(Purpose::Parts, payload.bit_len(), || "a whole snapshot".into());
+            }
+            Step::Whole { head, index: Some(index), payload, repeated } => {
                 self.open(Payer::Blob(index as usize), Purpose::Header, bits - payload.bit_len(), || head);
                 match repeated {
                     true => _ = self.push(Purpose::Resent, payload.bit_len(), || "sent before".into()),
@@ -159,11 +159,16 @@ impl<'a> Explanation<'a> {
     }
 }
 
-fn object(id: ObjectId, baseline: Option<u64>) -> String {
+fn acknowledgement(ranges: &[Range<u64>]) -> String {
+    let ranges: Vec<_> = ranges.iter().map(|range| format!("{}..={}", range.start, range.end - 1)).collect();
+    format!("acknowledges {}", if ranges.is_empty() { "nothing".into() } else { ranges.join(", ") })
+}
+
+fn object(id: ObjectId, baseline: Option<Tick>) -> String {
     baseline.map_or_else(|| format!("{id}: absolute"), |tick| format!("{id}: differences from tick {tick}"))
 }
 
-fn motion(rested: Option<u64>, teleported: Option<u64>) -> String {
+fn motion(rested: Option<Tick>, teleported: Option<Tick>) -> String {
     let rested = rested.map(|tick| format!(", at rest until tick {tick}"));
     let teleported = teleported.map(|tick| format!(", teleported at tick {tick}"));
     format!("interpolation note{}{}", rested.unwrap_or_default(), teleported.unwrap_or_default())

@@ -7,6 +7,7 @@ use netblob_core::ConnectionId;
 
 use super::hints::Hint;
 use super::ledger::{Ledger, Tally};
+use super::load_log::LoadSample;
 use super::span::{Payer, Purpose};
 use crate::registry::Registry;
 use crate::stats::Stats;
@@ -48,6 +49,8 @@ pub struct ConnectionTraffic {
     pub stats: Stats,
     /// Its bits, heaviest first.
     pub accounts: Vec<Account>,
+    /// Its load over time, in at most 256 samples.
+    pub load: Vec<LoadSample>,
 }
 
 /// The bits of one type, or of overhead that belongs to none.

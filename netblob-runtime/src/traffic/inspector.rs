@@ -14,7 +14,6 @@ use crate::registry::Registry;
 /// Packets build on earlier ones, so it has to see them from the first: either all that are sent, or all that arrive.
 pub struct Inspector {
     registry: Registry,
-    config: Config,
     listener: Listener,
 }
 
@@ -30,7 +29,8 @@ impl Inspector {
     }
 
     fn new(sender: Side, protocol: &Protocol, config: Config) -> Self {
-        Self { registry: Registry::new(protocol), listener: Listener::new(sender, &config), config }
+        let registry = Registry::new(protocol);
+        Self { listener: Listener::new(sender, &config, &registry), registry }
     }
 
     /// Reads the next packet, and gives a line for each thing in it, with its bits. The text is for people, and may change.
@@ -39,7 +39,7 @@ impl Inspector {
     /// What a packet's last part completes is spelled out too, with its bits in brackets.
     pub fn dump(&mut self, packet: &[u8]) -> String {
         let mut text = format!("packet of {} bytes\n", packet.len());
-        for span in self.listener.hear(packet, true, &self.registry, &self.config) {
+        for span in self.listener.hear(packet, true, &self.registry) {
             let bits = if span.assembled.is_some() { format!("({})", span.bits) } else { format!("{} ", span.bits) };
             let outermost = span.payer == Payer::Packets || matches!(span.purpose, Purpose::Header | Purpose::Despawn);
             _ = writeln!(text, "{bits:>8} {}{}", if outermost { "" } else { "  " }, span.text);

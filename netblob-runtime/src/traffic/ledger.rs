@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
+use super::load_log::LoadLog;
 use super::span::{Payer, Purpose, Span};
 use super::value::Extent;
 
@@ -29,12 +30,14 @@ pub(super) struct Ledger {
     doublings: u32,
     /// When the first and the last packet were sent, in milliseconds.
     times: Option<(u64, u64)>,
+    /// Of one connection, so it is not merged.
+    pub(super) load: LoadLog,
 }
 
 impl Ledger {
     pub(super) fn add(&mut self, now: Duration, spans: &[Span]) {
         let millis = now.as_millis().min(u64::MAX.into()) as u64;
-        self.cover((millis, millis));
+        self.widen((millis, millis));
         let interval = self.interval_at(millis);
         for span in spans {
             let bits = span.bits as u64;
@@ -72,7 +75,7 @@ impl Ledger {
 
     pub(super) fn merge(&mut self, other: &Self) {
         let Some(times) = other.times else { return };
-        self.cover(times);
+        self.widen(times);
         other.tallies.iter().for_each(|(&key, &tally)| self.tally(key, tally));
         self.merge_timeline(&other.timeline, other.doublings);
     }
@@ -84,7 +87,7 @@ impl Ledger {
     }
 
     /// Widens the time covered, and the intervals if there would be too many.
-    fn cover(&mut self, (from, to): (u64, u64)) {
+    fn widen(&mut self, (from, to): (u64, u64)) {
         let (first, last) = self.times.map_or((from, to), |(first, last)| (first.min(from), last.max(to)));
         self.times = Some((first, last));
         while self.interval_at(last) - self.interval_at(first) >= MAX_INTERVALS {

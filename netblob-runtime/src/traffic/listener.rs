@@ -1,128 +1,76 @@
 //! A receiver that never answers. It holds what the real one would, so that names and differences can be read.
 
-use std::ops::Range;
 use std::time::Duration;
+
+use netblob_core::ObjectId;
 
 use super::explain::Explanation;
 use super::span::{Purpose, Span};
-use crate::blob::{Content, Delivered};
+use crate::blob::{Delivered, Receiver};
 use crate::config::{Config, Side};
-use crate::connection::{Connection, Incoming};
-use crate::endpoint::Endpoint;
-use crate::error::Violation;
-use crate::packet::codes::Parsed;
+use crate::connection::describe_control;
+use crate::endpoint::{Endpoint, Inbox};
 use crate::registry::Registry;
-use crate::replication::{Mirror, News, Reader};
+use crate::replication::{Inbound, News, Notice};
+use crate::tick::Clock;
 
 pub(super) struct Listener {
-    sender: Side,
     endpoint: Endpoint,
-    reader: Reader,
-    mirror: Mirror,
-    delivered: Vec<Delivered>,
+    /// If the sender is the server.
+    objects: Option<Inbound>,
+}
+
+/// Takes everything at once, as a game that polls would, and notes the objects that have gone.
+#[derive(Default)]
+struct Despawned(Vec<ObjectId>);
+
+impl Inbox for Despawned {
+    fn notice(&mut self, notice: Notice) {
+        if let News::Despawned(_) = notice.news {
+            self.0.push(notice.id);
+        }
+    }
+
+    fn blob(&mut self, blob: Delivered, _: u32, _: Clock, receiver: &mut Receiver) {
+        receiver.release(blob.delivery, &blob.payload);
+    }
 }
 
 impl Listener {
-    pub(super) fn new(sender: Side, config: &Config) -> Self {
+    pub(super) fn new(sender: Side, config: &Config, registry: &Registry) -> Self {
         Self {
-            sender,
-            endpoint: Endpoint::new(sender.other(), config, Duration::ZERO),
-            reader: Reader::default(),
-            mirror: Mirror::new(config.max_objects),
-            delivered: Vec::new(),
+            endpoint: Endpoint::listener(sender.other(), config, registry),
+            objects: (sender == Side::Server).then(|| Inbound::new(config.max_objects)),
         }
     }
 
     /// Reads the sender's next packet. Those spans that were not assembled add up to all of its bits.
-    pub(super) fn hear(&mut self, packet: &[u8], verbose: bool, registry: &Registry, config: &Config) -> Vec<Span> {
+    pub(super) fn hear(&mut self, packet: &[u8], verbose: bool, registry: &Registry) -> Vec<Span> {
+        let mut despawned = Despawned::default();
+        let read = self.endpoint.receive(Duration::ZERO, packet, self.objects.as_mut(), registry, &mut despawned);
+        if let Some(objects) = &mut self.objects {
+            despawned.0.into_iter().for_each(|id| objects.mirror_mut().despawn_polled(id));
+        }
         let mut out = Explanation::new(registry, verbose);
-        let read = self
-            .endpoint
-            .connection
-            .open(Duration::ZERO, packet, registry, config)
-            .and_then(|data| data.map_or(Ok(false), |data| self.read_data(data, registry, &mut out)));
-        self.delivered.clear();
+        out.follow(self.endpoint.trail().drain());
         let rest = packet.len() * 8 - out.explained();
-        match (read, Connection::overhear_control(packet)) {
-            (Ok(true), _) => {
+        match (read, describe_control(packet)) {
+            (Ok(Some(_)), _) => {
                 out.overhead(Purpose::Padding, rest, || "request for an acknowledgement, and padding".into())
             }
-            (Ok(false), Some(text)) => out.overhead(Purpose::Handshake, rest, || text),
-            (Ok(false), None) => out.overhead(Purpose::Unread, rest, || self.excuse()),
-            (Err(error), _) => {
-                self.endpoint.connection.refuse(&error);
-                out.overhead(Purpose::Unread, rest, || format!("refused: {error}"));
-            }
+            (Ok(None), Some(text)) => out.overhead(Purpose::Handshake, rest, || text),
+            (Ok(None), None) => out.overhead(Purpose::Unread, rest, || self.excuse()),
+            (Err(error), _) => out.overhead(Purpose::Unread, rest, || format!("refused: {error}")),
         }
         out.into_spans()
     }
 
     /// Why a receiver would ignore the packet.
     fn excuse(&self) -> String {
-        match (self.endpoint.connection.closed(), self.endpoint.connection.peer_history()) {
+        match (self.endpoint.connection.closed(), self.endpoint.connection.terms()) {
             (Some(reason), _) => format!("ignored, as the connection has ended: {reason}"),
             (None, None) => "ignored, as no matching hello came before it".into(),
             (None, Some(_)) => "ignored, as it is a duplicate or out of date".into(),
         }
     }
-
-    /// Returns false if the packet is too old to be understood.
-    fn read_data(&mut self, mut data: Incoming<'_>, registry: &Registry, out: &mut Explanation<'_>) -> Parsed<bool> {
-        let Self { endpoint, reader, mirror, .. } = self;
-        let sequence = data.sequence;
-        out.overhead(Purpose::Header, Connection::HEADER_BITS, || format!("data packet {sequence}"));
-        let acked = endpoint.connection.overhear_ack();
-        out.overhead(Purpose::Ack, data.r.position() - Connection::HEADER_BITS, || acknowledgement(acked));
-        endpoint.importer.discard();
-        if self.sender == Side::Server {
-            mirror.history = endpoint.connection.peer_history().unwrap_or_default().into();
-            reader.trail.start(data.r.position());
-            let understood = reader.read_section(&mut data.r, sequence, mirror, registry, &mut endpoint.importer);
-            out.follow(reader.trail.drain());
-            if !understood? {
-                return Ok(false);
-            }
-            if let bits @ 1.. = data.r.position() - out.explained() {
-                out.overhead(Purpose::Framing, bits, || "end of objects".into());
-            }
-        }
-        endpoint.receiver.trail.start(data.r.position());
-        let accepted = endpoint.accept(data, registry, &mut self.delivered);
-        out.follow(endpoint.receiver.trail.drain());
-        accepted?;
-        if self.sender == Side::Server {
-            reader.keep_clock(sequence);
-            self.commit_objects(registry)?;
-        }
-        self.take_blobs(registry, out).map(|()| true)
-    }
-
-    fn take_blobs(&mut self, registry: &Registry, out: &mut Explanation<'_>) -> Parsed<()> {
-        for blob in std::mem::take(&mut self.delivered) {
-            self.endpoint.receiver.release(blob.delivery, &blob.payload);
-            if blob.content == Content::Snapshot {
-                self.reader.trail.start(0);
-                let read = self.reader.read_snapshot(&blob.payload, &self.mirror, registry);
-                out.follow_snapshot(self.reader.trail.drain());
-                read.map_err(|_| Violation::BrokenObject)?;
-                self.commit_objects(registry)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn commit_objects(&mut self, registry: &Registry) -> Parsed<()> {
-        let committed = self.mirror.commit(&mut self.reader.section, registry);
-        while let Some(notice) = self.mirror.notices.pop() {
-            if matches!(notice.news, News::Despawned(_)) {
-                self.mirror.despawn_polled(notice.id);
-            }
-        }
-        Ok(self.endpoint.connection.end_on(committed)?)
-    }
-}
-
-fn acknowledgement(ranges: &[Range<u64>]) -> String {
-    let ranges: Vec<_> = ranges.iter().map(|range| format!("{}..={}", range.start, range.end - 1)).collect();
-    format!("acknowledges {}", if ranges.is_empty() { "nothing".into() } else { ranges.join(", ") })
 }

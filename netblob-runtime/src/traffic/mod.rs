@@ -14,6 +14,7 @@ mod hints;
 mod inspector;
 mod ledger;
 mod listener;
+mod load_log;
 mod recording;
 mod span;
 mod value;
@@ -21,5 +22,6 @@ mod value;
 pub use figures::{Account, AccountKind, ConnectionTraffic, Row, Traffic};
 pub use hints::{Hint, HintKind};
 pub use inspector::Inspector;
+pub use load_log::LoadSample;
 
 pub(crate) use recording::{Recording, Tap};

@@ -12,6 +12,7 @@ use super::ledger::Ledger;
 use super::listener::Listener;
 use super::span::Payer;
 use crate::config::{Config, Side};
+use crate::load::Load;
 use crate::registry::Registry;
 use crate::stats::Stats;
 
@@ -26,15 +27,20 @@ pub(crate) struct Tap {
 
 impl Tap {
     /// A tap, if the settings ask for one.
-    pub(crate) fn new(sender: Side, config: &Config) -> Option<Box<Self>> {
+    pub(crate) fn new(sender: Side, config: &Config, registry: &Registry) -> Option<Box<Self>> {
         config
             .record_traffic
-            .then(|| Box::new(Self { listener: Listener::new(sender, config), ledger: Ledger::default() }))
+            .then(|| Box::new(Self { listener: Listener::new(sender, config, registry), ledger: Ledger::default() }))
     }
 
     #[cold]
-    pub(crate) fn record(&mut self, now: Duration, packet: &[u8], registry: &Registry, config: &Config) {
-        self.ledger.add(now, &self.listener.hear(packet, false, registry, config));
+    pub(crate) fn record(&mut self, now: Duration, packet: &[u8], registry: &Registry) {
+        self.ledger.add(now, &self.listener.hear(packet, false, registry));
+    }
+
+    #[cold]
+    pub(crate) fn sample_load(&mut self, now: Duration, load: Load) {
+        self.ledger.load.add(now, load);
     }
 }
 
@@ -92,6 +98,7 @@ impl Recording {
             duration: ledger.duration(),
             stats,
             accounts: figures::accounts(ledger, &whole, registry),
+            load: ledger.load.samples().to_vec(),
         };
         Traffic {
             duration: whole.duration(),

@@ -6,7 +6,7 @@ use crate::blob::frame::FIRST_NUMBER;
 use crate::blob::limits::WINDOW;
 use crate::error::Violation;
 
-pub(in crate::blob) struct Sequence<T> {
+pub(super) struct Order<T> {
     /// One past the highest number seen.
     next: u64,
     /// Lower numbers that are not whole yet. They are all in the sender's window, which bounds them.
@@ -17,23 +17,23 @@ pub(in crate::blob) struct Sequence<T> {
     waiting: BTreeMap<u64, Vec<(Option<u64>, T)>>,
 }
 
-impl<T> Sequence<T> {
-    pub(in crate::blob) fn new() -> Self {
+impl<T> Order<T> {
+    pub(super) fn new() -> Self {
         Self { next: FIRST_NUMBER, missing: BTreeSet::new(), held: BTreeSet::new(), waiting: BTreeMap::new() }
     }
 
     #[inline]
-    pub(in crate::blob) fn expected(&self) -> u64 {
+    pub(super) fn expected(&self) -> u64 {
         self.next
     }
 
     #[inline]
-    pub(in crate::blob) fn is_awaited(&self, number: u64) -> bool {
+    pub(super) fn is_awaited(&self, number: u64) -> bool {
         number >= self.next || self.missing.contains(&number)
     }
 
     /// Notes that the sender has started every blob up to this one.
-    pub(in crate::blob) fn started(&mut self, number: u64) -> Result<(), Violation> {
+    pub(super) fn started(&mut self, number: u64) -> Result<(), Violation> {
         if number >= self.next {
             if number - self.next >= (WINDOW - self.missing.len()) as u64 {
                 return Err(Violation::BrokenSequence);
@@ -46,7 +46,7 @@ impl<T> Sequence<T> {
 
     /// Takes an [awaited](Self::is_awaited) number's whole blob, or an ordered one, and delivers all that now can be.
     #[inline(always)]
-    pub(in crate::blob) fn arrive(
+    pub(super) fn arrive(
         &mut self,
         number: Option<u64>,
         after: Option<u64>,

@@ -12,11 +12,11 @@ use crate::packet::payload::Payload;
 const MAX_BLOBS: usize = 256;
 
 pub(crate) struct Batch {
-    pub(in crate::blob) channel: Channel,
+    channel: Channel,
     /// Wire indices and bits.
-    pub(in crate::blob) blobs: Vec<(u32, Payload)>,
+    blobs: Vec<(u32, Payload)>,
     /// What they count for in a queue.
-    pub(crate) cost: usize,
+    cost: usize,
 }
 
 impl Batch {
@@ -46,6 +46,18 @@ impl Batch {
     #[inline]
     pub(crate) fn len(&self) -> usize {
         self.blobs.len()
+    }
+
+    pub(crate) fn cost(&self) -> usize {
+        self.cost
+    }
+
+    pub(super) fn channel(&self) -> Channel {
+        self.channel
+    }
+
+    pub(super) fn blobs(&self) -> &[(u32, Payload)] {
+        &self.blobs
     }
 
     pub(crate) fn clear(&mut self) {

@@ -1,93 +1,99 @@
-//! Writes one blob, or one part of it, into a packet. What does not fit is rolled back.
+//! Writes one blob, or one part of it, into a packet. What does not fit is taken back.
 
 use std::ops::Range;
 
-use super::queue::Entry;
+use super::split::Split;
 use crate::blob::frame::{self, BLOCK, Content, Head, Part};
-use crate::connection::Packet;
-use crate::packet::exports::Exporter;
+use crate::packet::payload::Payload;
+use crate::packet::section::Section;
+use crate::packet::writer::Packet;
 
 /// A shorter part is not worth its head, unless it is all that is left.
 const MIN_BLOCKS: usize = 4;
 
-/// The blob section of the packet being written.
-pub(in crate::blob) struct Section<'a, 'b> {
-    pub(in crate::blob) packet: &'a mut Packet<'b>,
-    pub(in crate::blob) exporter: &'a mut Exporter,
-    pub(in crate::blob) types: usize,
-    /// The head that the next blob must have to join the open frame.
-    pub(in crate::blob) run: Option<Head>,
+pub(super) struct FrameWriter {
+    types: usize,
+    /// The head that a blob must have to join the last frame, and the bit at which that frame ends.
+    open: Option<(Head, usize)>,
 }
 
-impl Section<'_, '_> {
-    #[inline]
-    fn begin_frame(&mut self, head: Head, is_part: bool) {
-        if self.run.is_some() {
-            self.packet.w.write_bool(false);
-        }
-        self.packet.w.write_bool(true);
-        self.packet.w.write_bool(is_part);
-        head.write(&mut self.packet.w);
+impl FrameWriter {
+    pub(super) fn new(types: usize) -> Self {
+        Self { types, open: None }
     }
 
-    /// Writes a blob, or nothing if it does not fit.
+    pub(super) fn types(&self) -> usize {
+        self.types
+    }
+
     #[inline]
-    pub(in crate::blob) fn whole(&mut self, entry: &Entry) -> bool {
-        let Content::Blob(index) = entry.content else { return false };
-        let marks = (self.packet.w.checkpoint(), self.exporter.journal.mark());
-        if self.run == Some(entry.head) {
-            self.packet.w.write_bool(true);
+    pub(super) fn on_packet_sent(&mut self) {
+        self.open = None;
+    }
+
+    /// The head that would continue the last frame, if nothing else has been written since.
+    #[inline]
+    pub(super) fn continuation(&self, packet: &Packet<'_>) -> Option<Head> {
+        self.open.filter(|&(_, end)| end == packet.w.bit_len()).map(|(head, _)| head)
+    }
+
+    #[inline]
+    pub(super) fn set_continuation(&mut self, head: Head, packet: &Packet<'_>) {
+        self.open = Some((head, packet.w.bit_len()));
+    }
+
+    /// Says whether it fitted.
+    #[inline]
+    pub(super) fn write_whole(
+        &mut self,
+        packet: &mut Packet<'_>,
+        head: Head,
+        content: Content,
+        payload: &Payload,
+    ) -> bool {
+        let undo = packet.begin_item();
+        if self.continuation(packet) == Some(head) {
+            packet.w.write_bool(true);
         } else {
-            self.begin_frame(entry.head, false);
+            packet.begin_list(Section::Blobs);
+            packet.w.write_bool(false);
+            head.write(&mut packet.w);
         }
-        frame::write_whole(&mut self.packet.w, index, self.types, &entry.payload, self.exporter);
-        if !self.packet.fits() {
-            self.packet.w.rollback(marks.0);
-            self.exporter.journal.rollback(marks.1);
-            return false;
+        frame::write_whole(packet, content, self.types, payload);
+        let fits = packet.end_item(undo, 0);
+        if fits {
+            self.set_continuation(head.successor(), packet);
         }
-        self.packet.has_content = true;
-        self.run = Some(entry.head.successor());
-        true
+        fits
     }
 
-    /// Writes as many of the blocks as there is room and budget for, and returns which.
-    pub(in crate::blob) fn part(&mut self, entry: &Entry, wanted: Range<usize>) -> Option<Range<usize>> {
-        let split = entry.split.as_ref()?;
-        let mut part =
-            Part { transfer: split.transfer, content: entry.content, total: split.acked.total, blocks: wanted };
-        let start = self.packet.w.checkpoint();
-        self.begin_frame(entry.head, true);
-        let after_head = self.packet.w.checkpoint();
+    /// Writes as many of the blocks as there is room and allowance for in this turn, and returns which.
+    pub(super) fn write_part(
+        &self,
+        packet: &mut Packet<'_>,
+        (head, payload, split): (Head, &Payload, &Split),
+        wanted: Range<usize>,
+        turn_end: usize,
+    ) -> Option<Range<usize>> {
+        let mut part = Part { outline: split.outline(), blocks: wanted };
+        let undo = packet.begin_item();
+        packet.begin_section(Section::Blobs);
+        packet.w.write_bool(true);
+        head.write(&mut packet.w);
         // Written once to learn its length, which can only shrink with the part.
-        part.write(&mut self.packet.w, entry.head.delivery, self.types);
-        let affordable = (self.packet.allowance() / (8 * BLOCK)).max(2 * MIN_BLOCKS);
-        let count = part.blocks.len().min(self.packet.room() / (8 * BLOCK)).min(affordable);
+        let after_head = packet.w.checkpoint();
+        part.write(&mut packet.w, self.types);
+        let turn = turn_end.saturating_sub(packet.w.bit_len()).min(packet.allowance());
+        let affordable = (turn / (8 * BLOCK)).max(2 * MIN_BLOCKS);
+        let count = part.blocks.len().min(packet.room() / (8 * BLOCK)).min(affordable);
         if count < MIN_BLOCKS.min(part.blocks.len()) {
-            self.packet.w.rollback(start);
+            packet.undo(undo);
             return None;
         }
-        self.packet.w.rollback(after_head);
+        packet.w.rollback(after_head);
         part.blocks.end = part.blocks.start + count;
-        part.write(&mut self.packet.w, entry.head.delivery, self.types);
-        split.write(&mut self.packet.w, &entry.payload, part.bytes());
-        self.packet.has_content = true;
-        self.run = None;
-        Some(part.blocks)
-    }
-
-    /// Writes a blob, or its next part, for the first time. Says whether that was the last of it, if anything fitted.
-    #[inline]
-    pub(in crate::blob) fn advance(
-        &mut self,
-        entry: &mut Entry,
-        mut on_part: impl FnMut(Range<usize>),
-    ) -> Option<bool> {
-        let Some(split) = &entry.split else { return self.whole(entry).then_some(true) };
-        let last = split.acked.len();
-        let written = self.part(entry, split.next..last)?;
-        entry.split.as_mut()?.next = written.end;
-        on_part(written.clone());
-        Some(written.end == last)
+        part.write(&mut packet.w, self.types);
+        split.write(&mut packet.w, payload, part.bytes());
+        packet.end_item(undo, 0).then_some(part.blocks)
     }
 }

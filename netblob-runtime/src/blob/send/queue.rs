@@ -1,158 +1,165 @@
 //! The blobs of one channel, or of one object, on their way to one peer.
 
-use std::collections::VecDeque;
-use std::ops::Range;
+use std::mem::take;
+use std::ops::{Index, IndexMut};
+use std::time::Duration;
 
-use netblob_core::{Channel, Delivery, ObjectId};
+use netblob_core::{Channel, ObjectId};
 
-use crate::blob::frame::{Content, Head};
-use crate::blob::limits::OVERHEAD;
-use crate::blob::options::Target;
-use crate::blob::split::Split;
-use crate::packet::payload::Payload;
+use super::line::{Line, Position};
+use super::ring::Ring;
+use crate::map::{Map, index_type};
+use crate::tick::Tick;
+
+/// While a queue's line and ring both have blobs, each sends this many bits before the other has a turn.
+const ALTERNATE_BITS: usize = 2048;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum QueueKey {
     Channel(Channel),
-    /// The attachments of a root object and its subobjects.
-    Object(ObjectId),
+    /// The attachments of a root object and its subobjects, and the snapshots that must keep their order with them.
+    Attachments(ObjectId),
+    /// A root's updates that no packet can hold.
+    LargeUpdates(ObjectId),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::blob) enum Stage {
-    /// Holds a place for a snapshot that the next tick takes. Nothing passes it.
-    Gate,
-    Unsent,
-    /// It has its number, and counts against the window.
-    Started,
-    /// Acknowledged, or sent if it is ordered.
-    Settled,
+index_type! {
+    /// Names a queue while it is open.
+    QueueId
 }
 
-pub(in crate::blob) struct Entry {
-    pub(in crate::blob) payload: Payload,
-    pub(in crate::blob) content: Content,
-    pub(in crate::blob) head: Head,
-    pub(in crate::blob) stage: Stage,
-    pub(in crate::blob) split: Option<Box<Split>>,
-}
-
-impl Entry {
-    #[inline]
-    pub(in crate::blob) fn new(content: Content, delivery: Delivery, target: Option<Target>, payload: Payload) -> Self {
-        let head = Head { delivery, target, number: 0, after: None };
-        Self { payload, content, head, stage: Stage::Unsent, split: None }
-    }
-
-    #[inline]
-    pub(in crate::blob) fn cost(&self) -> usize {
-        self.payload.size() + OVERHEAD
-    }
-
-    #[inline]
-    pub(in crate::blob) fn is_reliable(&self) -> bool {
-        self.head.delivery == Delivery::Reliable
-    }
-}
-
-pub(in crate::blob) struct Queue {
-    pub(in crate::blob) key: QueueKey,
-    pub(in crate::blob) weight: u8,
-    /// Reliable and ordered blobs, from the oldest that is not settled.
-    pub(in crate::blob) entries: VecDeque<Entry>,
-    /// The position of the first entry. Positions keep rising when the queue is reused, so an old one finds nothing.
-    pub(in crate::blob) front: u64,
-    /// The position of the first entry that has not been sent in full.
-    pub(in crate::blob) cursor: u64,
-    /// Entries before this position have seen a tick, or an urgent blob.
-    pub(in crate::blob) released: u64,
-    pub(in crate::blob) last_reliable: Option<u64>,
-    pub(in crate::blob) ring: VecDeque<Entry>,
-    /// How many blobs at the ring's end are not released.
-    pub(in crate::blob) ring_fresh: usize,
-    /// The ring waits for the cursor to get here, so that its blobs do not leave ahead of their object.
-    pub(in crate::blob) ring_after: u64,
-    /// Whose turn it is when both the entries and the ring are ready.
-    pub(in crate::blob) ring_first: bool,
-    /// The bits that the queue may still write in this round.
-    pub(in crate::blob) deficit: i64,
-    pub(in crate::blob) in_use: bool,
-    /// Whether it is among the urgent ones at the front of the rotation.
-    pub(in crate::blob) urgent: bool,
-    /// Whether the sender lists it as active or blocked.
-    pub(in crate::blob) scheduled: bool,
-    /// Whether the sender lists it for the next tick.
-    pub(in crate::blob) touched: bool,
+pub(super) struct Queue {
+    key: QueueKey,
+    /// How long its unreliable blobs may wait.
+    expiry: Option<Duration>,
+    pub(super) line: Line,
+    pub(super) ring: Ring,
+    /// The newest snapshot in the line, and its tick. The ring waits until it has been sent.
+    snapshot: Option<(Position, Tick)>,
+    /// The tick of the newest gate that is required.
+    required_gate: Option<Tick>,
+    ring_has_turn: bool,
+    turn_bits: usize,
 }
 
 impl Queue {
-    pub(in crate::blob) fn new(key: QueueKey) -> Self {
-        Self {
-            key,
-            weight: 1,
-            entries: VecDeque::new(),
-            front: 0,
-            cursor: 0,
-            released: 0,
-            last_reliable: None,
-            ring: VecDeque::new(),
-            ring_fresh: 0,
-            ring_after: 0,
-            ring_first: true,
-            deficit: 0,
-            in_use: false,
-            urgent: false,
-            scheduled: false,
-            touched: false,
+    #[inline]
+    pub(super) fn key(&self) -> QueueKey {
+        self.key
+    }
+
+    pub(super) fn expiry(&self) -> Option<Duration> {
+        self.expiry
+    }
+
+    #[inline]
+    pub(super) fn is_empty(&self) -> bool {
+        self.line.is_empty() && self.ring.is_empty()
+    }
+
+    pub(super) fn snapshot_tick(&self) -> Option<Tick> {
+        self.snapshot.map(|(_, tick)| tick)
+    }
+
+    pub(super) fn on_snapshot(&mut self, position: Position, tick: Tick) {
+        self.snapshot = Some((position, tick));
+        self.line.release_through(position);
+    }
+
+    /// Notes that the blobs to come need a snapshot of this tick ahead of them. Says whether that takes a new gate.
+    pub(super) fn require_gate(&mut self, tick: Tick) -> bool {
+        let is_new = Some(tick) > self.required_gate.max(self.snapshot_tick());
+        self.required_gate = self.required_gate.max(Some(tick));
+        is_new
+    }
+
+    #[inline]
+    pub(super) fn ring_is_ready(&mut self) -> bool {
+        self.ring.next().is_some() && self.snapshot.is_none_or(|(position, _)| self.line.cursor() > position)
+    }
+
+    pub(super) fn ring_has_turn(&self) -> bool {
+        self.ring_has_turn
+    }
+
+    /// Counts bits that were written while the line and the ring were both ready.
+    pub(super) fn on_contested(&mut self, bits: usize) {
+        self.turn_bits += bits;
+        if self.turn_bits >= ALTERNATE_BITS {
+            self.ring_has_turn = !self.ring_has_turn;
+            self.turn_bits = 0;
+        }
+    }
+}
+
+/// A connection's queues. Each exists only while it is needed, and its buffers are then used for another.
+#[derive(Default)]
+pub(super) struct Queues {
+    all: Vec<Queue>,
+    by_key: Map<QueueKey, QueueId>,
+    /// The queue that was opened last, which spares a lookup.
+    recent: Option<(QueueKey, QueueId)>,
+    unused: Vec<QueueId>,
+    /// Past every position of a closed queue, so that an old position finds nothing in a new one.
+    next_start: Position,
+}
+
+impl Queues {
+    #[inline]
+    pub(super) fn find(&self, key: QueueKey) -> Option<QueueId> {
+        self.by_key.get(&key).copied()
+    }
+
+    #[inline]
+    pub(super) fn open(&mut self, key: QueueKey, expiry: impl FnOnce() -> Option<Duration>) -> QueueId {
+        if let Some((_, id)) = self.recent.filter(|&(recent, _)| recent == key) {
+            return id;
+        }
+        let id = self.find(key).unwrap_or_else(|| self.add(key, expiry()));
+        self.recent = Some((key, id));
+        id
+    }
+
+    fn add(&mut self, key: QueueKey, expiry: Option<Duration>) -> QueueId {
+        let id = self.unused.pop().unwrap_or(QueueId::new(self.all.len()));
+        let reused = self.all.get_mut(id.index());
+        let (mut line, ring) = reused.map(|old| (take(&mut old.line), take(&mut old.ring))).unwrap_or_default();
+        line.restart_at(self.next_start);
+        let queue =
+            Queue { key, expiry, line, ring, snapshot: None, required_gate: None, ring_has_turn: false, turn_bits: 0 };
+        id.put(&mut self.all, queue);
+        self.by_key.insert(key, id);
+        id
+    }
+
+    /// Closes an empty queue, unless it is closed already.
+    pub(super) fn close(&mut self, id: QueueId) {
+        let queue = &self.all[id];
+        if self.find(queue.key) == Some(id) {
+            self.next_start = self.next_start.max(queue.line.end());
+            self.by_key.remove(&queue.key);
+            self.recent = self.recent.filter(|&(_, recent)| recent != id);
+            self.unused.push(id);
         }
     }
 
-    #[inline]
-    pub(in crate::blob) fn end(&self) -> u64 {
-        self.front + self.entries.len() as u64
+    pub(super) fn iter(&self) -> impl Iterator<Item = &Queue> {
+        self.all.iter()
     }
+}
+
+impl Index<QueueId> for Queues {
+    type Output = Queue;
 
     #[inline]
-    pub(in crate::blob) fn get_mut(&mut self, position: u64) -> Option<&mut Entry> {
-        self.entries.get_mut(usize::try_from(position.checked_sub(self.front)?).ok()?)
+    fn index(&self, id: QueueId) -> &Queue {
+        &self.all[id]
     }
+}
 
-    /// The entries at those of `positions` that the queue still has.
+impl IndexMut<QueueId> for Queues {
     #[inline]
-    pub(in crate::blob) fn range_mut(&mut self, positions: Range<u64>) -> impl Iterator<Item = &mut Entry> {
-        let [start, end] =
-            [positions.start, positions.end].map(|at| (at.clamp(self.front, self.end()) - self.front) as usize);
-        self.entries.range_mut(start..end)
-    }
-
-    pub(in crate::blob) fn release(&mut self) {
-        (self.released, self.ring_fresh) = (self.end(), 0);
-    }
-
-    /// The next entry to send.
-    #[inline]
-    pub(in crate::blob) fn next(&self) -> Option<&Entry> {
-        (self.cursor < self.released).then(|| &self.entries[(self.cursor - self.front) as usize])
-    }
-
-    #[inline]
-    pub(in crate::blob) fn ring_is_ready(&self) -> bool {
-        self.ring.len() > self.ring_fresh && self.cursor >= self.ring_after
-    }
-
-    /// The reliable blob that the next entry must follow. If all before it are acknowledged, all were delivered.
-    #[inline]
-    pub(in crate::blob) fn predecessor(&self) -> Option<u64> {
-        self.last_reliable.filter(|_| self.front < self.cursor)
-    }
-
-    /// Whether a split blob that will not be resent is partly sent.
-    pub(in crate::blob) fn has_open_transfer(&self) -> bool {
-        let is_open = |entry: &Entry| !entry.is_reliable() && entry.split.as_ref().is_some_and(|split| split.next > 0);
-        self.ring.front().is_some_and(is_open) || self.next().is_some_and(is_open)
-    }
-
-    pub(in crate::blob) fn is_idle(&self) -> bool {
-        self.entries.is_empty() && self.ring.is_empty() && !self.scheduled && !self.touched
+    fn index_mut(&mut self, id: QueueId) -> &mut Queue {
+        &mut self.all[id]
     }
 }

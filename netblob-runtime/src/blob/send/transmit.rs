@@ -1,325 +1,300 @@
-//! Fills a packet with blobs: first what was lost, then the queues in turn, each by its weight.
+//! What a queue sends next when it has a turn: first what was lost, then its line and its ring by turns.
 
 use std::ops::Range;
 
-use netblob_core::{BitWriter, Delivery};
+use netblob_core::{BitWriter, Delivery, ObjectId};
 
-use super::frames::Section;
-use super::queue::{Entry, Queue, Stage};
-use super::{Carried, Sender};
-use crate::blob::frame::{CREDIT_BITS, Content, Head, Lead, MAX_SPAN};
-use crate::blob::limits::WINDOW;
-use crate::blob::split::Split;
-use crate::connection::{Journal, Packet};
-use crate::packet::codes;
-use crate::packet::exports::Exporter;
+use super::Sender;
+use super::entry::{Entry, Stage};
+use super::gates::Gate;
+use super::line::{Carried, Position};
+use super::queue::{QueueId, QueueKey};
+use crate::blob::frame::{Head, Prefix};
 use crate::packet::payload::Payload;
-
-/// The bits that a queue of weight 1 writes in one turn.
-const QUANTUM: i64 = 2048;
-
-/// The most bytes that a packet spends beside its only blob.
-const HEADERS: usize = 128;
+use crate::packet::writer::Packet;
+use crate::tick::Tick;
 
 /// The most bits that an inline blob takes in an open frame, beside its own.
-const WHOLE_HEAD_BITS: usize = 48;
+const PREFIX_BITS: usize = 48;
 
-/// With more queues than this, a split blob that will not be resent is finished in one turn. Otherwise the receiver
-/// would have more of them open than it keeps.
-const INTERLEAVED: usize = 8;
+/// The most bits that a frame takes beside its payload, and that the smallest part worth sending has.
+const HEAD_BITS: usize = 32 * 8;
+const SMALLEST_PART_BITS: usize = 64 * 8;
 
+/// What a queue would do with a turn.
+pub(crate) enum Next {
+    Nothing,
+    /// It waits for the window or for credit.
+    Blocked,
+    Gate(Gate),
+    Blob(Source, Option<Attachment>),
+}
+
+/// Where in its queue the next blob is.
+pub(crate) enum Source {
+    Lost(Position, Option<Range<usize>>),
+    Line,
+    Ring,
+}
+
+/// An attachment that is about to be written whole, or to start.
+#[derive(Clone, Copy)]
+pub(crate) struct Attachment {
+    pub(crate) root: ObjectId,
+    pub(crate) target: ObjectId,
+    /// The tick in which it was sent.
+    pub(crate) tick: Tick,
+    pub(crate) is_unreliable: bool,
+    /// The most room that it needs in the packet.
+    pub(crate) bits: usize,
+}
+
+/// The scheduler's view of the queues.
 impl Sender {
     #[inline]
-    pub(crate) fn has_work(&self) -> bool {
-        !self.active.is_empty() || !self.resends.is_empty()
+    pub(crate) fn has_ready(&self) -> bool {
+        self.readiness.has_ready()
+    }
+
+    /// A queue that has come to have something to send. It is the scheduler's until [`Sender::hand_back`].
+    #[inline]
+    pub(crate) fn poll_ready(&mut self) -> Option<(QueueId, QueueKey)> {
+        self.readiness.poll_ready().map(|id| (id, self.queues[id].key()))
+    }
+
+    pub(crate) fn key(&self, id: QueueId) -> QueueKey {
+        self.queues[id].key()
+    }
+
+    pub(crate) fn is_empty(&self, id: QueueId) -> bool {
+        self.queues[id].is_empty()
+    }
+
+    /// Takes back a queue that can send nothing now. A blocked one is offered again later.
+    pub(crate) fn hand_back(&mut self, id: QueueId, is_blocked: bool) {
+        self.readiness.unschedule(id);
+        if is_blocked {
+            self.readiness.block(id, matches!(self.key(id), QueueKey::Channel(_)));
+        }
+        self.tidy(id);
     }
 
     #[inline]
-    pub(crate) fn is_urgent(&self) -> bool {
-        self.urgent > 0
+    pub(crate) fn has_urgent(&self) -> bool {
+        self.readiness.has_urgent()
     }
 
-    /// The share of the budget that the waiting queues claim together. Only the first few count, so that a crowd of
-    /// attachments cannot starve the objects.
-    pub(crate) fn weight(&self) -> i64 {
-        self.active.iter().take(8).map(|&at| i64::from(self.queues[at as usize].weight)).sum::<i64>().max(1)
+    #[inline]
+    pub(crate) fn serve_urgent(&mut self) -> Option<QueueId> {
+        self.readiness.serve_urgent()
     }
 
-    /// Writes the blob section, with the low bits of our own credit if the peer needs them.
-    pub(crate) fn write(
+    /// The queue that [`Sender::serve_urgent`] gave has sent what it could.
+    pub(crate) fn end_urgency(&mut self) {
+        if let Some(id) = self.readiness.end_urgency() {
+            self.tidy(id);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn peek(&mut self, id: QueueId, packet_size: usize) -> Next {
+        let Self { queues, window, credit, splitter, .. } = self;
+        let queue = &mut queues[id];
+        let key = queue.key();
+        let is_split = |entry: &Entry| entry.payload.size() > splitter.threshold(entry.head.delivery, packet_size);
+        let attachment = |entry: &Entry| {
+            let (QueueKey::Attachments(root), Some(target)) = (key, entry.head.target) else { return None };
+            let bits = HEAD_BITS + if is_split(entry) { SMALLEST_PART_BITS } else { 8 * entry.payload.size() };
+            let is_unreliable = entry.head.delivery == Delivery::Unreliable;
+            Some(Attachment { root, target: target.object, tick: entry.tick, is_unreliable, bits })
+        };
+        let may_start = |entry: &Entry| match entry.stage {
+            Stage::Unsent if entry.is_reliable() => {
+                window.room() > 0 && entry.cost() as u64 <= credit.left_for(entry.payload.size())
+            }
+            Stage::Unsent => entry.split.is_some() || !is_split(entry) || splitter.may_open_another(),
+            _ => true,
+        };
+
+        if let Some((position, blocks)) = queue.line.next_lost() {
+            let is_start = blocks.as_ref().is_none_or(|blocks| blocks.start == 0);
+            let attachment = queue.line.get_mut(position).filter(|_| is_start).and_then(|entry| attachment(entry));
+            return Next::Blob(Source::Lost(position, blocks), attachment);
+        }
+        let line_may_send = queue.line.next().map(|entry| may_start(entry));
+        let ring_may_send = queue.ring_is_ready().then(|| queue.ring.next().is_some_and(|entry| may_start(entry)));
+        let (source, position) = match (line_may_send, ring_may_send) {
+            (Some(true), Some(true)) if queue.ring_has_turn() => (Source::Ring, None),
+            (Some(true), _) => (Source::Line, Some(queue.line.cursor())),
+            (_, Some(true)) => (Source::Ring, None),
+            (None, None) => return Next::Nothing,
+            _ => return Next::Blocked,
+        };
+        let Some(entry) = (if position.is_some() { queue.line.next() } else { queue.ring.next() }) else {
+            return Next::Nothing;
+        };
+        match position.and_then(|position| Gate::of(entry, key, position)) {
+            Some(gate) => Next::Gate(gate),
+            None => Next::Blob(source, attachment(entry).filter(|_| entry.stage == Stage::Unsent)),
+        }
+    }
+
+    /// Writes what [`Sender::peek`] has just offered, and maybe more, until the packet has about `turn_end` bits. Says
+    /// whether anything fitted.
+    #[inline]
+    pub(crate) fn write(&mut self, id: QueueId, source: Source, packet: &mut Packet<'_>, turn_end: usize) -> bool {
+        let start = packet.w.bit_len();
+        let queue = &mut self.queues[id];
+        let is_contested = queue.ring_is_ready() && queue.line.next().is_some();
+        let written = match source {
+            Source::Lost(position, blocks) => self.resend(id, position, blocks, packet, turn_end),
+            Source::Ring => self.write_from_ring(id, packet, turn_end),
+            Source::Line if is_contested => self.write_from_line(id, packet, turn_end).map(drop),
+            Source::Line => {
+                self.write_from_line(id, packet, turn_end).map(|tick| self.write_run(id, tick, packet, turn_end))
+            }
+        };
+        if is_contested {
+            self.queues[id].on_contested(packet.w.bit_len() - start);
+        }
+        written.is_some()
+    }
+
+    fn resend(
         &mut self,
+        id: QueueId,
+        position: Position,
+        blocks: Option<Range<usize>>,
         packet: &mut Packet<'_>,
-        credit: Option<u64>,
-        types: usize,
-        exporter: &mut Exporter,
-    ) {
-        let present = credit.is_some() || (self.has_work() && packet.has_allowance());
-        packet.w.write_bool(present);
-        if !present {
-            return;
-        }
-        codes::write_option(&mut packet.w, credit, |w, steps| codes::write_low(w, steps, CREDIT_BITS));
-        let mut section = Section { packet, exporter, types, run: None };
-        if self.write_urgent(&mut section) && self.write_resends(&mut section) {
-            self.write_in_turn(&mut section);
-        }
-        if section.run.is_some() {
-            packet.w.write_bool(false);
-        }
-        packet.w.write_bool(false);
-        packet.has_content |= credit.is_some();
+        turn_end: usize,
+    ) -> Option<()> {
+        let entry = self.queues[id].line.get_mut(position)?;
+        let written = match entry.split.as_deref().zip(blocks) {
+            Some((split, blocks)) => {
+                Some(self.frames.write_part(packet, (entry.head, &entry.payload, split), blocks, turn_end)?)
+            }
+            None => self.frames.write_whole(packet, entry.head, entry.content, &entry.payload).then_some(None)?,
+        };
+        self.queues[id].line.on_resent(written.clone());
+        self.note_carried(id, position, written);
+        self.resent += 1;
+        Some(())
     }
 
-    /// Like the next two, returns false once the packet or the budget is full.
-    fn write_urgent(&mut self, section: &mut Section<'_, '_>) -> bool {
-        let was_urgent = self.is_urgent();
-        self.urgent_served = true;
-        while self.is_urgent() {
-            match self.write_next(self.active[0], section) {
-                Step::Wrote => {}
-                Step::Full => return false,
-                Step::Nothing => self.retire_front(),
+    fn write_from_ring(&mut self, id: QueueId, packet: &mut Packet<'_>, turn_end: usize) -> Option<()> {
+        let Self { queues, splitter, frames, .. } = self;
+        let entry = queues[id].ring.next()?;
+        entry.write_next(splitter, frames, packet, turn_end)?;
+        if entry.is_all_sent() {
+            let entry = self.queues[id].ring.pop()?;
+            self.on_left_ring(&entry);
+            if entry.split.is_some() {
+                self.retry_blocked();
             }
         }
-        // The overdraft is for urgent blobs alone.
-        !(was_urgent && section.packet.has_content)
+        Some(())
     }
 
-    fn write_resends(&mut self, section: &mut Section<'_, '_>) -> bool {
-        while let Some(carried) = self.resends.front_mut() {
-            if !section.packet.has_allowance() {
-                return false;
-            }
-            let done = match carried {
-                Carried::Whole { queue, positions } => {
-                    if let Some(entry) = unsettled(&mut self.queues[*queue as usize], positions.start) {
-                        if !section.whole(entry) {
-                            return false;
-                        }
-                        self.resent += 1;
-                        record_whole(&mut self.journal, *queue, positions.start..positions.start + 1);
-                    }
-                    positions.start += 1;
-                    positions.is_empty()
-                }
-                Carried::Part { queue, position, blocks } => {
-                    let entry = unsettled(&mut self.queues[*queue as usize], *position);
-                    match entry.and_then(|entry| Some((entry.split.as_ref()?.acked.missing(blocks.clone())?, entry))) {
-                        None => true,
-                        Some((missing, entry)) => {
-                            let Some(written) = section.part(entry, missing) else { return false };
-                            self.resent += 1;
-                            blocks.start = written.end;
-                            self.journal.push(Carried::Part { queue: *queue, position: *position, blocks: written });
-                            blocks.start == blocks.end
-                        }
-                    }
-                }
-            };
-            if done {
-                self.resends.pop_front();
-            }
+    /// Returns the tick of the blob that it wrote.
+    #[inline]
+    fn write_from_line(&mut self, id: QueueId, packet: &mut Packet<'_>, turn_end: usize) -> Option<Tick> {
+        let Self { queues, splitter, frames, window, credit, .. } = self;
+        let line = &mut queues[id].line;
+        let (position, predecessor) = (line.cursor(), line.predecessor());
+        let entry = line.next()?;
+        let is_start = entry.stage == Stage::Unsent;
+        if is_start {
+            entry.head.number = entry.is_reliable().then(|| window.next_number());
+            entry.head.after = predecessor;
         }
-        true
-    }
-
-    fn write_in_turn(&mut self, section: &mut Section<'_, '_>) {
-        while let Some(&at) = self.active.front() {
-            let queue = &mut self.queues[at as usize];
-            if queue.deficit <= 0 && !(self.active.len() > INTERLEAVED && queue.has_open_transfer()) {
-                queue.deficit += QUANTUM * i64::from(queue.weight);
-                queue.ring_first = !queue.ring_first;
-                self.active.rotate_left(1);
-                continue;
+        let blocks = entry.write_next(splitter, frames, packet, turn_end)?;
+        let (tick, number, is_all_sent) = (entry.tick, entry.head.number, entry.is_all_sent());
+        if number.is_none() {
+            if is_all_sent {
+                entry.stage = Stage::Settled;
+                let was_split = entry.split.is_some();
+                line.advance(1);
+                self.on_ordered_sent(id, was_split);
             }
-            let before = section.packet.w.bit_len();
-            match self.write_next(at, section) {
-                Step::Wrote => {
-                    let queue = &self.queues[at as usize];
-                    let contested = self.active.len() > 1 || queue.ring_is_ready();
-                    self.extend_run(
-                        at,
-                        section,
-                        if contested { before + queue.deficit.max(0) as usize } else { usize::MAX },
-                    );
-                    let deficit = &mut self.queues[at as usize].deficit;
-                    *deficit -= (section.packet.w.bit_len() - before) as i64;
-                    // A queue that had nobody to wait for owes nothing.
-                    *deficit = if contested { *deficit } else { (*deficit).max(0) };
-                }
-                Step::Full => return,
-                Step::Nothing => self.retire_front(),
-            }
+            return Some(tick);
         }
+        if is_start {
+            credit.spend(entry.cost() as u64);
+            window.on_started(1);
+            line.on_numbered(number);
+        }
+        line.advance(is_all_sent.into());
+        self.note_carried(id, position, blocks);
+        Some(tick)
     }
 
-    /// Adds the small reliable blobs that follow the one just written to its frame, until the packet has `turn_end` bits.
+    fn on_ordered_sent(&mut self, id: QueueId, was_split: bool) {
+        if was_split {
+            self.splitter.on_closed();
+            self.retry_blocked();
+        }
+        self.tidy(id);
+    }
+
+    /// The fast path: adds the small reliable blobs of the same `tick` and target to the frame just written.
     ///
-    /// It sends what [`Self::write_next`] would, but checks the limits once for the run, and stops short of each.
+    /// It sends what [`Sender::write_from_line`] would, but asks the window, the credit and the packet for their limits
+    /// once for the whole run, and stops short of each.
     #[inline(never)]
-    fn extend_run(&mut self, at: u32, section: &mut Section<'_, '_>, turn_end: usize) {
-        let granted = self.credit_left(0);
-        let mut credit = granted;
-        let window = (WINDOW - self.unacknowledged) as u64;
-        let numbers = window.min(MAX_SPAN - (self.next_number - self.oldest_number));
-        let queue = &mut self.queues[at as usize];
-        let follows = |head: &Head| head.number == self.next_number && head.after == queue.predecessor();
-        let Some(mut head) = section.run.filter(|head| head.delivery == Delivery::Reliable && follows(head)) else {
+    fn write_run(&mut self, id: QueueId, tick: Tick, packet: &mut Packet<'_>, turn_end: usize) {
+        let line = &mut self.queues[id].line;
+        let follows = |head: &Head| head.number == Some(self.window.next_number()) && head.after == line.predecessor();
+        let Some(mut head) = self.frames.continuation(packet).filter(|head| follows(head) && !head.is_snapshot) else {
             return;
         };
-        let Section { packet, types, .. } = section;
-        let threshold = self.split_reliable.min(packet.size.saturating_sub(HEADERS));
-        let end = turn_end.min(packet.w.bit_len() + packet.room().min(packet.allowance()));
-        let (start, mut lead) = (queue.cursor, Lead::new(0, *types, 0));
+        let threshold = self.splitter.threshold(Delivery::Reliable, packet.size());
+        let (types, end, start) = (self.frames.types(), packet.limit(turn_end), line.cursor());
+        let granted = self.credit.left_for(0);
+        let (mut credit, mut count, mut prefix) = (granted, 0, None::<Prefix>);
         // A local writer stays in registers.
         let mut w = std::mem::replace(&mut packet.w, BitWriter::new(&mut []));
-        for entry in queue.range_mut(start..queue.released.min(start + numbers)) {
-            let (Content::Blob(index), Payload::Inline(bits)) = (entry.content, &entry.payload) else { break };
-            let is_alike = entry.stage == Stage::Unsent && entry.is_reliable() && entry.head.target == head.target;
+        for entry in line.unsent_mut(self.window.room()) {
+            let Payload::Inline(bits) = &entry.payload else { break };
+            let is_alike = entry.is_reliable() && !entry.head.is_snapshot && entry.head.target == head.target;
             let is_whole = entry.split.is_none() && entry.payload.size() <= threshold;
-            let fits = w.bit_len() + WHOLE_HEAD_BITS + bits.bit_len() <= end;
-            let Some(left) = credit.checked_sub(entry.cost() as u64).filter(|_| is_alike && is_whole && fits) else {
+            let fits = w.bit_len() + PREFIX_BITS + bits.bit_len() <= end && entry.cost() as u64 <= credit;
+            if !(is_alike && entry.tick == tick && is_whole && fits) {
                 break;
-            };
-            if (lead.index, lead.bit_len) != (index, bits.bit_len()) {
-                lead = Lead::new(index, *types, bits.bit_len());
             }
-            lead.write(&mut w);
+            let kept = prefix.filter(|prefix| prefix.content == entry.content && prefix.bit_len == bits.bit_len());
+            prefix.insert(kept.unwrap_or_else(|| Prefix::new(entry.content, types, bits.bit_len()))).write(&mut w);
             bits.write(&mut w);
             (entry.head.number, entry.head.after, entry.stage) = (head.number, head.after, Stage::Started);
-            (head.number, head.after, credit) = (head.number + 1, Some(head.number), left);
+            head = head.successor();
+            credit -= entry.cost() as u64;
+            count += 1;
         }
         packet.w = w;
-        let count = head.number - self.next_number;
         if count > 0 {
-            record_whole(&mut self.journal, at, start..start + count);
-            (queue.cursor, queue.last_reliable) = (start + count, head.after);
-            self.unacknowledged += count as usize;
-            self.credit_spent += granted - credit;
-            (self.next_number, section.run) = (head.number, Some(head));
-        }
-    }
-
-    /// Takes the first active queue out of the rotation, as it has nothing that it may send.
-    fn retire_front(&mut self) {
-        let Some(at) = self.active.pop_front() else { return };
-        self.urgent = self.urgent.saturating_sub(1);
-        let queue = &mut self.queues[at as usize];
-        queue.urgent = false;
-        if queue.next().is_some() {
-            self.blocked.push(at);
-        } else {
-            queue.scheduled = false;
-            self.tidy(at);
+            line.advance(count);
+            line.on_numbered(head.after);
+            self.window.on_started(count);
+            self.credit.spend(granted - credit);
+            self.frames.set_continuation(head, packet);
+            self.note_whole(id, start..start.plus(count));
         }
     }
 
     #[inline]
-    fn write_next(&mut self, at: u32, section: &mut Section<'_, '_>) -> Step {
-        let queue = &self.queues[at as usize];
-        let entry_ready = queue.next().is_some_and(|entry| self.may_send(entry));
-        let from_ring = queue.ring_is_ready() && (queue.ring_first || !entry_ready);
-        if !entry_ready && !from_ring {
-            return Step::Nothing;
+    fn note_carried(&mut self, id: QueueId, position: Position, blocks: Option<Range<usize>>) {
+        match blocks {
+            Some(blocks) => self.sent.push((id, Carried::Part(position, blocks))),
+            None => self.note_whole(id, position..position.plus(1)),
         }
-        let written = section.packet.has_allowance()
-            && if from_ring { self.write_from_ring(at, section) } else { self.write_entry(at, section) }.is_some();
-        if written { Step::Wrote } else { Step::Full }
     }
 
     #[inline]
-    fn may_send(&self, entry: &Entry) -> bool {
-        if entry.stage != Stage::Unsent || !entry.is_reliable() {
-            return entry.stage != Stage::Gate;
-        }
-        self.unacknowledged < WINDOW
-            && self.next_number - self.oldest_number < MAX_SPAN
-            && entry.cost() as u64 <= self.credit_left(entry.payload.size())
-    }
-
-    /// The credit that a blob of this size may use. Large ones leave a quarter, so that downloads never hold up the rest.
-    #[inline]
-    fn credit_left(&self, size: usize) -> u64 {
-        let credit = self.limits.credit as u64;
-        let credit = if size > 4096 { credit - credit / 4 } else { credit };
-        (self.credit_steps * self.limits.credit_step() + credit).saturating_sub(self.credit_spent)
-    }
-
-    fn write_from_ring(&mut self, at: u32, section: &mut Section<'_, '_>) -> Option<()> {
-        let ring = &mut self.queues[at as usize].ring;
-        let entry = ring.front_mut()?;
-        split_above(
-            self.split_unreliable.min(section.packet.size.saturating_sub(HEADERS)),
-            entry,
-            &mut self.next_transfer,
-        );
-        if section.advance(entry, |_| {})? {
-            self.ring_bytes -= entry.cost();
-            ring.pop_front();
-        }
-        Some(())
-    }
-
-    #[inline]
-    fn write_entry(&mut self, at: u32, section: &mut Section<'_, '_>) -> Option<()> {
-        let queue = &mut self.queues[at as usize];
-        let (position, after) = (queue.cursor, queue.predecessor());
-        let entry = queue.get_mut(position)?;
-        let (reliable, starting) = (entry.is_reliable(), entry.stage == Stage::Unsent);
-        if starting {
-            (entry.head.number, entry.head.after) = (if reliable { self.next_number } else { 0 }, after);
-            let fitting = section.packet.size.saturating_sub(HEADERS);
-            let threshold = if reliable { self.split_reliable } else { self.split_unreliable };
-            split_above(threshold.min(fitting), entry, &mut self.next_transfer);
-        }
-        let journal = &mut self.journal;
-        let finished = section.advance(entry, |blocks| {
-            if reliable {
-                journal.push(Carried::Part { queue: at, position, blocks });
+    fn note_whole(&mut self, id: QueueId, new: Range<Position>) {
+        match self.sent.last_mut() {
+            Some((last, Carried::Whole(positions))) if *last == id && positions.end == new.start => {
+                positions.end = new.end
             }
-        })?;
-        entry.stage = if finished && !reliable { Stage::Settled } else { Stage::Started };
-        if starting && reliable {
-            self.credit_spent += entry.cost() as u64;
-            if entry.split.is_none() {
-                record_whole(journal, at, position..position + 1);
-            }
-            queue.last_reliable = Some(self.next_number);
-            self.next_number += 1;
-            self.unacknowledged += 1;
+            _ => self.sent.push((id, Carried::Whole(new))),
         }
-        queue.cursor += u64::from(finished);
-        if !reliable {
-            self.tidy(at);
-        }
-        Some(())
-    }
-}
-
-enum Step {
-    Wrote,
-    Full,
-    Nothing,
-}
-
-#[inline]
-fn split_above(threshold: usize, entry: &mut Entry, next_transfer: &mut u16) {
-    if (entry.payload.size() > threshold || entry.content == Content::Snapshot) && entry.split.is_none() {
-        entry.split = Some(Box::new(Split::new(&entry.payload, *next_transfer)));
-        *next_transfer = next_transfer.wrapping_add((entry.head.delivery != Delivery::Reliable).into());
-    }
-}
-
-fn unsettled(queue: &mut Queue, position: u64) -> Option<&Entry> {
-    queue.get_mut(position).map(|entry| &*entry).filter(|entry| entry.stage == Stage::Started)
-}
-
-#[inline]
-fn record_whole(journal: &mut Journal<Carried>, at: u32, new: Range<u64>) {
-    match journal.last_mut() {
-        Some(Carried::Whole { queue, positions }) if *queue == at && positions.end == new.start => {
-            positions.end = new.end
-        }
-        _ => journal.push(Carried::Whole { queue: at, positions: new }),
     }
 }

@@ -1,65 +1,84 @@
 //! The part of an update that all connections with the same baseline and view share.
+//!
+//! A field is in it if it was touched after the baseline and the view follows it. It is a difference from the field's
+//! value at the baseline, or absolute if the history no longer has that.
 
 use std::convert::Infallible;
 
 use bitvec::vec::BitVec;
-use netblob_core::BitWriter;
 use netblob_core::internal::{self, MASK_WORD, Plan, Scratch, State};
+use netblob_core::{BitWriter, ObjectId};
 
 use crate::packet::codes;
 use crate::packet::payload::Payload;
 use crate::registry::Registry;
 use crate::replication::format::record::{self, Motion};
 use crate::replication::format::view::View;
+use crate::replication::ids::Slot;
 use crate::replication::world::history;
-use crate::replication::world::store::{Shadow, Store};
+use crate::replication::world::shadow::Shadow;
+use crate::replication::world::store::Store;
+use crate::tick::Tick;
 
 /// All that a body depends on within one tick.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::replication) struct Key {
-    pub(in crate::replication) root: u32,
-    /// The tick that the connection has acknowledged, or 0 for a spawn.
-    pub(in crate::replication) acked: u64,
-    pub(in crate::replication) view: View,
+pub(crate) struct Key {
+    pub(crate) root: Slot,
+    /// The tick that the connection has acknowledged, or `None` for a spawn.
+    pub(crate) acked: Option<Tick>,
+    pub(crate) view: View,
     /// Conditions whose fields are sent whether or not they were touched. Any makes the update absolute.
-    pub(in crate::replication) unsettled: View,
+    pub(crate) unsettled: View,
 }
 
 impl Key {
+    /// The tick that differences may be taken from.
     #[inline]
-    pub(in crate::replication) fn allows_differences(&self) -> bool {
-        self.acked != 0 && self.unsettled == View::NONE
+    pub(crate) fn baseline(&self) -> Option<Tick> {
+        self.acked.filter(|_| self.unsettled == View::NONE)
     }
 }
 
 #[derive(Clone)]
-pub(in crate::replication) struct Body {
-    pub(in crate::replication) payload: Payload,
-    pub(in crate::replication) absolute: bool,
-    pub(in crate::replication) has_members: bool,
+pub(crate) struct Body {
+    pub(crate) payload: Payload,
+    pub(crate) absolute: bool,
+    pub(crate) has_members: bool,
     /// Those of the fields that changed since the baseline. A difference is the same for all views that agree on them.
-    pub(in crate::replication) conditions: View,
+    pub(crate) conditions: View,
     /// It has notes that count back from this tick.
-    pub(in crate::replication) is_dated: bool,
+    pub(crate) is_dated: bool,
+}
+
+/// Which states a body is made of.
+#[derive(Clone, Copy)]
+pub(crate) enum Source<'a> {
+    /// The last tick's, against the history.
+    Published,
+    /// The last tick's, against these states of the baseline, which are sorted by ID.
+    Pinned(&'a [(ObjectId, State)]),
+    /// What the game has synced so far for the coming tick. Only for a spawn.
+    Staged,
 }
 
 /// Buffers for encoding bodies.
 #[derive(Default)]
-pub(in crate::replication) struct Encoder {
-    pub(in crate::replication) scratch: Scratch,
+pub(crate) struct Encoder {
+    scratch: Scratch,
     mask: BitVec,
     base: State,
 }
 
 impl Encoder {
-    pub(in crate::replication) fn encode(&mut self, key: Key, store: &Store, registry: &Registry) -> Body {
-        let root = &store.shadows[key.root as usize];
+    pub(crate) fn encode(&mut self, key: Key, source: Source<'_>, store: &Store, registry: &Registry) -> Body {
         let mut job = Job {
             key,
+            since: key.acked.unwrap_or_default(),
+            source,
             store,
             registry,
-            root,
-            absolute: !key.allows_differences(),
+            root: &store[key.root],
+            absolute: key.baseline().is_none(),
             conditions: View::NONE,
             is_dated: false,
             mask: &mut self.mask,
@@ -86,6 +105,9 @@ impl Encoder {
 
 struct Job<'a> {
     key: Key,
+    /// What is newer than this tick is news. For a spawn everything is.
+    since: Tick,
+    source: Source<'a>,
     store: &'a Store,
     registry: &'a Registry,
     root: &'a Shadow,
@@ -102,24 +124,29 @@ impl Job<'_> {
         let (store, root) = (self.store, self.root);
         self.select(root);
         self.write_fields(w, root)?;
-        // The list of members is what removes one. A spawn that has none implies an empty list.
-        let listed = if self.key.acked == 0 { !root.members.is_empty() } else { root.shrunk > self.key.acked };
-        if root.members.is_empty() && !listed {
+        // A spawn that lists no members implies an empty list.
+        let needs_list = self.key.acked.map_or(!root.members.is_empty(), |acked| root.has_lost_members_since(acked));
+        if root.members.is_empty() && !needs_list {
             return Some(false);
         }
-        let members = root.members.iter().map(|&slot| &store.shadows[slot as usize]).filter(|m| m.born <= store.tick);
+        let is_staged = matches!(self.source, Source::Staged);
+        let is_shown = |member: &&Shadow| match is_staged {
+            true => !member.leaves_at(store.tick().next()),
+            false => member.born <= store.tick(),
+        };
+        let members = store.family(self.key.root).skip(1).filter(is_shown);
         let start = w.checkpoint();
-        codes::write_option(w, listed.then(|| members.clone()), |w, members| {
-            w.write_golomb(members.clone().count() as u64, 0);
-            members.for_each(|member| codes::write_id(w, member.id));
-        });
-        let mut any = listed;
+        w.write_bool(needs_list);
+        if needs_list {
+            self.write_member_list(w, members.clone().map(|member| member.id));
+        }
+        let mut any = needs_list;
         for member in members {
-            let fresh = member.born > self.key.acked;
-            if self.select(member) || fresh {
+            let is_new = member.born > self.since;
+            if self.select(member) || is_new {
                 w.write_bool(true);
                 record::write_identity(w, member.id, member.kind, self.registry.objects.len());
-                w.write_bool(fresh);
+                w.write_bool(is_new);
                 self.write_fields(w, member)?;
                 any = true;
             }
@@ -131,10 +158,23 @@ impl Job<'_> {
         Some(any)
     }
 
+    /// Lists the members that have gone, or those that remain if they are fewer or the others are forgotten.
+    fn write_member_list(&self, w: &mut BitWriter<'_>, remaining: impl Iterator<Item = ObjectId> + Clone) {
+        let count = remaining.clone().count();
+        let gone =
+            self.key.acked.and_then(|acked| self.root.members_lost_since(acked)).filter(|gone| gone.len() < count);
+        w.write_bool(gone.is_some());
+        w.write_golomb(gone.as_ref().map_or(count, ExactSizeIterator::len) as u64, 0);
+        match gone {
+            Some(gone) => gone.for_each(|id| codes::write_id(w, id)),
+            None => remaining.for_each(|id| codes::write_id(w, id)),
+        }
+    }
+
     /// Masks the fields that the connection may lack, and says whether there are any.
     #[inline]
     fn select(&mut self, shadow: &Shadow) -> bool {
-        let Key { acked, view, unsettled, .. } = self.key;
+        let (Key { view, unsettled, .. }, since) = (self.key, self.since);
         let fields = self.registry.objects[shadow.kind].plan.fields();
         if self.mask.len() != fields.len() {
             self.mask.resize(fields.len(), false);
@@ -143,8 +183,9 @@ impl Job<'_> {
         words.iter_mut().for_each(|word| *word = 0);
         let mut any = false;
         for (handle, (field, touch)) in fields.iter().zip(&shadow.touches).enumerate() {
-            let whole = shadow.born > acked || (field.has_exports && unsettled.meets(View::REFERENCES));
-            if whole || touch.tick > acked || (unsettled != View::NONE && unsettled.follows(field.condition)) {
+            let is_repeated = || field.has_exports && view.shows_only_once(field.condition);
+            let whole = shadow.born > since || (unsettled.meets(View::INITIAL_REFERENCES) && is_repeated());
+            if whole || touch.tick > since || (unsettled != View::NONE && unsettled.follows(field.condition)) {
                 let wanted = if whole { view.shows(field.condition) } else { view.follows(field.condition) };
                 words[handle / MASK_WORD] |= usize::from(wanted) << (handle % MASK_WORD);
                 any |= wanted;
@@ -156,19 +197,25 @@ impl Job<'_> {
 
     fn write_fields(&mut self, w: &mut BitWriter<'_>, shadow: &Shadow) -> Option<()> {
         let kind = &self.registry.objects[shadow.kind];
-        let differences = !self.absolute && shadow.born <= self.key.acked;
-        if differences {
-            history::copy(self.base, &shadow.state);
-            for handle in self.mask.iter_ones() {
-                let place = &kind.plan.fields()[handle].place;
-                self.store.history.rewind(shadow.touches[handle], self.key.acked, place, self.base)?;
+        let base = match self.source {
+            _ if self.absolute || shadow.born > self.since => None,
+            Source::Pinned(states) => Some(&states[states.binary_search_by_key(&shadow.id, |&(id, _)| id).ok()?].1),
+            _ => {
+                history::copy(self.base, &shadow.state);
+                for handle in self.mask.iter_ones() {
+                    let place = &kind.plan.fields()[handle].place;
+                    self.store.history().rewind(shadow.touches[handle], self.since, place, self.base)?;
+                }
+                Some(&*self.base)
             }
-        }
-        internal::write_update(&kind.plan, self.mask, differences.then_some(self.base), &shadow.state, w);
+        };
+        let state = if let Source::Staged = self.source { self.store.latest(shadow) } else { &shadow.state };
+        internal::write_update(&kind.plan, self.mask, base, state, w);
         if kind.interpolates
             && let Some(motion) = self.motion(shadow, &kind.plan)
         {
-            motion.write(w, self.store.tick);
+            let motion = if let Source::Staged = self.source { Motion::default() } else { motion };
+            motion.write(w, self.store.tick());
             self.is_dated |= motion != Motion::default();
         }
         Some(())
@@ -179,10 +226,10 @@ impl Job<'_> {
         let period = u64::from(self.root.rate.0);
         let rested = |handle: usize| {
             let mut touch = shadow.touches[handle];
-            while touch.tick > self.key.acked {
-                let before = self.store.history.before(touch)?;
-                if touch.tick - before.tick > period {
-                    return Some(touch.tick - period);
+            while touch.tick > self.since {
+                let before = self.store.history().before(touch)?;
+                if touch.tick.0 - before.tick.0 > period {
+                    return Some(Tick(touch.tick.0 - period));
                 }
                 touch = before;
             }
@@ -190,6 +237,7 @@ impl Job<'_> {
         };
         // `None` is the least, so the object rested only while every one of these fields did.
         let rested = self.mask.iter_ones().filter(|&handle| plan.fields()[handle].interpolate).map(rested).min()?;
-        Some(Motion { rested, teleported: Some(shadow.teleported).filter(|&tick| tick > self.key.acked) })
+        let teleported = Some(shadow.teleported).filter(|&tick| tick > self.since && tick >= shadow.born);
+        Some(Motion { rested, teleported })
     }
 }

@@ -1,4 +1,5 @@
-//! How objects are spelled in packets. Both ends use it.
+//! How objects are spelled in packets. Both ends use it. docs/wire-format.md has the grammar.
 
 pub(crate) mod record;
+pub(crate) mod resolved;
 pub(crate) mod view;

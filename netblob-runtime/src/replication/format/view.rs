@@ -12,31 +12,31 @@ const AUDIENCES: u32 = 24;
 
 /// A set of conditions: those that hold for a connection, or those whose fields have changed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(in crate::replication) struct View(pub(in crate::replication) u32);
+pub(crate) struct View(pub(crate) u32);
 
 impl View {
-    pub(in crate::replication) const NONE: Self = Self(0);
-    pub(in crate::replication) const ALWAYS: Self = Self(1);
+    pub(crate) const NONE: Self = Self(0);
+    pub(crate) const ALWAYS: Self = Self(1);
     const STRANGER: Self = Self(2);
     const OWNER: Self = Self(4);
     /// That of most connections: no ownership and no audience.
-    pub(in crate::replication) const COMMON: Self = Self::new(false);
-    /// Stands for the fields that may hold references. It is no connection's view.
-    pub(in crate::replication) const REFERENCES: Self = Self(1 << 31);
+    pub(crate) const COMMON: Self = Self::new(false);
+    /// Stands for the fields that are sent only once and may hold references. It is no connection's view.
+    pub(crate) const INITIAL_REFERENCES: Self = Self(1 << 31);
     /// Stands for no field. As an unsettled condition it just makes updates absolute.
-    pub(in crate::replication) const RESTART: Self = Self(1 << 30);
+    pub(crate) const ABSOLUTE: Self = Self(1 << 30);
 
-    pub(in crate::replication) const fn new(is_owner: bool) -> Self {
+    pub(crate) const fn new(is_owner: bool) -> Self {
         Self(Self::ALWAYS.0 | if is_owner { Self::OWNER.0 } else { Self::STRANGER.0 })
     }
 
-    pub(in crate::replication) fn audience(audience: Audience) -> Self {
+    pub(crate) fn audience(audience: Audience) -> Self {
         Self(8 << audience.get())
     }
 
     /// The condition under which a field's changes are sent.
     #[inline]
-    pub(in crate::replication) fn of(condition: Condition) -> Self {
+    pub(crate) fn of(condition: Condition) -> Self {
         match condition {
             Condition::Always => Self::ALWAYS,
             Condition::OwnerOnly | Condition::InitialOrOwner => Self::OWNER,
@@ -47,40 +47,45 @@ impl View {
     }
 
     #[inline]
-    pub(in crate::replication) fn meets(self, other: Self) -> bool {
+    pub(crate) fn meets(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
 
-    pub(in crate::replication) fn flips(self, other: Self) -> Self {
+    pub(crate) fn flips(self, other: Self) -> Self {
         Self(self.0 ^ other.0)
     }
 
-    pub(in crate::replication) fn is_owner(self) -> bool {
+    pub(crate) fn is_owner(self) -> bool {
         self.meets(Self::OWNER)
     }
 
     /// Whether the connection gets a field's changes.
     #[inline]
-    pub(in crate::replication) fn follows(self, condition: Condition) -> bool {
+    pub(crate) fn follows(self, condition: Condition) -> bool {
         self.meets(Self::of(condition))
     }
 
     /// Whether the connection has a value for a field, if only the initial one.
     #[inline]
-    pub(in crate::replication) fn shows(self, condition: Condition) -> bool {
+    pub(crate) fn shows(self, condition: Condition) -> bool {
         self.follows(condition) || matches!(condition, Condition::InitialOnly | Condition::InitialOrOwner)
     }
 
-    pub(in crate::replication) fn shown_fields(self, plan: &Plan) -> BitVec {
+    /// Whether the connection gets a field with the spawn, and none of its changes.
+    pub(crate) fn shows_only_once(self, condition: Condition) -> bool {
+        self.shows(condition) && !self.follows(condition)
+    }
+
+    pub(crate) fn shown_fields(self, plan: &Plan) -> BitVec {
         plan.fields().iter().map(|field| self.shows(field.condition)).collect()
     }
 
-    pub(in crate::replication) fn write(self, w: &mut BitWriter<'_>) {
+    pub(crate) fn write(self, w: &mut BitWriter<'_>) {
         w.write_bool(self.is_owner());
         w.write_golomb((self.0 >> 3).into(), 0);
     }
 
-    pub(in crate::replication) fn read(r: &mut BitReader<'_>) -> Parsed<Self> {
+    pub(crate) fn read(r: &mut BitReader<'_>) -> Parsed<Self> {
         let view = Self::new(r.read_bool()?);
         let audiences = codes::read_at_most(r, 0, (1 << AUDIENCES) - 1, "an unknown audience")?;
         Ok(view | Self((audiences as u32) << 3))

@@ -4,10 +4,10 @@
 //! lags by at most an eighth of the hysteresis, and the two thresholds lie a quarter of it inside the band, so the
 //! promise of `Config::view_distance` holds for true positions while small moves cost nothing.
 
-pub(in crate::replication) type Point = [f32; 3];
-pub(in crate::replication) type Cell = [i32; 3];
+pub(crate) type Point = [f32; 3];
+pub(crate) type Cell = [i32; 3];
 
-pub(in crate::replication) struct Grid {
+pub(crate) struct Grid {
     cell_size: f32,
     // Squared distances.
     slack: f32,
@@ -17,7 +17,7 @@ pub(in crate::replication) struct Grid {
 }
 
 impl Grid {
-    pub(in crate::replication) fn new(radius: f32, hysteresis: f32) -> Self {
+    pub(crate) fn new(radius: f32, hysteresis: f32) -> Self {
         Self {
             cell_size: (radius + hysteresis).max(f32::MIN_POSITIVE),
             slack: (hysteresis / 8.0).powi(2),
@@ -27,29 +27,29 @@ impl Grid {
         }
     }
 
-    pub(in crate::replication) fn cell(&self, point: Point) -> Cell {
+    pub(crate) fn cell(&self, point: Point) -> Cell {
         point.map(|axis| (axis / self.cell_size).floor() as i32)
     }
 
     /// The cells that hold everything which a viewpoint in this cell can see.
-    pub(in crate::replication) fn around([x, y, z]: Cell) -> impl Iterator<Item = Cell> {
+    pub(crate) fn around([x, y, z]: Cell) -> impl Iterator<Item = Cell> {
         (0..27)
             .map(move |n| [x.saturating_add(n % 3 - 1), y.saturating_add(n / 3 % 3 - 1), z.saturating_add(n / 9 - 1)])
     }
 
     #[inline]
-    pub(in crate::replication) fn has_strayed(&self, anchor: Point, point: Point) -> bool {
+    pub(crate) fn has_strayed(&self, anchor: Point, point: Point) -> bool {
         distance_squared(anchor, point) > self.slack
     }
 
     #[inline]
-    pub(in crate::replication) fn is_near(&self, point: Point, viewpoints: &[Point], held: bool) -> bool {
+    pub(crate) fn is_near(&self, point: Point, viewpoints: &[Point], held: bool) -> bool {
         let limit = if held { self.leave } else { self.enter };
         viewpoints.iter().any(|&viewpoint| distance_squared(point, viewpoint) <= limit)
     }
 
     /// What distance leaves of a priority: all of it at a viewpoint, falling to an eighth at the radius and beyond.
-    pub(in crate::replication) fn closeness(&self, point: Point, viewpoints: &[Point]) -> f32 {
+    pub(crate) fn closeness(&self, point: Point, viewpoints: &[Point]) -> f32 {
         let nearest = viewpoints.iter().map(|&viewpoint| distance_squared(point, viewpoint)).reduce(f32::min);
         1.0 / (1.0 + 7.0 * (nearest.unwrap_or(0.0) / self.radius).min(1.0))
     }

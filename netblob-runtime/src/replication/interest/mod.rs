@@ -1,15 +1,17 @@
 //! The game's settings for who may see what, and which pairs of a connection and an object have to be looked at again.
 
 pub(crate) mod grid;
+pub(crate) mod intake;
 
 use std::collections::BTreeSet;
 
-use netblob_core::{Audience, ConnectionId};
+use netblob_core::{Audience, ConnectionId, ObjectId};
 
 use super::format::view::View;
 use super::handle::{Group, Relevancy, Viewers};
 use super::interest::grid::{Cell, Grid, Point};
 use crate::map::Map;
+use crate::replication::ids::{PeerIndex, Slot};
 
 /// A place where objects and connections meet. Only those in the same scope are ever compared.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -21,25 +23,32 @@ enum Scope {
 
 #[derive(Default)]
 struct Members {
-    roots: BTreeSet<u32>,
-    viewers: Vec<u32>,
+    roots: BTreeSet<Slot>,
+    viewers: Vec<PeerIndex>,
+}
+
+/// The object or subobject through which a root is owned.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Parent {
+    pub(crate) object: ObjectId,
+    pub(crate) root: Slot,
 }
 
 /// A root object's settings.
 #[derive(Default)]
-pub(in crate::replication) struct Subject {
-    pub(in crate::replication) exists: bool,
-    pub(in crate::replication) relevancy: Relevancy,
-    pub(in crate::replication) anchor: Option<Point>,
+struct Subject {
+    exists: bool,
+    relevancy: Relevancy,
+    anchor: Option<Point>,
     /// The connection at the end of its chain of owners.
-    pub(in crate::replication) owner: Option<ConnectionId>,
-    pub(in crate::replication) overrides: Vec<(ConnectionId, bool)>,
-    pub(in crate::replication) audiences: Vec<(Audience, Viewers)>,
-    pub(in crate::replication) priority: f32,
-    pub(in crate::replication) dormant: bool,
-    /// The root that it is owned through, and those that are owned through it.
-    parent: Option<u32>,
-    children: BTreeSet<u32>,
+    owner: Option<ConnectionId>,
+    overrides: Vec<(ConnectionId, bool)>,
+    audiences: Vec<(Audience, Viewers)>,
+    priority: f32,
+    dormant: bool,
+    /// What it is owned through, and the roots that are owned through it or its subobjects.
+    parent: Option<Parent>,
+    children: BTreeSet<Slot>,
     scope: Option<Scope>,
     queued: bool,
 }
@@ -53,20 +62,20 @@ struct Viewer {
     queued: Option<bool>,
 }
 
-pub(in crate::replication) struct Interest {
+pub(crate) struct Interest {
     grid: Grid,
     /// By slot.
-    pub(in crate::replication) subjects: Vec<Subject>,
+    subjects: Vec<Subject>,
     /// By connection index.
     viewers: Vec<Option<Viewer>>,
     scopes: Map<Scope, Members>,
-    queued_roots: Vec<u32>,
-    queued_viewers: Vec<u32>,
+    queued_roots: Vec<Slot>,
+    queued_viewers: Vec<PeerIndex>,
     spare_scopes: Vec<Scope>,
 }
 
 impl Interest {
-    pub(in crate::replication) fn new(grid: Grid) -> Self {
+    pub(crate) fn new(grid: Grid) -> Self {
         Self {
             grid,
             subjects: Vec::new(),
@@ -78,26 +87,61 @@ impl Interest {
         }
     }
 
-    pub(in crate::replication) fn add_root(&mut self, root: u32) {
-        if self.subjects.len() <= root as usize {
-            self.subjects.resize_with(root as usize + 1, Subject::default);
+    pub(crate) fn add_root(&mut self, root: Slot) {
+        if self.subjects.len() <= root.index() {
+            self.subjects.resize_with(root.index() + 1, Subject::default);
         }
-        self.subjects[root as usize] = Subject { exists: true, priority: 1.0, ..Subject::default() };
+        self.subjects[root] = Subject { exists: true, priority: 1.0, ..Subject::default() };
         self.edit(root);
     }
 
-    pub(in crate::replication) fn remove_root(&mut self, root: u32) {
-        for child in std::mem::take(&mut self.subjects[root as usize].children) {
+    pub(crate) fn remove_root(&mut self, root: Slot) {
+        for child in std::mem::take(&mut self.subjects[root].children) {
             self.set_owner(child, None, None);
         }
-        // It keeps its owner, as a last snapshot may still be taken of it.
-        self.set_owner(root, self.subjects[root as usize].owner, None);
+        // It keeps its owner, who may see more of its last state than others do.
+        self.set_owner(root, self.subjects[root].owner, None);
         self.edit(root).exists = false;
     }
 
+    /// Ends the ownership that runs through a subobject.
+    pub(crate) fn remove_member(&mut self, member: ObjectId, root: Slot) {
+        let children = self.subjects[root].children.iter().copied();
+        let orphans: Vec<_> =
+            children.filter(|&child| self.subjects[child].parent == Some(Parent { root, object: member })).collect();
+        orphans.into_iter().for_each(|child| self.set_owner(child, None, None));
+    }
+
+    pub(crate) fn owner(&self, root: Slot) -> Option<ConnectionId> {
+        self.subjects[root].owner
+    }
+
+    pub(crate) fn is_dormant(&self, root: Slot) -> bool {
+        self.subjects[root].dormant
+    }
+
+    pub(crate) fn set_dormant(&mut self, root: Slot, dormant: bool) {
+        self.subjects[root].dormant = dormant;
+    }
+
+    /// Returns the old priority.
+    pub(crate) fn set_priority(&mut self, root: Slot, priority: f32) -> f32 {
+        std::mem::replace(&mut self.subjects[root].priority, priority)
+    }
+
+    pub(crate) fn set_relevancy(&mut self, root: Slot, relevancy: Relevancy) {
+        self.edit(root).relevancy = relevancy;
+    }
+
+    pub(crate) fn set_audience(&mut self, root: Slot, audience: Audience, viewers: Viewers) {
+        let audiences = &mut self.edit(root).audiences;
+        audiences.retain(|(other, _)| *other != audience);
+        audiences.push((audience, viewers));
+    }
+
     /// A root's settings, to be changed. Its connections are looked at again.
-    pub(in crate::replication) fn edit(&mut self, root: u32) -> &mut Subject {
-        let subject = &mut self.subjects[root as usize];
+    fn edit(&mut self, root: Slot) -> &mut Subject {
+        let subject = &mut self.subjects[root];
         if !std::mem::replace(&mut subject.queued, true) {
             self.queued_roots.push(root);
         }
@@ -105,30 +149,26 @@ impl Interest {
     }
 
     /// Whether `root` is `other`, or owns it through a chain.
-    pub(in crate::replication) fn is_above(&self, root: u32, other: u32) -> bool {
-        let alone = self.subjects[root as usize].children.is_empty();
+    pub(crate) fn is_above(&self, root: Slot, other: Slot) -> bool {
+        let alone = self.subjects[root].children.is_empty();
         root == other
             || !alone
-                && std::iter::successors(Some(other), |&at| self.subjects[at as usize].parent).any(|at| at == root)
+                && std::iter::successors(Some(other), |&at| self.subjects[at].parent.map(|parent| parent.root))
+                    .any(|at| at == root)
     }
 
     /// Gives a root to a connection or to another root, and with it all that is owned through it.
-    pub(in crate::replication) fn set_owner(
-        &mut self,
-        root: u32,
-        connection: Option<ConnectionId>,
-        parent: Option<u32>,
-    ) {
-        if let Some(old) = std::mem::replace(&mut self.subjects[root as usize].parent, parent) {
-            self.subjects[old as usize].children.remove(&root);
+    pub(crate) fn set_owner(&mut self, root: Slot, connection: Option<ConnectionId>, parent: Option<Parent>) {
+        if let Some(old) = std::mem::replace(&mut self.subjects[root].parent, parent) {
+            self.subjects[old.root].children.remove(&root);
         }
         let owner = parent.map_or(connection, |parent| {
-            self.subjects[parent as usize].children.insert(root);
-            self.subjects[parent as usize].owner
+            self.subjects[parent.root].children.insert(root);
+            self.subjects[parent.root].owner
         });
         let mut open = vec![root];
         while let Some(at) = open.pop() {
-            if self.subjects[at as usize].owner != owner {
+            if self.subjects[at].owner != owner {
                 let subject = self.edit(at);
                 subject.owner = owner;
                 open.extend(&subject.children);
@@ -137,8 +177,8 @@ impl Interest {
     }
 
     #[inline]
-    pub(in crate::replication) fn set_position(&mut self, root: u32, point: Point) {
-        let subject = &mut self.subjects[root as usize];
+    pub(crate) fn set_position(&mut self, root: Slot, point: Point) {
+        let subject = &mut self.subjects[root];
         if subject.anchor.is_none_or(|anchor| self.grid.has_strayed(anchor, point)) {
             subject.anchor = Some(point);
             if subject.relevancy == Relevancy::Nearby {
@@ -147,39 +187,36 @@ impl Interest {
         }
     }
 
-    pub(in crate::replication) fn set_override(&mut self, root: u32, connection: ConnectionId, shown: Option<bool>) {
+    pub(crate) fn set_override(&mut self, root: Slot, connection: ConnectionId, shown: Option<bool>) {
         let overrides = &mut self.edit(root).overrides;
         // An earlier connection with this index has ended, so its entry goes too.
         overrides.retain(|(other, _)| other.index() != connection.index());
         overrides.extend(shown.map(|shown| (connection, shown)));
     }
 
-    pub(in crate::replication) fn add_viewer(&mut self, id: ConnectionId) {
-        if self.viewers.len() <= id.index() as usize {
-            self.viewers.resize_with(id.index() as usize + 1, || None);
-        }
+    pub(crate) fn add_viewer(&mut self, id: ConnectionId) {
         let viewer = Viewer { id, groups: BTreeSet::new(), anchors: Vec::new(), scopes: Vec::new(), queued: None };
-        self.viewers[id.index() as usize] = Some(viewer);
-        self.edit_viewer(id.index(), true, |_| {});
+        PeerIndex::of(id).put(&mut self.viewers, Some(viewer));
+        self.edit_viewer(PeerIndex::of(id), true, |_| {});
     }
 
-    pub(in crate::replication) fn remove_viewer(&mut self, index: u32) {
-        for scope in self.viewers[index as usize].take().into_iter().flat_map(|viewer| viewer.scopes) {
-            edit_scope(&mut self.scopes, scope, |members| members.viewers.retain(|&other| other != index));
+    pub(crate) fn remove_viewer(&mut self, peer: PeerIndex) {
+        for scope in self.viewers[peer].take().into_iter().flat_map(|viewer| viewer.scopes) {
+            edit_scope(&mut self.scopes, scope, |members| members.viewers.retain(|&other| other != peer));
         }
     }
 
-    fn edit_viewer(&mut self, index: u32, thoroughly: bool, edit: impl FnOnce(&mut Viewer)) {
-        let Some(viewer) = &mut self.viewers[index as usize] else { return };
+    fn edit_viewer(&mut self, peer: PeerIndex, thoroughly: bool, edit: impl FnOnce(&mut Viewer)) {
+        let Some(viewer) = &mut self.viewers[peer] else { return };
         edit(viewer);
         if viewer.queued.is_none() {
-            self.queued_viewers.push(index);
+            self.queued_viewers.push(peer);
         }
         viewer.queued = viewer.queued.max(Some(thoroughly));
     }
 
-    pub(in crate::replication) fn set_member(&mut self, index: u32, group: Group, is_member: bool) {
-        self.edit_viewer(index, true, |viewer| {
+    pub(crate) fn set_member(&mut self, peer: PeerIndex, group: Group, is_member: bool) {
+        self.edit_viewer(peer, true, |viewer| {
             if is_member {
                 viewer.groups.insert(group)
             } else {
@@ -188,22 +225,28 @@ impl Interest {
         });
     }
 
-    pub(in crate::replication) fn set_viewpoints(&mut self, index: u32, points: &[Point]) {
-        let anchors = self.anchors(index);
+    pub(crate) fn set_viewpoints(&mut self, peer: PeerIndex, points: &[Point]) {
+        let anchors = self.anchors(peer);
         if anchors.len() != points.len() || anchors.iter().zip(points).any(|(a, p)| self.grid.has_strayed(*a, *p)) {
-            self.edit_viewer(index, false, |viewer| points.clone_into(&mut viewer.anchors));
+            self.edit_viewer(peer, false, |viewer| points.clone_into(&mut viewer.anchors));
         }
     }
 
-    fn anchors(&self, index: u32) -> &[Point] {
-        self.viewers[index as usize].as_ref().map_or(&[], |viewer| &viewer.anchors)
+    fn anchors(&self, peer: PeerIndex) -> &[Point] {
+        self.viewers[peer].as_ref().map_or(&[], |viewer| &viewer.anchors)
     }
 
     /// Whether a connection should hold a root, given whether it does.
     #[inline]
-    pub(in crate::replication) fn is_relevant(&self, index: u32, root: u32, held: bool) -> bool {
-        let subject = &self.subjects[root as usize];
-        let Some(Some(viewer)) = self.viewers.get(index as usize).filter(|_| subject.exists) else { return false };
+    pub(crate) fn is_relevant(&self, peer: PeerIndex, root: Slot, held: bool) -> bool {
+        self.subjects[root].exists && self.settings_show(peer, root, held)
+    }
+
+    /// The same, but a root that has just been despawned counts as if it still existed.
+    #[inline]
+    pub(crate) fn settings_show(&self, peer: PeerIndex, root: Slot, held: bool) -> bool {
+        let subject = &self.subjects[root];
+        let Some(Some(viewer)) = self.viewers.get(peer.index()) else { return false };
         if let Some(&(_, shown)) = subject.overrides.iter().find(|(id, _)| *id == viewer.id) {
             return shown;
         }
@@ -216,9 +259,10 @@ impl Interest {
             }
     }
 
-    pub(in crate::replication) fn view(&self, index: u32, root: u32) -> View {
-        let subject = &self.subjects[root as usize];
-        let Some(viewer) = &self.viewers[index as usize] else { return View::NONE };
+    /// Which conditional fields of a root a connection gets. This is where a field is kept from one client.
+    pub(crate) fn view(&self, peer: PeerIndex, root: Slot) -> View {
+        let subject = &self.subjects[root];
+        let Some(viewer) = &self.viewers[peer] else { return View::NONE };
         let mut view = View::new(subject.owner == Some(viewer.id));
         for (audience, viewers) in &subject.audiences {
             let included = match viewers {
@@ -234,18 +278,18 @@ impl Interest {
         view
     }
 
-    /// What a root's priority grows by for a connection in each tick that it waits.
-    pub(in crate::replication) fn priority(&self, index: u32, root: u32) -> f32 {
-        let subject = &self.subjects[root as usize];
-        subject.priority * subject.anchor.map_or(1.0, |at| self.grid.closeness(at, self.anchors(index)))
+    /// A root's priority for a connection, which distance lowers.
+    pub(crate) fn priority(&self, peer: PeerIndex, root: Slot) -> f32 {
+        let subject = &self.subjects[root];
+        subject.priority * subject.anchor.map_or(1.0, |at| self.grid.closeness(at, self.anchors(peer)))
     }
 
     /// The connections that may have to hold a root, beside those that do. Some may come twice.
-    pub(in crate::replication) fn candidates_for_root(&self, root: u32, out: &mut Vec<u32>) {
-        let subject = &self.subjects[root as usize];
+    pub(crate) fn candidates_for_root(&self, root: Slot, out: &mut Vec<PeerIndex>) {
+        let subject = &self.subjects[root];
         let members = self.scope_of(subject).and_then(|scope| self.scopes.get(&scope));
         out.extend(members.iter().flat_map(|members| &members.viewers));
-        out.extend(subject.owner.iter().chain(subject.overrides.iter().map(|(id, _)| id)).map(|id| id.index()));
+        out.extend(subject.owner.iter().chain(subject.overrides.iter().map(|(id, _)| id)).map(|&id| PeerIndex::of(id)));
     }
 
     fn scope_of(&self, subject: &Subject) -> Option<Scope> {
@@ -258,13 +302,13 @@ impl Interest {
         }
     }
 
-    /// Moves the changed roots and connections into their scopes, and hands over the two lists.
-    pub(in crate::replication) fn take_changes(&mut self, roots: &mut Vec<u32>, viewers: &mut Vec<u32>) {
+    /// Moves the changed roots into their scopes, and hands over the list of them.
+    pub(crate) fn take_changed_roots(&mut self, roots: &mut Vec<Slot>) {
         roots.clear();
         roots.append(&mut self.queued_roots);
         for &root in &*roots {
-            let scope = self.scope_of(&self.subjects[root as usize]);
-            let subject = &mut self.subjects[root as usize];
+            let scope = self.scope_of(&self.subjects[root]);
+            let subject = &mut self.subjects[root];
             subject.queued = false;
             let old = std::mem::replace(&mut subject.scope, scope);
             if let Some(old) = old.filter(|_| old != scope) {
@@ -274,15 +318,19 @@ impl Interest {
                 edit_scope(&mut self.scopes, scope, |members| _ = members.roots.insert(root));
             }
         }
+    }
+
+    /// The same for the changed connections.
+    pub(crate) fn take_changed_viewers(&mut self, viewers: &mut Vec<PeerIndex>) {
         viewers.clear();
         viewers.append(&mut self.queued_viewers);
-        for &index in &*viewers {
-            self.rescope_viewer(index);
+        for &peer in &*viewers {
+            self.rescope_viewer(peer);
         }
     }
 
-    fn rescope_viewer(&mut self, index: u32) {
-        let Some(viewer) = &mut self.viewers[index as usize] else { return };
+    fn rescope_viewer(&mut self, peer: PeerIndex) {
+        let Some(viewer) = &mut self.viewers[peer] else { return };
         let wanted = &mut self.spare_scopes;
         wanted.clear();
         wanted.push(Scope::Everyone);
@@ -291,26 +339,38 @@ impl Interest {
         wanted.sort_unstable();
         wanted.dedup();
         for &scope in viewer.scopes.iter().filter(|scope| wanted.binary_search(scope).is_err()) {
-            edit_scope(&mut self.scopes, scope, |members| members.viewers.retain(|&other| other != index));
+            edit_scope(&mut self.scopes, scope, |members| members.viewers.retain(|&other| other != peer));
         }
         for &scope in wanted.iter().filter(|scope| viewer.scopes.binary_search(scope).is_err()) {
-            edit_scope(&mut self.scopes, scope, |members| members.viewers.push(index));
+            edit_scope(&mut self.scopes, scope, |members| members.viewers.push(peer));
         }
         std::mem::swap(&mut viewer.scopes, wanted);
     }
 
-    /// The roots that a changed connection may have to hold, beside those that it does. Says whether its views may
-    /// have changed too.
-    pub(in crate::replication) fn candidates_for_viewer(&mut self, index: u32, out: &mut Vec<u32>) -> bool {
-        let Some(viewer) = &mut self.viewers[index as usize] else { return false };
+    /// The roots that a changed connection may have to hold, beside those that it does: those of its cells go to
+    /// `nearby`, and those of its other scopes to `others`. Says whether more than its viewpoints has changed; if not,
+    /// there are no others.
+    pub(crate) fn candidates_for_viewer(
+        &mut self,
+        peer: PeerIndex,
+        nearby: &mut Vec<Slot>,
+        others: &mut Vec<Slot>,
+    ) -> bool {
+        let Some(viewer) = &mut self.viewers[peer] else { return false };
         let thoroughly = viewer.queued.take() == Some(true);
-        let scopes = viewer.scopes.iter().filter(|scope| thoroughly || matches!(scope, Scope::Cell(_)));
-        out.extend(scopes.filter_map(|scope| self.scopes.get(scope)).flat_map(|members| &members.roots));
+        for scope in &viewer.scopes {
+            let out = match scope {
+                Scope::Cell(_) => &mut *nearby,
+                _ if thoroughly => &mut *others,
+                _ => continue,
+            };
+            out.extend(self.scopes.get(scope).iter().flat_map(|members| &members.roots));
+        }
         thoroughly
     }
 
     /// The connections whose scopes are out of date.
-    pub(in crate::replication) fn queued_viewers(&self) -> &[u32] {
+    pub(crate) fn queued_viewers(&self) -> &[PeerIndex] {
         &self.queued_viewers
     }
 }

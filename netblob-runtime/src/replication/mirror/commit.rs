@@ -7,61 +7,65 @@ use netblob_core::ObjectId;
 use netblob_core::internal::{Place, Plan};
 
 use super::references::for_each_reference;
-use super::staged::{Piece, Section, Update};
-use super::versions::{Timeline, Version};
-use super::{Mirror, Mirrored, News, Slot};
+use super::staged::{Despawn, Members, Piece, Update};
+use super::versions::{Version, Versions};
+use super::{Binding, Mirror, Mirrored, News};
 use crate::error::{DisconnectReason, Violation};
 use crate::registry::Registry;
 use crate::replication::format::view::View;
 use crate::replication::handle::DespawnReason;
-use crate::tick::Clock;
+use crate::replication::ids::ReplicaId;
+use crate::tick::{Clock, Tick};
 
 const BROKEN: DisconnectReason = DisconnectReason::Violation(Violation::BrokenObject);
 
 impl Mirror {
-    /// Applies what the reader has parsed.
-    pub(crate) fn commit(&mut self, section: &mut Section, registry: &Registry) -> Result<(), DisconnectReason> {
-        let clock = section.clock;
-        for &(local, reason) in &section.despawns {
-            let slot = self.slot_mut(local)?;
-            if clock.tick >= slot.tick {
-                slot.tick = clock.tick;
-                if let Some(root) = slot.root.take() {
-                    self.despawn(root, reason, clock, registry);
-                }
+    pub(super) fn commit_despawn(&mut self, despawn: &Despawn, registry: &Registry) -> Result<(), DisconnectReason> {
+        let binding = self.binding_mut(despawn.replica)?;
+        if despawn.clock.tick >= binding.tick {
+            binding.tick = despawn.clock.tick;
+            if let Some(root) = binding.root.take() {
+                self.despawn(root, despawn.reason, despawn.clock, registry);
             }
         }
-        for update in &section.updates {
-            self.update(update, &mut section.pieces[update.pieces.clone()], clock, registry)?;
-        }
-        self.synced |= section.synced;
         Ok(())
     }
 
-    fn update(
+    /// A packet may have a despawn twice, and then the second is passed over.
+    pub(super) fn commit_last_state(
         &mut self,
         update: &Update,
         pieces: &mut [Piece],
-        clock: Clock,
         registry: &Registry,
     ) -> Result<(), DisconnectReason> {
-        let root = pieces[0].id;
-        let slot = self.slot_mut(update.local)?;
-        if clock.tick <= slot.tick || slot.root.is_some_and(|held| held != root) {
+        let binding = self.binding(update.replica);
+        let is_news = binding.root.is_some() && update.clock.tick > binding.tick;
+        if is_news { self.commit_update(update, pieces, registry) } else { Ok(()) }
+    }
+
+    pub(super) fn commit_update(
+        &mut self,
+        update: &Update,
+        pieces: &mut [Piece],
+        registry: &Registry,
+    ) -> Result<(), DisconnectReason> {
+        let (root, clock) = (pieces[0].id, update.clock);
+        let binding = self.binding_mut(update.replica)?;
+        if clock.tick <= binding.tick || binding.root.is_some_and(|held| held != root) {
             return Err(BROKEN);
         }
-        *slot =
-            Slot { root: Some(root), tick: clock.tick, born: if slot.root.is_some() { slot.born } else { clock.tick } };
+        let born = if binding.root.is_some() { binding.born } else { clock.tick };
+        *binding = Binding { root: Some(root), tick: clock.tick, born };
         // Only an absolute update can change the view.
         let old_view = update.baseline.map_or_else(|| self.alive(root).map(Mirrored::view), |_| Some(update.view));
         if let Some(members) = &update.members {
-            self.keep_members(root, members, clock, registry);
+            self.remove_members(root, members, clock, registry);
         }
         for piece in &mut *pieces {
-            self.store(piece, root, update, clock, registry)?;
+            self.store(piece, root, update, registry)?;
         }
         if old_view.is_some_and(|old| old != update.view) {
-            self.spread_view(root, update, clock, registry)?;
+            self.spread_view(root, update, registry)?;
         }
         if old_view.is_some_and(View::is_owner) != update.view.is_owner() {
             self.notify(root, pieces[0].kind, clock, News::Owned(update.view.is_owner()), registry);
@@ -69,28 +73,24 @@ impl Mirror {
         Ok(())
     }
 
-    fn keep_members(&mut self, root: ObjectId, members: &[ObjectId], clock: Clock, registry: &Registry) {
+    fn remove_members(&mut self, root: ObjectId, members: &Members, clock: Clock, registry: &Registry) {
         let Some(object) = self.objects.get_mut(&root).filter(|object| !object.members.is_empty()) else { return };
-        let members: BTreeSet<_> = members.iter().collect();
-        for gone in object.members.extract_if(.., |id| !members.contains(id)).collect::<Vec<_>>() {
+        let (Members::Gone(listed) | Members::Remaining(listed)) = members;
+        let listed: BTreeSet<_> = listed.iter().collect();
+        let has_gone = |id: &mut ObjectId| listed.contains(id) == matches!(members, Members::Gone(_));
+        for gone in object.members.extract_if(.., has_gone).collect::<Vec<_>>() {
             self.despawn(gone, DespawnReason::Despawned, clock, registry);
         }
     }
 
     /// Gives a new view to the subobjects that the update had no fields for, which hides some of theirs.
-    fn spread_view(
-        &mut self,
-        root: ObjectId,
-        update: &Update,
-        clock: Clock,
-        registry: &Registry,
-    ) -> Result<(), DisconnectReason> {
+    fn spread_view(&mut self, root: ObjectId, update: &Update, registry: &Registry) -> Result<(), DisconnectReason> {
         for id in self.alive(root).map(|root| root.members.clone()).unwrap_or_default() {
             if let Some(member) = self.alive(id).filter(|member| member.view() != update.view) {
                 let (state, mask) =
-                    (member.timeline.newest().state.clone(), BitVec::repeat(false, member.arrived.len()));
+                    (member.versions.newest().state.clone(), BitVec::repeat(false, member.arrived.len()));
                 let mut piece = Piece { id, kind: member.kind, state, mask, motion: Default::default() };
-                self.store(&mut piece, root, update, clock, registry)?;
+                self.store(&mut piece, root, update, registry)?;
             }
         }
         Ok(())
@@ -101,15 +101,15 @@ impl Mirror {
         piece: &mut Piece,
         root: ObjectId,
         update: &Update,
-        clock: Clock,
         registry: &Registry,
     ) -> Result<(), DisconnectReason> {
-        let kind = &registry.objects[piece.kind];
+        let (kind, clock) = (&registry.objects[piece.kind], update.clock);
         let Some(object) = self.objects.get_mut(&piece.id).filter(|object| object.alive) else {
-            return self.spawn(piece, root, update, clock, registry);
+            return self.spawn(piece, root, update, registry);
         };
-        let old = object.timeline.newest();
-        if (object.kind, object.root, object.local) != (piece.kind, root, update.local) || old.clock.tick >= clock.tick
+        let old = object.versions.newest();
+        if (object.kind, object.root, object.replica) != (piece.kind, root, update.replica)
+            || old.clock.tick >= clock.tick
         {
             return Err(BROKEN);
         }
@@ -117,11 +117,11 @@ impl Mirror {
             require_values(&kind.plan, Some(old.view), update.view, piece)?;
             reconcile(&kind.plan, old, update.view, piece);
         }
-        object.timeline.push(clock, update.view, std::mem::take(&mut piece.state), piece.motion);
+        object.versions.push(clock, update.view, std::mem::take(&mut piece.state), piece.motion);
         // The server's baselines only advance, and it sends no difference from a value that its history has dropped.
-        let needed =
-            update.baseline.filter(|_| !kind.interpolates).unwrap_or(0).max(clock.tick.saturating_sub(self.history));
-        piece.state = object.timeline.forget_until(needed).unwrap_or_default();
+        let expired = Tick(clock.tick.0.saturating_sub(self.history));
+        let needed = update.baseline.filter(|_| !kind.interpolates).map_or(expired, |baseline| baseline.max(expired));
+        piece.state = object.versions.forget_until(needed).unwrap_or_default();
         if piece.mask.not_any() {
             return Ok(());
         }
@@ -140,10 +140,9 @@ impl Mirror {
         piece: &mut Piece,
         root: ObjectId,
         update: &Update,
-        clock: Clock,
         registry: &Registry,
     ) -> Result<(), DisconnectReason> {
-        let id = piece.id;
+        let (id, clock) = (piece.id, update.clock);
         require_values(&registry.objects[piece.kind].plan, None, update.view, piece)?;
         let despawns_unpolled = match self.objects.get(&id) {
             Some(dead) => dead.despawns_unpolled,
@@ -152,9 +151,9 @@ impl Mirror {
         };
         let object = Mirrored {
             kind: piece.kind,
-            timeline: Timeline::new(clock, update.view, std::mem::take(&mut piece.state)),
+            versions: Versions::new(clock, update.view, std::mem::take(&mut piece.state)),
             root,
-            local: update.local,
+            replica: update.replica,
             members: Vec::new(),
             arrived: BitVec::repeat(true, piece.mask.len()),
             references: Vec::new(),
@@ -188,14 +187,14 @@ impl Mirror {
         self.notify(id, kind, clock, News::Despawned(reason), registry);
     }
 
-    fn slot_mut(&mut self, local: u32) -> Result<&mut Slot, DisconnectReason> {
-        if local as usize >= self.capacity {
+    fn binding_mut(&mut self, replica: ReplicaId) -> Result<&mut Binding, DisconnectReason> {
+        if replica.index() >= self.capacity {
             return Err(DisconnectReason::TooManyObjects);
         }
-        if self.slots.len() <= local as usize {
-            self.slots.resize(local as usize + 1, Slot::default());
+        if self.bindings.len() <= replica.index() {
+            self.bindings.resize(replica.index() + 1, Binding::default());
         }
-        Ok(&mut self.slots[local as usize])
+        Ok(&mut self.bindings[replica.index()])
     }
 }
 

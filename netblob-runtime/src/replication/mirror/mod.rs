@@ -1,11 +1,13 @@
 //! The client's copy of the objects, and the notices that their changes give.
 
-pub(crate) mod reader;
-pub(crate) mod staged;
-pub(crate) mod versions;
-
+mod clocks;
 mod commit;
+mod inbound;
+mod reader;
 mod references;
+mod staged;
+mod undecodable;
+mod versions;
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -16,11 +18,14 @@ use netblob_core::{NetTypeId, ObjectId, Replicated};
 
 use super::format::view::View;
 use super::handle::DespawnReason;
-use super::mirror::versions::{Timeline, Version};
+use crate::replication::ids::ReplicaId;
+use versions::{Version, Versions};
+
 use crate::error::Error;
 use crate::map::Map;
 use crate::registry::Registry;
 use crate::tick::{Clock, Tick};
+pub(crate) use inbound::Inbound;
 
 pub(crate) struct Notice {
     pub(crate) id: ObjectId,
@@ -39,19 +44,19 @@ pub(crate) enum News {
 
 /// What one of the server's replica numbers stands for.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Slot {
-    pub(super) root: Option<ObjectId>,
+struct Binding {
+    root: Option<ObjectId>,
     /// The tick of the last update or despawn. Anything older is ignored.
-    pub(super) tick: u64,
+    tick: Tick,
     /// The tick at which `root` came.
-    pub(super) born: u64,
+    born: Tick,
 }
 
-pub(super) struct Mirrored {
-    pub(super) kind: usize,
-    pub(super) timeline: Timeline,
+struct Mirrored {
+    kind: usize,
+    versions: Versions,
     root: ObjectId,
-    local: u32,
+    replica: ReplicaId,
     members: Vec<ObjectId>,
     /// Fields that the game has not applied yet.
     arrived: BitVec,
@@ -63,50 +68,56 @@ pub(super) struct Mirrored {
 }
 
 impl Mirrored {
-    pub(super) fn view(&self) -> View {
-        self.timeline.newest().view
+    fn view(&self) -> View {
+        self.versions.newest().view
     }
 }
 
 pub(crate) struct Mirror {
     /// Includes despawned objects whose event the game has yet to get past.
     objects: Map<ObjectId, Mirrored>,
-    slots: Vec<Slot>,
+    bindings: Vec<Binding>,
     /// Referred objects, and who refers to them.
     referrers: BTreeSet<(ObjectId, ObjectId)>,
     /// More than the server holds at once, as despawns take time to arrive and to be polled.
     capacity: usize,
-    pub(crate) history: u64,
-    pub(crate) synced: bool,
-    pub(crate) notices: Vec<Notice>,
+    /// The server's history, in ticks.
+    history: u64,
+    notices: Vec<Notice>,
 }
 
 impl Mirror {
-    pub(crate) fn new(max_objects: usize) -> Self {
+    fn new(max_objects: usize) -> Self {
         Self {
             objects: Map::default(),
-            slots: Vec::new(),
+            bindings: Vec::new(),
             referrers: BTreeSet::new(),
             capacity: 2 * max_objects + 1024,
             history: 0,
-            synced: false,
             notices: Vec::new(),
         }
     }
 
     #[inline]
-    pub(super) fn slot(&self, local: u32) -> Slot {
-        self.slots.get(local as usize).copied().unwrap_or_default()
+    fn binding(&self, replica: ReplicaId) -> Binding {
+        self.bindings.get(replica.index()).copied().unwrap_or_default()
+    }
+
+    /// The root that a number stood for at a tick, if it still does.
+    #[inline]
+    fn held(&self, replica: ReplicaId, tick: Tick) -> Option<(ObjectId, &Mirrored)> {
+        let binding = self.binding(replica);
+        binding.root.filter(|_| binding.born <= tick).and_then(|id| Some((id, self.alive(id)?)))
     }
 
     #[inline]
-    pub(super) fn alive(&self, id: ObjectId) -> Option<&Mirrored> {
+    fn alive(&self, id: ObjectId) -> Option<&Mirrored> {
         self.objects.get(&id).filter(|object| object.alive)
     }
 
     #[inline]
     fn notify(&mut self, id: ObjectId, kind: usize, clock: Clock, news: News, registry: &Registry) {
-        self.notices.push(Notice { id, kind: registry.objects[kind].id, tick: Tick(clock.tick), news });
+        self.notices.push(Notice { id, kind: registry.objects[kind].id, tick: clock.tick, news });
     }
 
     /// The game has polled an object's `Changed`, so the next change gives another. Returns the newest tick.
@@ -114,7 +125,7 @@ impl Mirror {
     pub(crate) fn change_polled(&mut self, id: ObjectId) -> Option<Tick> {
         let object = self.objects.get_mut(&id)?;
         object.change_unpolled = false;
-        Some(Tick(object.timeline.newest().clock.tick))
+        Some(object.versions.newest().clock.tick)
     }
 
     /// The game is done with an object's `Despawned`.
@@ -134,15 +145,28 @@ impl Mirror {
         self.objects.get(&id).map(|object| object.kind)
     }
 
-    /// A living object's root, whether this client owns it, and the tick of its newest update.
-    pub(crate) fn status(&self, id: ObjectId) -> Option<(ObjectId, bool, Tick)> {
-        self.alive(id).map(|object| (object.root, object.view().is_owner(), Tick(self.slot(object.local).tick)))
+    #[inline]
+    pub(crate) fn holds(&self, id: ObjectId) -> bool {
+        self.alive(id).is_some()
+    }
+
+    pub(crate) fn root_of(&self, id: ObjectId) -> Option<ObjectId> {
+        self.alive(id).map(|object| object.root)
+    }
+
+    pub(crate) fn owns(&self, id: ObjectId) -> bool {
+        self.alive(id).is_some_and(|object| object.view().is_owner())
+    }
+
+    /// The tick of the newest update of an object's root.
+    pub(crate) fn confirmed_tick(&self, id: ObjectId) -> Option<Tick> {
+        self.alive(id).map(|object| self.binding(object.replica).tick)
     }
 
     fn typed<'a, T: Replicated>(&self, id: ObjectId, registry: &'a Registry) -> Result<(&Mirrored, &'a Plan), Error> {
         let object = self.objects.get(&id).ok_or(Error::NoSuchObject(id))?;
         match &registry.objects[object.kind] {
-            kind if kind.id == T::OBJECT_ID => Ok((object, &kind.plan)),
+            kind if kind.is::<T>() => Ok((object, &kind.plan)),
             _ => Err(Error::WrongType { object: id, expected: std::any::type_name::<T>() }),
         }
     }
@@ -152,8 +176,8 @@ impl Mirror {
         let (object, plan) = self.typed::<T>(id, registry).ok()?;
         let restore = |version: &Version| internal::restore::<T>(&version.state, &version.view.shown_fields(plan)).ok();
         let (current, next) = match time.filter(|_| registry.objects[object.kind].interpolates) {
-            Some(time) => object.timeline.sample(time),
-            None => (object.timeline.newest(), None),
+            Some(time) => object.versions.sample(time),
+            None => (object.versions.newest(), None),
         };
         let mut value = restore(current)?;
         if let Some((next, progress)) = next {
@@ -171,7 +195,7 @@ impl Mirror {
         registry: &Registry,
     ) -> Result<Vec<T::Change>, Error> {
         let (object, plan) = self.typed::<T>(id, registry)?;
-        let (version, mut changes) = (object.timeline.newest(), Vec::new());
+        let (version, mut changes) = (object.versions.newest(), Vec::new());
         let shown = version.view.shown_fields(plan);
         internal::apply(value, &version.state, &shown, &object.arrived, &mut changes)?;
         if all {

@@ -1,240 +1,264 @@
-//! Parses the object section of a packet against what the client holds, and changes nothing. `record` has the layout.
+//! Parses records and despawns against what the client holds, and changes nothing.
+//!
+//! The client does not choose a baseline: the record's head names a tick, or the newest version. [`Reader::read_body`]
+//! turns that into a tick, and `Versions::at` finds the version that stands for it.
 
-use std::collections::VecDeque;
-
-use bitvec::vec::BitVec;
-use netblob_core::internal::{self, Export, State};
+use netblob_core::internal::{self, Export};
 use netblob_core::{BitReader, ObjectId};
 
-use super::Mirror;
-use super::staged::{Piece, Section, Update};
-use crate::connection::WINDOW;
+use super::references::resolve;
+use super::staged::{Despawn, Members, Staged, Update};
+use super::{Mirror, Mirrored};
 use crate::error::PacketError;
-use crate::packet::codes::{self, Parsed};
-use crate::packet::exports::Importer;
+use crate::packet::clock::TimeCode;
+use crate::packet::codes::{self, LENGTH_ORDER, Parsed};
 use crate::packet::payload::Payload;
-use crate::packet::trail::{Step, Trail};
-use crate::registry::Registry;
-use crate::replication::format::record::{self, Baseline, Context, Head, MILLIS_BITS, Motion, TICK_BITS};
+use crate::packet::trail::{Parser, Step};
+use crate::replication::format::record::{self, Baseline, Context, Head, Motion, REPLICA_ORDER};
+use crate::replication::format::resolved::{self, Resolved};
 use crate::replication::handle::DespawnReason;
+use crate::replication::ids::ReplicaId;
 use crate::replication::world::history;
-use crate::tick::Clock;
+use crate::tick::{Clock, Tick};
 
 /// What is done with an update's fields.
 #[derive(Clone, Copy)]
-enum Mode {
-    Read(Option<u64>),
-    /// The client has a newer version.
-    Skip(Option<u64>),
+struct Mode {
+    /// The tick that they are differences from.
+    baseline: Option<Tick>,
+    /// The client has a newer version, so they are only passed.
+    is_superseded: bool,
 }
 
-impl Mode {
-    /// The tick that the fields are differences from.
-    fn baseline(self) -> Option<u64> {
-        let (Self::Read(baseline) | Self::Skip(baseline)) = self;
-        baseline
-    }
+/// A record up to its body.
+struct Start {
+    replica: ReplicaId,
+    clock: Clock,
+    head: Head,
+    imports: Vec<Export>,
 }
 
-#[derive(Default)]
-pub(crate) struct Reader {
-    /// The clock of each packet in which it had moved on, by sequence number.
-    clocks: VecDeque<(u64, Clock)>,
-    pub(crate) section: Section,
-    /// How many of its pieces are in use.
-    pieces_len: usize,
-    pub(crate) trail: Trail,
+enum Body {
+    Read(Update),
+    Superseded,
+    /// The replica's number no longer means what it did, so the type is unknown and the body cannot be passed.
+    Unknown,
 }
 
-impl Reader {
-    fn clear(&mut self) {
-        (self.section.synced, self.pieces_len) = (false, 0);
-        self.section.despawns.clear();
-        self.section.updates.clear();
+pub(super) struct Reader<'a, 'b> {
+    pub(super) mirror: &'a Mirror,
+    pub(super) staged: &'a mut Staged,
+    pub(super) parser: &'a mut Parser<'b>,
+    pub(super) time_code: TimeCode,
+}
+
+impl Reader<'_, '_> {
+    fn context(&self, clock: Clock) -> Context {
+        Context::new(clock.tick, self.parser.registry.objects.len())
     }
 
     /// Returns false if the packet is too old to be understood.
-    pub(crate) fn read_section(
-        &mut self,
-        r: &mut BitReader<'_>,
-        sequence: u64,
-        mirror: &Mirror,
-        registry: &Registry,
-        importer: &mut Importer,
-    ) -> Parsed<bool> {
-        self.clear();
-        let present = r.read_bool()?;
-        let Some(clock) = self.read_clock(r, sequence)? else { return Ok(false) };
-        self.section.clock = clock;
-        self.trail.mark(r, || Step::Clock(clock));
-        if !present {
-            return Ok(true);
-        }
-        if r.read_bool()? {
-            self.section.synced = r.read_bool()?;
-            self.trail.mark(r, || Step::Synced(self.section.synced));
-            while r.read_bool()? {
-                let local = codes::read_u32(r, 6)?;
-                self.section
-                    .despawns
-                    .push((local, if r.read_bool()? { DespawnReason::Irrelevant } else { DespawnReason::Despawned }));
-                self.trail
-                    .mark(r, || Step::Despawn(mirror.slot(local).root.and_then(|id| Some((id, mirror.kind(id)?)))));
-            }
-        }
-        if !r.read_bool()? {
-            return Ok(true);
-        }
-        let gaps = codes::read_option(r, |r| codes::read_at_most(r, 0, 31, "the gaps' order is too high"))?;
-        let mut context = Context::new(clock.tick, registry.objects.len());
-        let mut after = 0;
+    pub(super) fn read_records(&mut self, r: &mut BitReader<'_>, clock: Clock) -> Parsed<bool> {
+        let order = codes::read_at_most(r, 0, 31, "the gaps' order is too high")? as u32;
+        let (mut context, mut after) = (self.context(clock), 0);
         loop {
-            let local = match gaps {
-                Some(order) => codes::read_u32(r, order as u32)?.saturating_add(after),
-                None => codes::read_u32(r, 8)?,
-            };
-            after = local.saturating_add(1);
+            let number = codes::read_u32(r, order)?.saturating_add(after);
+            after = number.saturating_add(1);
             let head = Head::read(r, &mut context)?;
-            let imports =
-                if head.has_exports { self.trail.exports(r, |r| importer.read(r, usize::MAX))? } else { Vec::new() };
-            if !self.read_body(r, (local, head, imports), &context, mirror, registry)? {
-                return Ok(false);
+            let imports = if head.has_exports { self.parser.exports(r)? } else { Vec::new() };
+            match self.read_body(r, Start { replica: ReplicaId::new(number as usize), clock, head, imports })? {
+                Body::Read(update) => self.staged.updates.push(update),
+                Body::Superseded => {}
+                Body::Unknown => return Ok(false),
             }
             if !r.read_bool()? {
+                self.parser.trail.mark(r, || Step::End);
                 return Ok(true);
             }
         }
     }
 
-    pub(crate) fn read_snapshot(&mut self, payload: &Payload, mirror: &Mirror, registry: &Registry) -> Parsed<()> {
-        self.clear();
+    pub(super) fn read_despawns(&mut self, r: &mut BitReader<'_>, clock: Clock) -> Parsed<()> {
+        loop {
+            self.read_despawn(r, clock, None)?;
+            if !r.read_bool()? {
+                self.parser.trail.mark(r, || Step::End);
+                return Ok(());
+            }
+        }
+    }
+
+    /// Its exports are in the bits, unless they are given.
+    fn read_despawn(&mut self, r: &mut BitReader<'_>, now: Clock, exports: Option<&[Export]>) -> Parsed<()> {
+        let replica = ReplicaId::new(codes::read_u32(r, REPLICA_ORDER)? as usize);
+        let reason = if r.read_bool()? { DespawnReason::Irrelevant } else { DespawnReason::Despawned };
+        let clock = self.time_code.read_earlier(r, now)?;
+        let has_state = r.read_bool()?;
+        let held = self.mirror.held(replica, clock.tick);
+        self.parser.trail.mark(r, || Step::Despawn(held.map(|(id, object)| (id, object.kind))));
+        let last_state = if has_state { self.read_last_state(r, replica, clock, exports)? } else { None };
+        self.staged.despawns.push(Despawn { replica, reason, clock, last_state });
+        Ok(())
+    }
+
+    /// A last state never brings an object that the client does not hold.
+    fn read_last_state(
+        &mut self,
+        r: &mut BitReader<'_>,
+        replica: ReplicaId,
+        despawned: Clock,
+        exports: Option<&[Export]>,
+    ) -> Parsed<Option<Update>> {
+        let clock = self.time_code.read_earlier(r, despawned)?;
+        let head = Head::read(r, &mut self.context(clock))?;
+        let imports = match exports {
+            None if head.has_exports => self.parser.exports(r)?,
+            given => given.unwrap_or_default().to_vec(),
+        };
+        let bits = codes::read_u32(r, LENGTH_ORDER)? as usize;
+        let end = r.position().saturating_add(bits);
+        if self.mirror.held(replica, clock.tick).is_none() {
+            r.skip_bits(bits)?;
+            self.parser.trail.mark(r, || Step::Despawn(None));
+            return Ok(None);
+        }
+        match self.read_body(r, Start { replica, clock, head, imports })? {
+            _ if r.position() != end => Err(PacketError::Malformed("a last state has another length than it says")),
+            Body::Read(update) => Ok(Some(update)),
+            Body::Superseded | Body::Unknown => Ok(None),
+        }
+    }
+
+    pub(super) fn read_snapshot(&mut self, payload: &Payload) -> Parsed<()> {
         let mut r = BitReader::new(payload.bytes());
-        self.section.clock = codes::read_clock(&mut r)?;
-        let local = codes::read_u32(&mut r, 8)?;
-        let mut context = Context::new(self.section.clock.tick, registry.objects.len());
-        let head = Head::read(&mut r, &mut context)?;
-        if !self.read_body(&mut r, (local, head, payload.exports().to_vec()), &context, mirror, registry)? {
-            return Err(PacketError::Malformed("a snapshot is about an object that is gone"));
+        let clock = self.time_code.read_full(&mut r)?;
+        if r.read_bool()? {
+            self.read_despawn(&mut r, clock, Some(payload.exports()))?;
+            return Ok(r.finish()?);
+        }
+        let replica = ReplicaId::new(codes::read_u32(&mut r, REPLICA_ORDER)? as usize);
+        let head = Head::read(&mut r, &mut self.context(clock))?;
+        match self.read_body(&mut r, Start { replica, clock, head, imports: payload.exports().to_vec() })? {
+            Body::Read(update) => self.staged.updates.push(update),
+            Body::Superseded => {}
+            // A despawn has overtaken it.
+            Body::Unknown => return Ok(()),
         }
         Ok(r.finish()?)
     }
 
-    /// A short clock counts up from one that the client has acknowledged, and any packet since that one will serve.
-    fn read_clock(&self, r: &mut BitReader<'_>, sequence: u64) -> Parsed<Option<Clock>> {
-        if !r.read_bool()? {
-            return codes::read_clock(r).map(Some);
-        }
-        let Some(floor) = self.clock_before(sequence).1 else { return Ok(None) };
-        let tick = codes::read_from(r, floor.tick, TICK_BITS)?;
-        Ok(Some(Clock { tick, millis: codes::read_from(r, floor.millis, MILLIS_BITS)? }))
-    }
-
-    fn clock_before(&self, sequence: u64) -> (usize, Option<Clock>) {
-        let at = self.clocks.partition_point(|&(other, _)| other < sequence);
-        (at, at.checked_sub(1).map(|before| self.clocks[before].1))
-    }
-
-    /// Notes the clock of the packet that was just read, now that it has been accepted.
-    pub(crate) fn keep_clock(&mut self, sequence: u64) {
-        let (at, before) = self.clock_before(sequence);
-        if before != Some(self.section.clock) {
-            self.clocks.insert(at, (sequence, self.section.clock));
-        }
-        while self.clocks.get(1).is_some_and(|&(next, _)| next + WINDOW < sequence) {
-            self.clocks.pop_front();
-        }
-    }
-
-    /// Returns false if the replica's number no longer means what it did, so that the type is unknown.
     #[inline]
-    fn read_body(
-        &mut self,
-        r: &mut BitReader<'_>,
-        (local, head, imports): (u32, Head, Vec<Export>),
-        context: &Context,
-        mirror: &Mirror,
-        registry: &Registry,
-    ) -> Parsed<bool> {
-        let slot = mirror.slot(local);
-        let held = slot.root.filter(|_| slot.born <= context.tick).and_then(|id| Some((id, mirror.alive(id)?)));
-        let (root, view, baseline) = match (head.baseline, held) {
+    fn read_body(&mut self, r: &mut BitReader<'_>, Start { replica, clock, head, imports }: Start) -> Parsed<Body> {
+        let newest = self.mirror.binding(replica).tick;
+        let (root, view, baseline) = match (head.baseline, self.mirror.held(replica, clock.tick)) {
             (Baseline::Absolute { spawn: Some(root), view }, _) => (root, view, None),
-            (_, None) => return Ok(false),
+            (_, None) => return Ok(Body::Unknown),
             (Baseline::Absolute { view, .. }, Some((id, object))) => ((id, object.kind), view, None),
-            (Baseline::Newest, Some((id, object))) => ((id, object.kind), object.view(), Some(slot.tick)),
+            (Baseline::Newest, Some((id, object))) => ((id, object.kind), object.view(), Some(newest)),
             (Baseline::Tick(tick), Some((id, object))) => ((id, object.kind), object.view(), Some(tick)),
         };
         let is_spawn = matches!(head.baseline, Baseline::Absolute { spawn: Some(_), .. });
-        let mode = if context.tick > slot.tick { Mode::Read(baseline) } else { Mode::Skip(baseline) };
-        let (first, count) = (self.pieces_len, imports.len());
+        let mode = Mode { baseline, is_superseded: clock.tick <= newest };
+        let (first, import_count) = (self.staged.pieces.len(), imports.len());
         r.set_imports(imports);
 
-        self.read_fields(r, (root, is_spawn), mode, context, mirror, registry)?;
-        let mut members = is_spawn.then(Vec::new);
+        self.read_fields(r, root, is_spawn, mode, clock)?;
+        let mut members = is_spawn.then(|| Members::Remaining(Vec::new()));
         if head.has_members {
-            if r.read_bool()? {
-                members = Some((0..r.read_golomb(0)?).map(|_| codes::read_id(r)).collect::<Parsed<_>>()?);
-            }
+            members = codes::read_option(r, read_member_list)?.or(members);
             while r.read_bool()? {
-                let member = (record::read_identity(r, context.types)?, r.read_bool()?);
-                self.read_fields(r, member, mode, context, mirror, registry)?;
+                let member = record::read_identity(r, self.parser.registry.objects.len())?;
+                let is_new = r.read_bool()?;
+                self.read_fields(r, member, is_new, mode, clock)?;
             }
         }
-        if r.take_imports().1 != count {
+        if r.take_imports().1 != import_count {
             return Err(PacketError::Malformed("an update leaves references or names unused"));
         }
-        match mode {
-            Mode::Read(_) => {
-                self.section.updates.push(Update { local, view, baseline, members, pieces: first..self.pieces_len })
+        while head.has_resolved
+            && let Some(field) = resolved::read(r)?
+        {
+            self.parser.trail.mark(r, || Step::Resolved(field.targets.len()));
+            if !mode.is_superseded {
+                self.stage_resolved(&field, first)?;
             }
-            Mode::Skip(_) => self.pieces_len = first,
         }
-        Ok(true)
+        if mode.is_superseded {
+            self.staged.pieces.truncate(first);
+            return Ok(Body::Superseded);
+        }
+        Ok(Body::Read(Update { replica, clock, view, baseline, members, pieces: first..self.staged.pieces.len() }))
     }
 
-    /// A `fresh` object may be new to the client, so its fields are absolute.
+    /// An object that `may_be_new` to the client has absolute fields.
     #[inline]
     fn read_fields(
         &mut self,
         r: &mut BitReader<'_>,
-        ((id, kind), fresh): ((ObjectId, usize), bool),
+        (id, kind): (ObjectId, usize),
+        may_be_new: bool,
         mode: Mode,
-        context: &Context,
-        mirror: &Mirror,
-        registry: &Registry,
+        clock: Clock,
     ) -> Parsed<()> {
-        if self.pieces_len == self.section.pieces.len() {
-            self.section.pieces.push(Piece {
-                id,
-                kind,
-                state: State::default(),
-                mask: BitVec::new(),
-                motion: Motion::default(),
-            });
-        }
-        let piece = &mut self.section.pieces[self.pieces_len];
-        self.pieces_len += 1;
-        let (interpolates, plan) = (registry.objects[kind].interpolates, &registry.objects[kind].plan);
-        self.trail.mark(r, || Step::Object { id, kind, baseline: mode.baseline().filter(|_| !fresh) });
-        let mut seen = |handle, bits| self.trail.claim(bits, || Step::Field(handle));
-        match (mode, mirror.alive(id).filter(|object| object.kind == kind)) {
-            (Mode::Skip(baseline), _) => internal::skip_update(plan, baseline.is_some() && !fresh, &mut piece.mask, r)?,
-            (Mode::Read(baseline), Some(object)) => {
-                history::copy(&mut piece.state, &object.timeline.newest().state);
-                let base = baseline.filter(|_| !fresh).map(|tick| object.timeline.at(tick));
-                internal::read_update(plan, base, &mut piece.state, &mut piece.mask, r, &mut seen)?;
+        let Parser { registry, trail, .. } = &mut *self.parser;
+        let (object_kind, baseline) = (&registry.objects[kind], mode.baseline.filter(|_| !may_be_new));
+        let (piece, plan) = (self.staged.pieces.add(id, kind), &object_kind.plan);
+        trail.mark(r, || Step::Object { id, kind, baseline });
+        let mut seen = |handle, bits| trail.claim(bits, || Step::Field(handle));
+        let read = match self.mirror.alive(id).filter(|object| object.kind == kind) {
+            _ if mode.is_superseded => internal::skip_update(plan, baseline.is_some(), &mut piece.mask, r),
+            Some(Mirrored { versions, .. }) => {
+                history::copy(&mut piece.state, &versions.newest().state);
+                let base = baseline.map(|tick| versions.at(tick));
+                internal::read_update(plan, base, &mut piece.state, &mut piece.mask, r, &mut seen)
             }
-            (Mode::Read(_), None) if fresh => {
+            None if may_be_new => {
                 piece.state = plan.blank();
-                internal::read_update(plan, None, &mut piece.state, &mut piece.mask, r, &mut seen)?;
+                internal::read_update(plan, None, &mut piece.state, &mut piece.mask, r, &mut seen)
             }
-            (Mode::Read(_), None) => return Err(PacketError::Malformed("an update is about an unknown subobject")),
+            None => return Err(PacketError::Malformed("an update is about an unknown subobject")),
+        };
+        if object_kind.has_exports {
+            // A hand-written codec may have exports, for all that its type says.
+            let sent = plan.fields().iter().zip(&piece.mask).filter(|(field, sent)| field.has_exports && **sent);
+            let named = read.as_ref().err().and_then(|error| error.field());
+            let likeliest = sent.max_by_key(|(field, _)| named.is_some_and(|name| field.name.ends_with(name)));
+            self.staged.suspect = likeliest.map(|(field, _)| (id, field.site)).or(self.staged.suspect);
         }
-        self.trail.mark(r, || Step::Update(matches!(mode, Mode::Read(_)).then(|| piece.state.clone())));
-        let moves = interpolates && piece.mask.iter_ones().any(|handle| plan.fields()[handle].interpolate);
-        (piece.id, piece.kind) = (id, kind);
-        piece.motion = if moves { Motion::read(r, context)? } else { Motion::default() };
-        self.trail.mark(r, || Step::Motion { rested: piece.motion.rested, teleported: piece.motion.teleported });
+        read?;
+        trail.mark(r, || Step::Update((!mode.is_superseded).then(|| piece.state.clone())));
+        if object_kind.interpolates && piece.mask.iter_ones().any(|handle| plan.fields()[handle].interpolate) {
+            piece.motion = Motion::read(r, &Context::new(clock.tick, 0))?;
+            trail.mark(r, || Step::Motion { rested: piece.motion.rested, teleported: piece.motion.teleported });
+        }
         Ok(())
     }
+
+    /// Puts references into their holder's piece, which the update has from `first` on or else gets now.
+    fn stage_resolved(&mut self, field: &Resolved, first: usize) -> Parsed<()> {
+        const MISPLACED: PacketError = PacketError::Malformed("a resolved reference has no place");
+        let pieces = &mut self.staged.pieces;
+        let found = pieces.get_mut(first..pieces.len()).iter().rposition(|piece| piece.id == field.holder);
+        let piece = match found {
+            Some(at) => &mut pieces.get_mut(first..pieces.len())[at],
+            None => {
+                let object = self.mirror.alive(field.holder).ok_or(MISPLACED)?;
+                let piece = pieces.add(field.holder, object.kind);
+                history::copy(&mut piece.state, &object.versions.newest().state);
+                piece.mask.clear();
+                piece.mask.resize(object.arrived.len(), false);
+                piece
+            }
+        };
+        let place = &self.parser.registry.objects[piece.kind].plan.fields().get(field.handle).ok_or(MISPLACED)?.place;
+        if resolve(&mut piece.state, place, &field.targets).ok_or(MISPLACED)? {
+            piece.mask.set(field.handle, true);
+        }
+        Ok(())
+    }
+}
+
+fn read_member_list(r: &mut BitReader<'_>) -> Parsed<Members> {
+    let kind = if r.read_bool()? { Members::Gone } else { Members::Remaining };
+    Ok(kind((0..r.read_golomb(0)?).map(|_| codes::read_id(r)).collect::<Parsed<_>>()?))
 }

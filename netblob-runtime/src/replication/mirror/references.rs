@@ -1,7 +1,7 @@
 //! Which objects refer to which, so that a reference is reported when it resolves.
 
-use netblob_core::ObjectId;
-use netblob_core::internal::{Export, Place, State};
+use netblob_core::internal::{Encoded, Export, Place, Scratch, State};
+use netblob_core::{NetRef, ObjectId};
 
 use super::versions::Version;
 use super::{Mirror, News};
@@ -17,7 +17,7 @@ impl Mirror {
     /// Brings `referrers` up to date for an object, and reports references that had been withheld and now resolve.
     pub(super) fn index_references(&mut self, id: ObjectId, clock: Clock, registry: &Registry) {
         let Some(object) = self.objects.get_mut(&id) else { return };
-        let (kind, Version { state, view, .. }) = (object.kind, object.timeline.newest());
+        let (kind, Version { state, view, .. }) = (object.kind, object.versions.newest());
         let mut now = Vec::new();
         for field in
             registry.objects[kind].plan.fields().iter().filter(|field| object.alive && view.shows(field.condition))
@@ -46,4 +46,34 @@ pub(super) fn for_each_reference(state: &State, place: &Place, mut visit: impl F
             }
         });
     }
+}
+
+/// Gives the references at these rising places of a field their targets. Says whether any lacked it, or gives `None` if a
+/// place has no reference.
+pub(super) fn resolve(state: &mut State, place: &Place, mut targets: &[(usize, ObjectId)]) -> Option<bool> {
+    let Place::Shared(index) = *place else { return None };
+    let (mut scratch, mut first, mut has_changed) = (Scratch::default(), 0, false);
+    let mut resolve_item = |item: &Encoded| {
+        let end = first + item.exports().len();
+        let here = targets.split_off(..targets.partition_point(|&(place, _)| place < end))?;
+        let start = std::mem::replace(&mut first, end);
+        if here.is_empty() {
+            return Some(item.clone());
+        }
+        let mut exports = item.exports().to_vec();
+        for &(place, target) in here {
+            let Export::Ref(reference) = &mut exports[place - start] else { return None };
+            has_changed |= std::mem::replace(reference, NetRef::from(target)).id() != Some(target);
+        }
+        let written = scratch.encode(None, |w| {
+            w.write_bit_run(item.bytes(), item.bit_len());
+            exports.iter().try_for_each(|export| match export {
+                Export::Ref(reference) => w.write(reference),
+                Export::Name(name) => w.write(name),
+            })
+        });
+        written.ok().map(|()| Encoded::from_scratch(&scratch))
+    };
+    state.shared[index] = state.shared[index].items().iter().map(&mut resolve_item).collect::<Option<_>>()?;
+    targets.is_empty().then_some(has_changed)
 }

@@ -1,4 +1,4 @@
-//! An object section that has been read and does not count yet.
+//! What has been read about objects, from one packet or one snapshot, and does not count yet.
 
 use std::ops::Range;
 
@@ -9,35 +9,96 @@ use netblob_core::internal::State;
 use crate::replication::format::record::Motion;
 use crate::replication::format::view::View;
 use crate::replication::handle::DespawnReason;
-use crate::tick::Clock;
+use crate::replication::ids::ReplicaId;
+use crate::tick::{Clock, Tick};
 
 #[derive(Default)]
-pub(crate) struct Section {
-    pub(crate) clock: Clock,
-    pub(in crate::replication) synced: bool,
-    pub(in crate::replication) despawns: Vec<(u32, DespawnReason)>,
-    pub(in crate::replication) updates: Vec<Update>,
-    /// Those that no update names only keep their buffers.
-    pub(in crate::replication) pieces: Vec<Piece>,
+pub(super) struct Staged {
+    pub(super) synced: bool,
+    pub(super) despawns: Vec<Despawn>,
+    pub(super) updates: Vec<Update>,
+    pub(super) pieces: Pieces,
+    /// The last object that was read with a field which may have a hand-written codec, and that field.
+    pub(super) suspect: Option<(ObjectId, &'static str)>,
+}
+
+impl Staged {
+    #[inline]
+    pub(super) fn clear(&mut self) {
+        self.synced = false;
+        self.despawns.clear();
+        self.updates.clear();
+        self.pieces.truncate(0);
+        self.suspect = None;
+    }
+}
+
+pub(super) struct Despawn {
+    pub(super) replica: ReplicaId,
+    pub(super) reason: DespawnReason,
+    pub(super) clock: Clock,
+    pub(super) last_state: Option<Update>,
 }
 
 /// A root's update, with those of its subobjects.
-pub(in crate::replication) struct Update {
-    pub(in crate::replication) local: u32,
-    pub(in crate::replication) view: View,
+pub(super) struct Update {
+    pub(super) replica: ReplicaId,
+    pub(super) clock: Clock,
+    pub(super) view: View,
     /// The tick that it was a difference from.
-    pub(in crate::replication) baseline: Option<u64>,
-    /// All subobjects, if some came or went.
-    pub(in crate::replication) members: Option<Vec<ObjectId>>,
-    /// In `Section::pieces`. The root is first.
-    pub(in crate::replication) pieces: Range<usize>,
+    pub(super) baseline: Option<Tick>,
+    pub(super) members: Option<Members>,
+    /// The root is first.
+    pub(super) pieces: Range<usize>,
+}
+
+/// How an update tells of subobjects that have gone.
+pub(super) enum Members {
+    Remaining(Vec<ObjectId>),
+    Gone(Vec<ObjectId>),
 }
 
 /// One object's new state.
-pub(in crate::replication) struct Piece {
-    pub(in crate::replication) id: ObjectId,
-    pub(in crate::replication) kind: usize,
-    pub(in crate::replication) state: State,
-    pub(in crate::replication) mask: BitVec,
-    pub(in crate::replication) motion: Motion,
+pub(super) struct Piece {
+    pub(super) id: ObjectId,
+    pub(super) kind: usize,
+    pub(super) state: State,
+    pub(super) mask: BitVec,
+    pub(super) motion: Motion,
+}
+
+/// A list whose entries keep their buffers when it is emptied.
+#[derive(Default)]
+pub(super) struct Pieces {
+    all: Vec<Piece>,
+    len: usize,
+}
+
+impl Pieces {
+    #[inline]
+    pub(super) fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Adds a piece with whatever state and mask its buffers hold.
+    #[inline]
+    pub(super) fn add(&mut self, id: ObjectId, kind: usize) -> &mut Piece {
+        if self.len == self.all.len() {
+            self.all.push(Piece { id, kind, state: State::default(), mask: BitVec::new(), motion: Motion::default() });
+        }
+        let piece = &mut self.all[self.len];
+        self.len += 1;
+        (piece.id, piece.kind, piece.motion) = (id, kind, Motion::default());
+        piece
+    }
+
+    #[inline]
+    pub(super) fn get_mut(&mut self, range: Range<usize>) -> &mut [Piece] {
+        &mut self.all[range]
+    }
+
+    #[inline]
+    pub(super) fn truncate(&mut self, len: usize) {
+        self.len = len;
+    }
 }

@@ -1,323 +1,324 @@
-//! What one connection holds of the world, and what it is owed. `writer` sends it.
+//! One connection's side of replication: what it holds, what it is owed, and what it is sent.
+//!
+//! [`Outbound`] ties together mechanisms that each have a file. Its own methods are in four: this one follows ticks and
+//! acknowledgements, `records` writes updates, `snapshot` takes snapshots, and `departure` makes despawns.
 
-pub(crate) mod agenda;
-pub(crate) mod fast_path;
-pub(crate) mod records;
-pub(crate) mod table;
-
-use std::collections::{BTreeSet, VecDeque};
+mod backlog;
+mod bits;
+mod compact;
+mod departure;
+mod despawns;
+mod fast_path;
+mod first_sync;
+mod pins;
+mod records;
+mod references;
+mod replica;
+mod replicas;
+mod snapshot;
 
 use netblob_core::ObjectId;
 
+pub(crate) use backlog::Class;
+pub(crate) use departure::Departure;
+pub(crate) use records::StateAhead;
+pub(crate) use snapshot::{Snapshot, SnapshotForm};
+
 use super::encode::body::Encoder;
 use super::format::view::View;
-use super::handle::DespawnReason;
-use super::outbound::agenda::Agenda;
-use super::outbound::table::{Phase, Replica, Table};
-use super::world::World;
-use crate::connection::{Fate, Journal, Outcome};
+use super::ids::{PeerIndex, ReplicaId, Slot};
+use super::published::Published;
+use crate::connection::Outcome;
 use crate::map::Map;
-use crate::packet::payload::Payload;
-use crate::tick::Clock;
+use crate::packet::journal::Journal;
+use crate::packet::writer::Packet;
+use crate::stats::Stats;
+use crate::tick::{Clock, Tick};
+use backlog::{Backlog, Rank};
+use despawns::Despawns;
+use first_sync::FirstSync;
+use pins::Pins;
+use records::Record;
+use references::References;
+use replica::Phase;
+use replicas::Replicas;
 
-/// What is seldom read of a replica.
-pub(in crate::replication) struct Details {
-    pub(in crate::replication) id: ObjectId,
-    unsettled_at: u64,
-    /// A snapshot of this tick is in the object's queue, ahead of any later attachment.
-    pub(in crate::replication) snapshot: u64,
-    pub(in crate::replication) priority: f32,
-    pauses: u32,
-    pub(in crate::replication) reason: DespawnReason,
-    /// It is part of the first sync, and has not arrived.
-    initial: bool,
-}
+/// The most roots that a connection takes on in one tick, of those that a change to its own view has brought.
+const INTAKE_PER_TICK: usize = 2048;
 
-#[derive(Clone, Copy)]
-pub(in crate::replication) enum Announcement {
-    Despawn(u32),
-    Synced,
-}
+/// Beyond this many unsent spawns, it takes on only as many as it is sent.
+const UNSENT_SPAWNS: usize = 2 * INTAKE_PER_TICK;
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(in crate::replication) enum FirstSync {
-    #[default]
-    NotBegun,
-    /// The game has until the next tick to say what the new client sees.
-    Settling,
-    Awaiting(usize),
-    Announced,
-}
-
-/// An update that travels as a reliable blob: it is resent as it is, and applied whole.
-pub(crate) struct Frozen {
-    pub(crate) local: u32,
-    pub(crate) root: ObjectId,
-    pub(crate) tick: u64,
-    pub(crate) payload: Payload,
-}
+/// About the bits of a despawn.
+const DESPAWN_BITS: usize = 64;
 
 #[derive(Default)]
-pub(crate) struct Replicas {
-    pub(in crate::replication) index: u32,
-    pub(in crate::replication) table: Table,
-    pub(in crate::replication) details: Vec<Details>,
-    by_id: Map<ObjectId, u32>,
-    free: Vec<u32>,
-    pub(in crate::replication) agenda: Agenda,
-    /// Replicas whose newest update was lost. They are not on the agenda yet, as its acknowledgement may only be late.
-    pub(in crate::replication) lost: Vec<u32>,
+pub(crate) struct Outbound {
+    peer: PeerIndex,
+    replicas: Replicas,
+    backlog: Backlog,
+    despawns: Despawns,
+    references: References,
+    pins: Pins,
+    first_sync: FirstSync,
     /// Replicas whose phase or view the next tick has to settle.
-    pub(in crate::replication) review: Vec<u32>,
-    /// Replicas that are `Leaving`.
-    leaving: Vec<u32>,
-    pub(in crate::replication) despawns: VecDeque<u32>,
-    /// Hidden roots, and the replicas that were sent without their reference to them.
-    pub(in crate::replication) withheld: BTreeSet<(ObjectId, u32)>,
-    pub(in crate::replication) withheld_kept: usize,
-    pub(in crate::replication) first_sync: FirstSync,
+    review: Vec<ReplicaId>,
+    leaving: Vec<ReplicaId>,
+    /// Replicas that have entered while their despawn was on its way.
+    returned: Vec<ReplicaId>,
+    /// Replicas with an attachment in the coming tick whose target no tick has shown yet, and the snapshot for that tick
+    /// if it had to be taken early.
+    unshown: Map<ReplicaId, Option<(Tick, Record)>>,
     /// The replicas that each packet updated.
-    pub(in crate::replication) updates: Journal<u32>,
-    pub(in crate::replication) news: Journal<Announcement>,
+    sent: Journal<ReplicaId>,
     /// The newest clock that the client is known to have.
-    pub(in crate::replication) acked_clock: Option<Clock>,
-
-    pub(in crate::replication) encoder: Encoder,
-    pub(crate) frozen: Vec<Frozen>,
-    pub(crate) updates_sent: u64,
-    pub(crate) fallbacks: u64,
+    acked_clock: Option<Clock>,
+    encoder: Encoder,
+    /// In this tick.
+    spawns_sent: usize,
+    updates_sent: u64,
+    fallbacks: u64,
 }
 
-impl Replicas {
-    pub(in crate::replication) fn new(index: u32) -> Self {
-        Self { index, ..Self::default() }
+/// Relevancy and ticks.
+impl Outbound {
+    pub(super) fn new(peer: PeerIndex) -> Self {
+        Self { peer, ..Self::default() }
     }
 
     #[inline]
-    pub(in crate::replication) fn find(&self, root: ObjectId) -> Option<u32> {
-        self.by_id.get(&root).copied()
+    pub(crate) fn find(&self, root: ObjectId) -> Option<ReplicaId> {
+        self.replicas.find(root)
     }
 
-    #[inline]
-    pub(in crate::replication) fn is_held(&self, local: u32) -> bool {
-        matches!(self.table.phase(local), Phase::Entering | Phase::Active)
+    pub(crate) fn root_id(&self, id: ReplicaId) -> ObjectId {
+        self.replicas.root_id(id)
     }
 
-    /// Makes a root that is not held relevant from the tick after `tick`, and returns its number.
-    pub(in crate::replication) fn enter(&mut self, id: ObjectId, tick: u64) -> u32 {
-        let fresh = Replica {
-            acked: tick,
-            sent: tick,
-            root: id.index(),
-            view: View::NONE,
-            unsettled: View::NONE,
-            phase: Phase::Entering,
-            spawned: false,
-            owed: false,
-            paused: false,
-        };
-        let reason = DespawnReason::Irrelevant;
-        let details = Details { id, unsettled_at: 0, snapshot: 0, priority: 0.0, pauses: 0, reason, initial: false };
-        let local = match self.find(id) {
-            Some(local) if self.table.phase(local) == Phase::Leaving => {
-                self.table.edit(local, |replica| replica.phase = Phase::Entering);
-                local
-            }
-            // It keeps its number, so the client orders the despawn and the new spawn by their ticks.
-            Some(local) => {
-                self.table.set(local, Replica { owed: true, ..fresh });
-                self.details[local as usize] = details;
-                local
-            }
-            None => self.insert(fresh, details),
-        };
-        self.review.push(local);
-        local
+    /// The root of each number ever used, if it is held.
+    pub(super) fn held_root(&self, id: ReplicaId) -> Option<Slot> {
+        self.replicas.is_held(id).then(|| self.replicas.table().root(id))
     }
 
-    fn insert(&mut self, replica: Replica, details: Details) -> u32 {
-        let local = self.free.pop().unwrap_or(self.table.len());
-        self.by_id.insert(details.id, local);
-        self.table.set(local, replica);
-        match self.details.get_mut(local as usize) {
-            Some(reused) => *reused = details,
-            None => self.details.push(details),
+    pub(super) fn ids(&self) -> impl Iterator<Item = ReplicaId> + use<> {
+        self.replicas.table().ids()
+    }
+
+    /// Makes a root that is not held relevant from the tick after `tick`.
+    pub(super) fn enter(&mut self, root: ObjectId, tick: Tick) -> ReplicaId {
+        let (id, has_returned) = self.replicas.enter(root, tick);
+        self.backlog.make_room(self.replicas.len());
+        if has_returned {
+            self.despawns.cancel(id);
+            self.returned.push(id);
         }
-        self.agenda.make_room(self.details.len());
-        local
+        self.review.push(id);
+        id
     }
 
-    pub(in crate::replication) fn leave(&mut self, local: u32) {
-        self.table.edit(local, |replica| replica.phase = Phase::Leaving);
-        self.leaving.push(local);
-        self.arrived(local);
+    /// A replica that has come back while its despawn was on its way.
+    pub(crate) fn poll_returned(&mut self) -> Option<ReplicaId> {
+        std::iter::from_fn(|| self.returned.pop()).find(|&id| self.replicas.is_held(id))
     }
 
-    /// Turns leaving replicas into despawns, once they have `drained`.
-    pub(crate) fn see_off(&mut self, world: &World, mut drained: impl FnMut(ObjectId) -> bool) {
-        if self.leaving.is_empty() {
+    /// Has the next tick look at a replica's view.
+    pub(super) fn review(&mut self, id: ReplicaId) {
+        self.review.push(id);
+    }
+
+    pub(super) fn on_priority_raised(&mut self, id: ReplicaId) {
+        self.backlog.promote(id);
+    }
+
+    /// A root has changed for every view.
+    #[inline]
+    pub(super) fn on_change(&mut self, id: ReplicaId) {
+        self.backlog.mark(id);
+    }
+
+    /// A root has changed in fields with these conditions.
+    #[inline]
+    pub(super) fn on_conditional_change(&mut self, id: ReplicaId, conditions: View) {
+        if conditions.meets(self.replicas.get(id).view) {
+            self.backlog.mark(id);
+        }
+    }
+
+    /// Starts the replicas that have entered, and settles views. Returns how many it looked at.
+    #[inline]
+    pub(super) fn begin_tick(&mut self, world: &Published) -> usize {
+        self.replicas.table_mut().begin_tick(world.clock.tick, self.peer.index());
+        self.pins.tick(&self.replicas, &world.store);
+        let reviewed = self.review.len();
+        while let Some(id) = self.review.pop() {
+            if self.replicas.is_held(id) {
+                self.settle_view(id, world);
+                self.activate(id, world);
+            }
+        }
+        reviewed
+    }
+
+    fn settle_view(&mut self, id: ReplicaId, world: &Published) {
+        let before = self.replicas.get(id);
+        let view = world.interest.view(self.peer, before.root);
+        if view == before.view {
             return;
         }
-        let mut leaving = std::mem::take(&mut self.leaving);
-        leaving.retain(|&local| {
-            let (replica, details) = (self.table.get(local), &mut self.details[local as usize]);
-            if replica.phase != Phase::Leaving {
-                return false;
-            }
-            if replica.paused || !drained(details.id) {
-                return true;
-            }
-            if !replica.owed {
-                self.remove(local);
-                return false;
-            }
-            self.table.set(local, Replica { phase: Phase::Despawning, sent: world.clock.tick, ..replica });
-            if world.store.get(details.id).is_err() {
-                details.reason = DespawnReason::Despawned;
-            }
-            self.despawns.push_back(local);
-            false
-        });
-        self.leaving = leaving;
-    }
-
-    fn remove(&mut self, local: u32) {
-        self.table.edit(local, |replica| replica.phase = Phase::Free);
-        self.by_id.remove(&self.details[local as usize].id);
-        self.free.push(local);
-    }
-
-    /// Sends the fields of these conditions, and sends absolute values, until an update from `tick` on is acknowledged.
-    pub(in crate::replication) fn unsettle(&mut self, local: u32, conditions: View, tick: u64) {
-        self.table.edit(local, |replica| replica.unsettled |= conditions);
-        self.details[local as usize].unsettled_at = tick;
-        self.agenda.mark(local);
-    }
-
-    /// Gives a replica its view at `tick`, and starts it if it was entering.
-    pub(in crate::replication) fn settle_view(&mut self, local: u32, view: View, tick: u64) {
-        let before = self.table.get(local);
-        let (flips, entering) = (before.view.flips(view), before.phase == Phase::Entering);
-        self.table.set(local, Replica { view, phase: if entering { Phase::Active } else { before.phase }, ..before });
-        if flips != View::NONE && before.owed {
-            self.unsettle(local, flips, tick);
+        self.replicas.table_mut().edit(id, |replica| replica.view = view);
+        if before.may_be_held {
+            self.replicas.unsettle(id, before.view.flips(view), world.clock.tick);
+            self.backlog.mark(id);
         }
-        if entering {
-            self.agenda.mark(local);
-            let id = self.details[local as usize].id;
-            while let Some(&(_, holder)) = self.withheld.range((id, 0)..=(id, u32::MAX)).next() {
-                self.withheld.remove(&(id, holder));
-                self.unsettle(holder, View::REFERENCES, tick);
-            }
+        if view.is_owner() {
+            self.backlog.promote(id);
         }
     }
 
-    /// Holds back a replica's updates until [`Replicas::resume`].
-    pub(crate) fn pause(&mut self, local: u32) {
-        self.details[local as usize].pauses += 1;
-        self.table.edit(local, |replica| replica.paused = true);
-    }
-
-    /// Whether a replica is relevant, but paused.
-    pub(crate) fn is_stalled(&self, local: u32) -> bool {
-        matches!(self.table.get(local), Replica { paused: true, phase: Phase::Active, .. })
-    }
-
-    /// Ends one pause. `delivered` is the tick of the snapshot that it was for, if it was for one.
-    pub(crate) fn resume(&mut self, local: u32, delivered: Option<u64>) {
-        self.details[local as usize].pauses -= 1;
-        self.table.edit(local, |replica| replica.paused = self.details[local as usize].pauses > 0);
-        if let Some(tick) = delivered {
-            self.acknowledge(local, tick);
+    fn activate(&mut self, id: ReplicaId, world: &Published) {
+        if self.replicas.table().phase(id) != Phase::Entering {
+            return;
         }
-    }
-
-    fn acknowledge_all(&mut self, mut locals: &[u32], tick: u64) {
-        self.table.prefetch_start(locals);
-        while let [local, later @ ..] = self.table.acknowledge_plain(locals, tick) {
-            self.acknowledge(*local, tick);
-            locals = later;
+        self.replicas.set_phase(id, Phase::Active);
+        self.backlog.mark(id);
+        // It is still relevant, so an early snapshot would be out of date.
+        if let Some(early) = self.unshown.get_mut(&id) {
+            *early = None;
         }
-    }
-
-    fn acknowledge(&mut self, local: u32, tick: u64) {
-        let mut replica = self.table.get(local);
-        if replica.unsettled != View::NONE && tick >= self.details[local as usize].unsettled_at {
-            replica.unsettled = View::NONE;
-        }
-        // A packet about an earlier holder of this number is older than `acked`.
-        if tick > replica.acked {
-            replica.acked = tick;
-            if !std::mem::replace(&mut replica.spawned, true) {
-                self.arrived(local);
-            }
-        }
-        self.table.set(local, replica);
-    }
-
-    fn arrived(&mut self, local: u32) {
-        if std::mem::take(&mut self.details[local as usize].initial)
-            && let FirstSync::Awaiting(count) = &mut self.first_sync
-        {
-            *count -= 1;
-        }
-    }
-
-    /// Called on every tick of an established connection. What is held on the second is the first sync.
-    #[inline]
-    pub(crate) fn advance_first_sync(&mut self) {
-        self.first_sync = match self.first_sync {
-            FirstSync::NotBegun => FirstSync::Settling,
-            FirstSync::Settling => {
-                for (local, details) in (0..).zip(&mut self.details) {
-                    let replica = self.table.get(local);
-                    details.initial = replica.phase == Phase::Active && !replica.spawned;
+        let (root, tick) = (self.replicas.root_id(id), world.clock.tick);
+        while let Some(holder) = self.references.take_holder_of(root) {
+            if self.replicas.is_held(holder) {
+                self.references.begin_resolving(holder, root, tick);
+                self.replicas.table_mut().edit(holder, |replica| replica.is_resolving = true);
+                if references::has_initial_references(&self.replicas.get(holder), world) {
+                    self.replicas.unsettle(holder, View::INITIAL_REFERENCES, tick);
                 }
-                FirstSync::Awaiting(self.details.iter().filter(|details| details.initial).count())
+                self.backlog.mark(holder);
             }
-            later => later,
-        };
+        }
     }
 
-    pub(crate) fn settle(&mut self, Outcome { sequence, clock, fate }: Outcome) {
+    /// Due when a tick's departures are done. Returns how many roots the connection may take on before the next.
+    #[inline]
+    pub(super) fn end_tick(&mut self, is_established: bool, has_intake: bool) -> usize {
+        if !self.unshown.is_empty() {
+            self.unshown.clear();
+        }
+        if is_established {
+            let is_missing = |&id: &ReplicaId| self.replicas.is_held(id) && !self.replicas.get(id).is_spawned;
+            self.first_sync.tick(has_intake, || self.replicas.table().ids().filter(is_missing));
+        }
+        self.intake_quota()
+    }
+
+    pub(super) fn intake_quota(&mut self) -> usize {
+        let sent = std::mem::take(&mut self.spawns_sent);
+        UNSENT_SPAWNS.saturating_sub(self.replicas.unsent()).max(sent).min(INTAKE_PER_TICK)
+    }
+}
+
+/// What the scheduler asks, and what becomes of packets.
+impl Outbound {
+    #[inline]
+    pub(crate) fn has_work(&self, world: &Published) -> bool {
+        self.is_waiting(Class::Despawns) || self.backlog.has_work(world.clock.tick)
+    }
+
+    #[inline]
+    pub(crate) fn is_waiting(&self, class: Class) -> bool {
+        match class {
+            Class::Despawns => self.despawns.waiting() > 0 || self.first_sync.is_due(),
+            Class::Spawns | Class::OwnedSpawns if self.despawns.is_behind() => false,
+            _ => self.backlog.is_waiting(class),
+        }
+    }
+
+    /// Takes in this tick's changes, unless that has been done. The objects can count on this many bits.
+    #[inline]
+    pub(crate) fn plan(&mut self, bits: usize, world: &Published) {
+        let (tick, replicas) = (world.clock.tick, &self.replicas);
+        if !self.backlog.needs_plan(tick) {
+            return;
+        }
+        let is_owed = |id| {
+            let replica = replicas.get(id);
+            replica.phase == Phase::Active && (replica.acked < replica.sent || records::has_news(&replica, world))
+        };
+        let rank = |id| {
+            let replica =
+                Some(replicas.get(id)).filter(|replica| replica.phase == Phase::Active && !replica.is_paused)?;
+            let class = match (replica.view.is_owner(), replica.has_been_sent()) {
+                (false, false) => Class::Spawns,
+                (false, true) => Class::Updates,
+                (true, false) => Class::OwnedSpawns,
+                (true, true) => Class::OwnedUpdates,
+            };
+            let born = if replica.has_been_sent() { Tick::default() } else { world.store[replica.root].born };
+            let priority = world.interest.priority(self.peer, replica.root);
+            Some(Rank { class, priority, born, was_just_sent: replica.sent.0 + 2 >= tick.0 })
+        };
+        let for_despawns = if self.despawns.is_behind() { bits } else { self.despawns.waiting() * DESPAWN_BITS };
+        self.backlog.plan(tick, bits.saturating_sub(for_despawns), is_owed, rank);
+    }
+
+    #[inline]
+    pub(crate) fn write_clock(&self, packet: &mut Packet<'_>, world: &Published) {
+        world.time_code.write_current(&mut packet.w, world.clock, self.acked_clock);
+    }
+
+    #[inline]
+    pub(crate) fn on_packet_sent(&mut self, sequence: u64) {
+        self.sent.seal(sequence);
+        self.despawns.on_packet_sent(sequence);
+        self.first_sync.on_packet_sent(sequence);
+    }
+
+    pub(crate) fn on_fate(&mut self, Outcome { sequence, clock, fate }: Outcome) {
         if fate.delivered() && self.acked_clock.is_none_or(|acked| acked.tick < clock.tick) {
             self.acked_clock = Some(clock);
         }
-        let updates = std::mem::take(&mut self.updates);
-        for part in updates.slices(sequence) {
+        let sent = std::mem::take(&mut self.sent);
+        for ids in sent.slices(sequence) {
             if fate.delivered() {
-                self.acknowledge_all(part, clock.tick);
+                self.acknowledge_all(ids, clock.tick);
             } else {
-                self.lost.extend(part.iter().filter(|&&local| self.table.get(local).sent == clock.tick));
+                let newest = ids.iter().filter(|&&id| self.replicas.get(id).sent == clock.tick);
+                newest.for_each(|&id| self.backlog.on_lost(id));
             }
         }
-        self.updates = updates;
+        self.sent = sent;
+        self.despawns.on_fate(sequence, fate, |id| self.replicas.remove(id));
+        self.first_sync.on_fate(sequence, fate);
+    }
 
-        let news = std::mem::take(&mut self.news);
-        for &item in news.items(sequence) {
-            match item {
-                Announcement::Despawn(local) => {
-                    let replica = self.table.get(local);
-                    match fate {
-                        _ if replica.phase != Phase::Despawning || replica.sent > clock.tick => {}
-                        Fate::Lost => self.despawns.push_back(local),
-                        _ => self.remove(local),
-                    }
-                }
-                Announcement::Synced if fate == Fate::Lost => self.first_sync = FirstSync::Awaiting(0),
-                Announcement::Synced => {}
-            }
+    fn acknowledge_all(&mut self, mut ids: &[ReplicaId], tick: Tick) {
+        self.replicas.table().prefetch_start(ids);
+        while let [id, later @ ..] = self.replicas.table_mut().acknowledge_steady(ids, tick) {
+            self.acknowledge(*id, tick);
+            ids = later;
         }
-        self.news = news;
     }
 
-    pub(crate) fn seal(&mut self, sequence: u64) {
-        self.updates.seal(sequence);
-        self.news.seal(sequence);
+    fn acknowledge(&mut self, id: ReplicaId, tick: Tick) {
+        if self.replicas.acknowledge(id, tick) {
+            self.first_sync.on_done(id);
+        }
+        if self.replicas.get(id).is_resolving && !self.references.on_acknowledged(id, tick) {
+            self.replicas.table_mut().edit(id, |replica| replica.is_resolving = false);
+        }
     }
 
+    #[inline]
     pub(crate) fn forget_before(&mut self, oldest: u64) {
-        self.updates.forget_before(oldest);
-        self.news.forget_before(oldest);
+        self.sent.forget_before(oldest);
+        self.despawns.forget_before(oldest);
+        self.first_sync.forget_before(oldest);
+    }
+
+    pub(super) fn add_to(&self, stats: &mut Stats) {
+        stats.updates_sent = self.updates_sent;
+        stats.baseline_fallbacks = self.fallbacks;
+        stats.scheduler_steps += self.backlog.steps();
+        stats.load.objects_waiting += self.backlog.len() + self.despawns.waiting();
     }
 }

@@ -1,300 +1,307 @@
-//! Fills a packet with the despawns and updates that one connection is owed. `record` has the layout.
+//! Writes the updates that one connection is owed into packets.
 
 use std::borrow::Cow;
 use std::convert::Infallible;
 
-use netblob_core::internal::{Export, Scratch};
-use netblob_core::{BitWriter, RawBits};
-use prefetch_index::prefetch_index;
+use netblob_core::RawBits;
+use netblob_core::internal::Scratch;
 
-use super::fast_path::Stretch;
-use super::table::{LOOKAHEAD, Phase, Replica};
-use super::{Announcement, FirstSync, Frozen, Replicas};
-use crate::connection::Packet;
-use crate::packet::codes;
-use crate::packet::exports::Exporter;
+use super::Outbound;
+use super::backlog::Class;
+use super::compact::LOOKAHEAD;
+use super::fast_path::Run;
+use super::replica::{Phase, Replica};
 use crate::packet::payload::Payload;
-use crate::replication::encode::body::{Body, Key};
-use crate::replication::format::record::{Baseline, Context, Head, MILLIS_BITS, TICK_BITS};
-use crate::replication::format::view::View;
-use crate::replication::handle::DespawnReason;
-use crate::replication::world::World;
+use crate::packet::section::Section;
+use crate::packet::writer::{Packet, TurnEnd};
+use crate::replication::encode::body::{Body, Key, Source};
+use crate::replication::format::record::{Baseline, Context, Head};
+use crate::replication::format::resolved;
+use crate::replication::ids::ReplicaId;
+use crate::replication::published::Published;
+use crate::tick::Tick;
 
-/// The records of the packet being written.
+/// A record up to this size is repeated in every packet with an attachment that follows it, until it is acknowledged.
+const REPEATED_BYTES: usize = 128;
+
+/// One root's update, as one connection gets it.
+pub(super) struct Record {
+    pub(super) head: Head,
+    /// With the references that this connection may not see withheld.
+    pub(super) body: Payload,
+}
+
+/// The section of records being written.
 struct Records {
     context: Context,
-    /// One past the last replica written, and `None` before the first.
-    after: Option<u32>,
-    freezable: usize,
+    /// The order of the code for the gaps.
+    order: u32,
+    /// One past the number of the last replica written, and `None` before the first.
+    after: Option<usize>,
 }
 
-impl Replicas {
-    #[inline]
-    pub(crate) fn has_work(&self, world: &World) -> bool {
-        self.has_news() || self.has_updates(world)
+impl Records {
+    fn new(batch: &[ReplicaId], world: &Published) -> Self {
+        let gap = match batch {
+            [only] => only.index() + 1,
+            _ => batch
+                .last()
+                .zip(batch.first())
+                .map_or(1, |(last, first)| (last.index() - first.index() + 1) / batch.len()),
+        };
+        Self { context: Context::new(world.clock.tick, world.registry.objects.len()), order: gap.ilog2(), after: None }
     }
+}
 
-    #[inline]
-    fn has_news(&self) -> bool {
-        !self.despawns.is_empty() || self.first_sync == FirstSync::Awaiting(0)
-    }
+enum Attempt {
+    Written,
+    NoRoom,
+    /// No packet holds it.
+    TooLarge,
+}
 
-    #[inline]
-    fn has_updates(&self, world: &World) -> bool {
-        let is_new_tick = self.agenda.tick != world.clock.tick;
-        !self.agenda.waiting().is_empty() || (is_new_tick && (self.agenda.may_have_marks() || !self.lost.is_empty()))
-    }
+/// How the state that an attachment follows stands.
+pub(crate) enum StateAhead {
+    /// The client has it, or it is in this packet or an earlier one, or it cannot be sent before the attachment.
+    Sent,
+    NotYet,
+    NoRoom,
+    TooLarge,
+}
 
-    /// Writes the object section: the clock, and if it is the objects' `turn`, all that fits. A turn comes with the
-    /// number of bytes that may be frozen.
+impl Outbound {
+    /// Writes items of a class until the packet has about `turn_end` bits. Replicas whose update no packet can hold are
+    /// added to `too_large`.
     pub(crate) fn write(
         &mut self,
+        class: Class,
         packet: &mut Packet<'_>,
-        world: &World,
-        exporter: &mut Exporter,
-        turn: Option<usize>,
-    ) {
-        let turn = turn.filter(|_| packet.has_allowance());
-        packet.w.write_bool(turn.is_some());
-        self.write_clock(&mut packet.w, world);
-        let Some(freezable) = turn else { return };
-        self.write_news(packet);
-        // A link that seems dead is not worth a plan in every tick, which would grow to hold all that the client sees.
-        if std::mem::replace(&mut self.agenda.tick, world.clock.tick) != world.clock.tick
-            && (!packet.is_probe || self.agenda.waiting().is_empty())
-        {
-            self.plan(world, packet.allowance());
+        turn_end: usize,
+        world: &Published,
+        too_large: &mut Vec<ReplicaId>,
+    ) -> TurnEnd {
+        if class == Class::Despawns {
+            return match self.first_sync.is_due() && !self.first_sync.announce(packet) {
+                true => TurnEnd::PacketFull,
+                false => self.despawns.write(packet, turn_end, world),
+            };
         }
-        let (start, waiting) = (packet.w.bit_len(), self.agenda.waiting().len());
-        let mut records =
-            Records { context: Context::new(world.clock.tick, world.registry.objects.len()), after: None, freezable };
-        while let Some(&local) = self.agenda.waiting().first()
-            && packet.has_allowance()
-            && self.write_record(local, &mut records, packet, world, exporter)
-        {
-            if let Some(&ahead) = self.agenda.waiting().get(LOOKAHEAD) {
-                prefetch_index(&self.table.briefs, ahead as usize);
+        let (start, sent_before) = (packet.w.bit_len(), self.updates_sent);
+        let batch = self.backlog.batch(class, packet.limit(turn_end) - start);
+        self.replicas.table().prefetch_start(batch);
+        let mut records = Records::new(batch, world);
+        let end = loop {
+            let Some(&id) = self.backlog.rest(class).first() else { break TurnEnd::More };
+            if !packet.turn_goes_on(turn_end) {
+                break TurnEnd::More;
             }
-            self.agenda.advance(1);
-            self.write_plain_records(&mut records, packet, world);
-        }
-        if records.after.is_some() {
-            self.agenda.measure(waiting - self.agenda.waiting().len(), packet.w.bit_len() - start);
-        }
-        packet.w.write_bool(false);
-    }
-
-    fn write_clock(&self, w: &mut BitWriter<'_>, world: &World) {
-        let clock = world.clock;
-        let near = self.acked_clock.is_some_and(|acked| {
-            clock.tick - acked.tick < 1 << TICK_BITS && clock.millis - acked.millis < 1 << MILLIS_BITS
-        });
-        w.write_bool(near);
-        if near {
-            codes::write_low(w, clock.tick, TICK_BITS);
-            codes::write_low(w, clock.millis, MILLIS_BITS);
-        } else {
-            codes::write_clock(w, clock);
-        }
-    }
-
-    fn write_news(&mut self, packet: &mut Packet<'_>) {
-        /// The most that a despawn takes, with the bits around it.
-        const DESPAWN_BITS: usize = 72;
-        let present = self.has_news() && packet.room() >= DESPAWN_BITS;
-        packet.w.write_bool(present);
-        if !present {
-            return;
-        }
-        let synced = self.first_sync == FirstSync::Awaiting(0);
-        packet.w.write_bool(synced);
-        if synced {
-            self.first_sync = FirstSync::Announced;
-            self.news.push(Announcement::Synced);
-            packet.has_content = true;
-        }
-        while packet.room() >= DESPAWN_BITS - 2
-            && let Some(local) = self.despawns.pop_front()
-        {
-            if self.table.phase(local) == Phase::Despawning {
-                packet.w.write_bool(true);
-                packet.w.write_golomb(local.into(), 6);
-                packet.w.write_bool(self.details[local as usize].reason == DespawnReason::Irrelevant);
-                self.news.push(Announcement::Despawn(local));
-                packet.has_content = true;
+            let replica = self.replicas.get(id);
+            // One that is paused is looked at again when it resumes, and one that returns is marked again.
+            if replica.phase == Phase::Active && !replica.is_paused && replica.sent != world.clock.tick {
+                let record = self.record(id, &replica, true, world);
+                match self.try_write(id, &record, &mut records, 0, packet, world) {
+                    Attempt::Written => {}
+                    Attempt::NoRoom => break TurnEnd::PacketFull,
+                    Attempt::TooLarge => too_large.push(id),
+                }
             }
-        }
-        packet.w.write_bool(false);
-    }
-
-    fn plan(&mut self, world: &World, allowance: usize) {
-        for local in self.lost.drain(..) {
-            let replica = self.table.get(local);
-            if replica.acked < replica.sent || replica.unsettled != View::NONE {
-                self.agenda.mark(local);
+            if let Some(&ahead) = self.backlog.rest(class).get(LOOKAHEAD) {
+                self.replicas.table().prefetch(ahead);
             }
+            self.backlog.advance(class, 1);
+            self.write_cached(class, &mut records, packet, turn_end, world);
+        };
+        if self.updates_sent > sent_before {
+            self.backlog.on_written(class, (self.updates_sent - sent_before) as usize, packet.w.bit_len() - start);
         }
-        self.agenda.plan(allowance, |local| {
-            let priority = &mut self.details[local as usize].priority;
-            if self.table.phase(local) == Phase::Active {
-                *priority += world.interest.priority(self.index, self.table.root(local));
-            }
-            *priority
-        });
-        self.table.prefetch_start(self.agenda.waiting());
+        end
     }
 
     #[inline]
-    fn write_plain_records(&mut self, records: &mut Records, packet: &mut Packet<'_>, world: &World) {
-        let (Some(order), Some(after)) = (self.agenda.gaps, records.after) else { return };
-        let (waiting, end) = (self.agenda.waiting(), packet.w.bit_len() + packet.room().min(packet.allowance()));
-        let stretch = Stretch { waiting, after, order, end };
-        let count = stretch.write(&mut packet.w, &mut records.context, &mut self.table.briefs, &world.cache.shelves);
-        if let Some(last) = waiting[..count].last() {
-            records.after = Some(last + 1);
-            self.updates.extend(&waiting[..count]);
-            self.updates_sent += count as u64;
-            self.agenda.advance(count);
-        }
-    }
-
-    /// Sends, freezes or passes over a replica. Returns false if it has to wait for the next packet.
-    #[inline]
-    fn write_record(
+    fn write_cached(
         &mut self,
-        local: u32,
+        class: Class,
         records: &mut Records,
         packet: &mut Packet<'_>,
-        world: &World,
-        exporter: &mut Exporter,
-    ) -> bool {
-        let replica = self.table.get(local);
-        if replica.phase != Phase::Active || replica.paused {
-            // A paused replica stays marked. One that returns is marked again.
-            if replica.phase == Phase::Active {
-                self.agenda.mark(local);
+        turn_end: usize,
+        world: &Published,
+    ) {
+        let Some(after) = records.after else { return };
+        let waiting = self.backlog.rest(class);
+        let run = Run { waiting, after, order: records.order, end: packet.limit(turn_end) };
+        let replicas = self.replicas.table_mut().compact_mut();
+        let count = run.write(&mut packet.w, &mut records.context, replicas, &world.cache.deltas);
+        if let Some(last) = waiting[..count].last() {
+            records.after = Some(last.index() + 1);
+            self.sent.extend(&waiting[..count]);
+            self.updates_sent += count as u64;
+            self.backlog.advance(class, count);
+        }
+    }
+
+    /// Writes a root's update into the packet that an attachment of `tick` is about to go in, unless the client is sure
+    /// to have that tick's state. So the two arrive together, or neither does.
+    pub(crate) fn write_state_ahead(
+        &mut self,
+        id: ReplicaId,
+        tick: Tick,
+        attachment_bits: usize,
+        packet: &mut Packet<'_>,
+        world: &Published,
+    ) -> StateAhead {
+        let (replica, tick) = (self.replicas.get(id), tick.min(world.clock.tick));
+        let is_in_packet = || replica.sent == world.clock.tick && self.sent.unsealed().any(|&other| other == id);
+        if replica.phase != Phase::Active || replica.is_paused || replica.client_has(tick) || is_in_packet() {
+            return StateAhead::Sent;
+        }
+        if !replica.has_been_sent() && self.despawns.is_behind() {
+            return StateAhead::NotYet;
+        }
+        if !has_news(&replica, world) {
+            return StateAhead::Sent;
+        }
+        let record = self.record(id, &replica, true, world);
+        let is_repeat = replica.has_been_sent() && replica.sent >= tick;
+        if is_repeat && record.body.size() > REPEATED_BYTES {
+            return StateAhead::Sent;
+        }
+        // A small record waits for a packet that holds both. A large one goes ahead in its own.
+        let spare = if record.body.size() <= REPEATED_BYTES { attachment_bits } else { 0 };
+        let mut records = Records::new(&[id], world);
+        let attempt = match self.try_write(id, &record, &mut records, spare, packet, world) {
+            Attempt::TooLarge if is_repeat => return StateAhead::Sent,
+            Attempt::TooLarge => self.try_write(id, &record, &mut Records::new(&[id], world), 0, packet, world),
+            attempt => attempt,
+        };
+        match attempt {
+            Attempt::Written => {
+                self.backlog.remove(id);
+                StateAhead::Sent
             }
-            return true;
+            Attempt::NoRoom => StateAhead::NoRoom,
+            Attempt::TooLarge => StateAhead::TooLarge,
         }
-        let key = key(&replica);
-        let body = &world.cache.find(key).unwrap_or_else(|| {
-            let body = self.encoder.encode(key, &world.store, &world.registry);
-            world.cache.keep(key, &body);
-            Cow::Owned(body)
-        });
-        let head = head(&replica, body, world, replica.sent == replica.acked);
-        let marks = (packet.w.checkpoint(), exporter.journal.mark());
-        packet.w.write_bool(true);
-        if records.after.is_none() {
-            codes::write_option(&mut packet.w, self.agenda.gaps, |w, order| w.write_golomb(order.into(), 0));
+    }
+
+    /// Writes a record if it fits with `spare` bits left.
+    #[inline]
+    fn try_write(
+        &mut self,
+        id: ReplicaId,
+        record: &Record,
+        records: &mut Records,
+        spare: usize,
+        packet: &mut Packet<'_>,
+        world: &Published,
+    ) -> Attempt {
+        if record.body.bit_len() > 8 * packet.size() {
+            return Attempt::TooLarge;
         }
-        match self.agenda.gaps {
-            Some(order) => packet.w.write_golomb((local - records.after.unwrap_or(0)).into(), order),
-            None => packet.w.write_golomb(local.into(), 8),
-        }
-        head.write(&mut packet.w, &mut records.context);
-        if head.has_exports {
-            exporter.write(&mut packet.w, self.withhold(local, &body.payload, world).exports());
-        }
-        body.payload.write(&mut packet.w);
-        if packet.fits() {
-            self.updates.push(local);
-            (packet.has_content, records.after) = (true, Some(local + 1));
+        let undo = packet.begin_item();
+        if records.after.is_some() {
+            packet.w.write_bool(true);
         } else {
-            packet.w.rollback(marks.0);
-            exporter.journal.rollback(marks.1);
-            // No packet will hold it, or else the next one will. Either way this packet's records end here.
-            if packet.has_content {
-                return false;
-            }
-            records.context = Context::new(world.clock.tick, records.context.types);
-            if records.freezable == 0 {
-                self.agenda.mark(local);
-                return true;
-            }
-            let frozen = self.freeze(local, body, world);
-            records.freezable = records.freezable.saturating_sub(frozen.payload.size());
-            self.frozen.push(frozen);
+            packet.begin_list(Section::Records);
+            packet.w.write_golomb(records.order.into(), 0);
         }
-        self.fallbacks += u64::from(body.absolute && key.allows_differences());
-        self.on_sent(local);
-        true
+        packet.w.write_golomb((id.index() - records.after.unwrap_or(0)) as u64, records.order);
+        record.head.write(&mut packet.w, &mut records.context);
+        if record.head.has_exports {
+            packet.write_exports(record.body.exports());
+        }
+        record.body.write(&mut packet.w);
+        if !packet.end_item(undo, spare) {
+            // The head that was taken back may have named a baseline. If the packet has records, they end here anyway.
+            records.context = Context::new(world.clock.tick, records.context.types);
+            return if packet.has_content() { Attempt::NoRoom } else { Attempt::TooLarge };
+        }
+        records.after = Some(id.index() + 1);
+        self.sent.push(id);
+        self.on_sent(id, record, world);
+        Attempt::Written
     }
 
     #[inline]
-    fn on_sent(&mut self, local: u32) {
-        self.table.on_sent(local);
+    pub(super) fn on_sent(&mut self, id: ReplicaId, record: &Record, world: &Published) {
+        if let Baseline::Absolute { .. } = record.head.baseline {
+            self.fallbacks += u64::from(self.replicas.get(id).key().baseline().is_some());
+        }
+        self.spawns_sent += usize::from(self.replicas.on_sent(id, world.clock.tick));
         self.updates_sent += 1;
-        if self.agenda.gaps.is_none() {
-            self.details[local as usize].priority = 0.0;
-        }
     }
 
-    /// Withholds the references to objects that this connection does not hold, and remembers to send them if it comes to.
-    fn withhold(&mut self, local: u32, payload: &Payload, world: &World) -> Payload {
-        if self.withheld.len() > 2 * self.withheld_kept + 64 {
-            self.withheld
-                .retain(|&(id, holder)| world.store.get(id).is_ok() && self.table.phase(holder) != Phase::Free);
-            self.withheld_kept = self.withheld.len();
+    /// A replica's update to the last tick. One that is read `in_order` with its packet may name its baseline briefly.
+    #[inline]
+    pub(super) fn record(&mut self, id: ReplicaId, replica: &Replica, in_order: bool, world: &Published) -> Record {
+        let key = replica.key();
+        let body = match self.pins.get(id, key.baseline()) {
+            Some(states) => Cow::Owned(self.encoder.encode(key, Source::Pinned(states), &world.store, &world.registry)),
+            None => world.cache.find(key).unwrap_or_else(|| {
+                let body = self.encoder.encode(key, Source::Published, &world.store, &world.registry);
+                world.cache.keep(key, &body);
+                Cow::Owned(body)
+            }),
+        };
+        let mut record = self.personalize(id, key, &body, in_order && replica.sent == replica.acked, world);
+        if replica.is_resolving && replica.is_spawned {
+            self.append_resolved(id, &mut record, world);
         }
-        payload.withhold(|id| {
-            let Some(target) = world.store.lookup(id) else { return false };
-            let root = world.store.shadows[target.root as usize].id;
-            let held = self.find(root).is_some_and(|target| self.table.phase(target) == Phase::Active);
-            if !held {
-                self.withheld.insert((root, local));
+        record
+    }
+
+    /// `is_settled` says that nothing has been sent since the baseline.
+    #[inline]
+    pub(super) fn personalize(
+        &mut self,
+        id: ReplicaId,
+        key: Key,
+        body: &Body,
+        is_settled: bool,
+        world: &Published,
+    ) -> Record {
+        let baseline = match key.acked.filter(|_| !body.absolute) {
+            Some(acked) => Baseline::at(acked, is_settled),
+            None => {
+                let root = &world.store[key.root];
+                Baseline::Absolute { spawn: key.acked.is_none().then_some((root.id, root.kind)), view: key.view }
             }
-            held
-        })
+        };
+        let has_exports = !body.payload.exports().is_empty();
+        Record {
+            head: Head { baseline, has_exports, has_members: body.has_members, has_resolved: false },
+            body: match has_exports {
+                true => self.references.withhold(id, &body.payload, &self.replicas, world),
+                false => body.payload.clone(),
+            },
+        }
     }
 
-    fn freeze(&mut self, local: u32, body: &Body, world: &World) -> Frozen {
-        let head = head(&self.table.get(local), body, world, false);
-        let exports: Vec<Export> = self.withhold(local, &body.payload, world).exports().to_vec();
-        let mut scratch = Scratch::default();
-        let Ok(()) = scratch.encode(None, |w| {
-            codes::write_clock(w, world.clock);
-            w.write_golomb(local.into(), 8);
-            head.write(w, &mut Context::new(world.clock.tick, world.registry.objects.len()));
-            body.payload.write(w);
-            Ok::<(), Infallible>(())
-        });
-        let payload = Payload::shared(RawBits::from_parts(scratch.bytes().to_vec(), scratch.bit_len()), exports);
-        Frozen { local, root: self.details[local as usize].id, tick: world.clock.tick, payload }
-    }
-
-    /// Freezes a replica so that attachments can follow it, whether or not its ordinary updates have arrived.
-    pub(crate) fn snapshot(&mut self, local: u32, world: &World) -> Frozen {
-        let tick = world.clock.tick;
-        // The client will hold a version that no packet's acknowledgement speaks of, so differences must wait.
-        self.unsettle(local, View::RESTART, tick);
-        self.details[local as usize].snapshot = tick;
-        let body = self.encoder.encode(key(&self.table.get(local)), &world.store, &world.registry);
-        let frozen = self.freeze(local, &body, world);
-        self.on_sent(local);
-        frozen
-    }
-
-    /// Leaves a replica to the snapshot that was just taken of it, instead of sending the same values again.
-    pub(crate) fn rely_on_snapshot(&mut self, local: u32) {
-        self.pause(local);
-        self.agenda.unmark(local);
+    #[cold]
+    fn append_resolved(&mut self, id: ReplicaId, record: &mut Record, world: &Published) {
+        let fields = self.references.resolved(id, &self.replicas, world);
+        if !fields.is_empty() {
+            record.head.has_resolved = true;
+            record.body = rewrite(&record.body, |w| {
+                record.body.write(w);
+                resolved::write(w, &fields);
+            });
+        }
     }
 }
 
-#[inline]
-fn key(replica: &Replica) -> Key {
-    let (acked, unsettled) = if replica.spawned { (replica.acked, replica.unsettled) } else { (0, View::NONE) };
-    Key { root: replica.root, acked, view: replica.view, unsettled }
+/// Whether the client lacks anything of a replica, as far as its acknowledgements tell.
+pub(super) fn has_news(replica: &Replica, world: &Published) -> bool {
+    !replica.is_spawned
+        || replica.has_news_beside_changes()
+        || world.store.has_changed_since(replica.root, replica.acked, replica.view, &world.registry)
 }
 
-#[inline]
-fn head(replica: &Replica, body: &Body, world: &World, is_settled: bool) -> Head {
-    let baseline = if body.absolute {
-        let root = &world.store.shadows[replica.root as usize];
-        Baseline::Absolute { spawn: (!replica.spawned).then_some((root.id, root.kind)), view: replica.view }
-    } else {
-        Baseline::at(replica.acked, is_settled)
-    };
-    Head { baseline, has_exports: !body.payload.exports().is_empty(), has_members: body.has_members }
+/// A payload of what `write` writes, with the exports of another.
+pub(super) fn rewrite(exports_of: &Payload, write: impl Fn(&mut netblob_core::BitWriter<'_>)) -> Payload {
+    let mut scratch = Scratch::default();
+    let Ok(()) = scratch.encode(None, |w| {
+        write(w);
+        Ok::<(), Infallible>(())
+    });
+    Payload::shared(RawBits::from_parts(scratch.bytes().to_vec(), scratch.bit_len()), exports_of.exports().to_vec())
 }

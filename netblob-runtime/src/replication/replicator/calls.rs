@@ -9,31 +9,72 @@ use super::Replicator;
 use crate::error::Error;
 use crate::replication::format::view::View;
 use crate::replication::handle::{Group, Owner, Relevancy, UpdateRate, Viewers};
+use crate::replication::ids::{PeerIndex, Slot};
+use crate::replication::interest::Parent;
 use crate::replication::interest::grid::Point;
-use crate::replication::world::World;
-use crate::replication::world::store::Fields;
+use crate::replication::published::Published;
+use crate::replication::world::store::{Change, Fields};
+use crate::tick::Tick;
 
 impl Replicator {
     pub(crate) fn spawn<T: Replicated>(&mut self, value: &T, parent: Option<ObjectId>) -> Result<ObjectId, Error> {
-        let World { store, interest, registry, cache, .. } = &mut self.world;
-        let root = parent.map(|parent| store.get(parent).map(|shadow| shadow.root)).transpose()?;
+        let root = parent.map(|parent| self.world.store.get(parent).map(|shadow| shadow.root)).transpose()?;
+        root.inspect(|&root| self.before_change(root));
+        let Published { store, interest, registry, cache, .. } = &mut self.world;
         let id = store.insert(value, root, registry)?;
-        self.watchers.resize_with(store.shadows.len(), Vec::new);
-        cache.shelves.add(id.index(), store.tick + 1);
+        self.watchers.make_room(store.slots());
+        cache.deltas.add(Slot::of(id), store.tick().next());
         match root {
-            Some(root) => self.changes.push((root, View::ALWAYS)),
-            None => interest.add_root(id.index()),
+            Some(root) => self.changes.push(Change { root, conditions: View::ALWAYS }),
+            None => interest.add_root(Slot::of(id)),
         }
         Ok(id)
     }
 
     pub(crate) fn despawn(&mut self, id: ObjectId) -> Result<(), Error> {
-        if self.world.store.get(id)?.root == id.index() {
-            self.world.interest.remove_root(id.index());
+        let (slot, root) = (Slot::of(id), self.world.store.get(id)?.root);
+        self.before_change(slot);
+        if slot == root {
+            self.world.interest.remove_root(root);
+        } else {
+            self.world.interest.remove_member(id, root);
         }
-        self.world.store.kill(id.index());
-        self.dying.push(id.index());
+        self.world.store.kill(slot);
+        self.dying.push(slot);
         Ok(())
+    }
+
+    /// Prepares for an attachment to a connection that [sees](Self::sees) its target. Returns the first tick whose state
+    /// has the target, unless the client has acknowledged it.
+    pub(crate) fn address(&mut self, peer: PeerIndex, target: ObjectId) -> Option<Tick> {
+        let store = &mut self.world.store;
+        let (root, born) = (store[Slot::of(target)].root, store[Slot::of(target)].born);
+        // The attachment follows the state that was set before it, whatever the update rate.
+        if store.address(Slot::of(target)) && store.flush(root) {
+            self.schedule.add_out_of_turn(root);
+        }
+        let replica = self.watchers.find(root, peer).unwrap_or_else(|| self.watch(root, peer));
+        let needed = self.outbounds[peer].tick_needed_for(replica, born, &self.world);
+        if needed > Some(self.world.clock.tick) {
+            self.unshown.insert((root, peer));
+        }
+        needed
+    }
+
+    /// Keeps a change from connections that an object was addressed to, and then hidden from, in this tick.
+    #[inline]
+    fn before_change(&mut self, slot: Slot) {
+        if !self.unshown.is_empty() {
+            self.guard_unshown(self.world.store[slot].root);
+        }
+    }
+
+    fn guard_unshown(&mut self, root: Slot) {
+        let id = self.world.store[root].id;
+        for &(_, peer) in self.unshown.range((root, PeerIndex::new(0))..).take_while(|(other, _)| *other == root) {
+            let is_hidden = !self.sees(peer, id);
+            self.outbounds[peer].before_change(id, is_hidden, &self.world);
+        }
     }
 
     pub(crate) fn kind(&self, id: ObjectId) -> Result<NetTypeId, Error> {
@@ -43,7 +84,7 @@ impl Replicator {
     /// Checks that an object exists and is a `T`.
     #[inline]
     pub(crate) fn check<T: Replicated>(&self, object: ObjectId) -> Result<(), Error> {
-        let matches = self.kind(object)? == T::OBJECT_ID;
+        let matches = self.world.registry.objects[self.world.store.get(object)?.kind].is::<T>();
         if matches { Ok(()) } else { Err(Error::WrongType { object, expected: std::any::type_name::<T>() }) }
     }
 
@@ -51,20 +92,24 @@ impl Replicator {
 
     #[inline]
     pub(crate) fn capture<T: Replicated>(&mut self, id: ObjectId, value: &T, fields: Fields<'_>) -> Result<(), Error> {
-        self.world.store.capture(id.index(), value, fields)
+        self.before_change(Slot::of(id));
+        self.world.store.capture(Slot::of(id), value, fields)
     }
 
     pub(crate) fn force(&mut self, id: ObjectId, handles: Range<usize>) {
-        self.world.store.force(id.index(), handles);
+        self.before_change(Slot::of(id));
+        self.world.store.force(Slot::of(id), handles);
     }
 
     pub(crate) fn latest(&self, id: ObjectId) -> (usize, &State) {
-        (self.world.store.shadows[id.index() as usize].kind, self.world.store.latest(id.index()))
+        let shadow = &self.world.store[Slot::of(id)];
+        (shadow.kind, self.world.store.latest(shadow))
     }
 
     pub(crate) fn teleport(&mut self, id: ObjectId) -> Result<(), Error> {
         self.world.store.get(id)?;
-        self.world.store.teleport(id.index());
+        self.before_change(Slot::of(id));
+        self.world.store.teleport(Slot::of(id));
         Ok(())
     }
 
@@ -73,12 +118,12 @@ impl Replicator {
     }
 
     pub(crate) fn root_of(&self, id: ObjectId) -> Result<ObjectId, Error> {
-        Ok(self.world.store.shadows[self.world.store.get(id)?.root as usize].id)
+        Ok(self.world.store[self.world.store.get(id)?.root].id)
     }
 
     #[inline]
-    fn root_slot(&self, id: ObjectId) -> Result<u32, Error> {
-        Some(self.world.store.get(id)?.root).filter(|&root| root == id.index()).ok_or(Error::Subobject(id))
+    fn root_slot(&self, id: ObjectId) -> Result<Slot, Error> {
+        if self.world.store.get(id)?.is_root() { Ok(Slot::of(id)) } else { Err(Error::Subobject(id)) }
     }
 
     pub(crate) fn set_owner(&mut self, id: ObjectId, owner: Owner) -> Result<(), Error> {
@@ -86,9 +131,9 @@ impl Replicator {
         let (connection, parent) = match owner {
             Owner::Nobody => (None, None),
             Owner::Connection(connection) => (Some(connection), None),
-            Owner::Object(parent) => (None, Some(self.root_of(parent)?.index())),
+            Owner::Object(object) => (None, Some(Parent { object, root: self.world.store.get(object)?.root })),
         };
-        if parent.is_some_and(|parent| self.world.interest.is_above(root, parent)) {
+        if parent.is_some_and(|parent| self.world.interest.is_above(root, parent.root)) {
             return Err(Error::OwnerCycle(id));
         }
         self.world.interest.set_owner(root, connection, parent);
@@ -96,11 +141,11 @@ impl Replicator {
     }
 
     pub(crate) fn owner(&self, root: ObjectId) -> Option<ConnectionId> {
-        self.world.interest.subjects[root.index() as usize].owner
+        self.world.interest.owner(Slot::of(root))
     }
 
     pub(crate) fn set_relevancy(&mut self, id: ObjectId, relevancy: Relevancy) -> Result<(), Error> {
-        self.root_slot(id).map(|root| self.world.interest.edit(root).relevancy = relevancy)
+        self.root_slot(id).map(|root| self.world.interest.set_relevancy(root, relevancy))
     }
 
     pub(crate) fn set_override(
@@ -113,11 +158,7 @@ impl Replicator {
     }
 
     pub(crate) fn set_audience(&mut self, id: ObjectId, audience: Audience, viewers: Viewers) -> Result<(), Error> {
-        let root = self.root_slot(id)?;
-        let audiences = &mut self.world.interest.edit(root).audiences;
-        audiences.retain(|(other, _)| *other != audience);
-        audiences.push((audience, viewers));
-        Ok(())
+        self.root_slot(id).map(|root| self.world.interest.set_audience(root, audience, viewers))
     }
 
     #[inline]
@@ -126,30 +167,37 @@ impl Replicator {
     }
 
     pub(crate) fn set_priority(&mut self, id: ObjectId, priority: f32) -> Result<(), Error> {
-        self.root_slot(id).map(|root| self.world.interest.subjects[root as usize].priority = priority)
+        let root = self.root_slot(id)?;
+        if priority > self.world.interest.set_priority(root, priority) {
+            self.watchers
+                .of(root)
+                .iter()
+                .for_each(|watcher| self.outbounds[watcher.peer].on_priority_raised(watcher.replica));
+        }
+        Ok(())
     }
 
     pub(crate) fn set_dormant(&mut self, id: ObjectId, dormant: bool) -> Result<(), Error> {
         let root = self.root_slot(id)?;
-        self.world.interest.subjects[root as usize].dormant = dormant;
+        self.world.interest.set_dormant(root, dormant);
         self.reschedule(root);
         Ok(())
     }
 
     pub(crate) fn set_update_rate(&mut self, id: ObjectId, rate: UpdateRate) -> Result<(), Error> {
         let root = self.root_slot(id)?;
-        let old = std::mem::replace(&mut self.world.store.shadows[root as usize].rate, rate);
-        self.world.cache.shelves.clear(root);
+        let old = self.world.store.set_rate(root, rate);
+        self.world.cache.deltas.clear(root);
         self.schedule.set(root, old, false);
         self.reschedule(root);
         Ok(())
     }
 
-    pub(crate) fn set_member(&mut self, index: u32, group: Group, is_member: bool) {
-        self.world.interest.set_member(index, group, is_member);
+    pub(crate) fn set_member(&mut self, peer: PeerIndex, group: Group, is_member: bool) {
+        self.world.interest.set_member(peer, group, is_member);
     }
 
-    pub(crate) fn set_viewpoints(&mut self, index: u32, points: &[Point]) {
-        self.world.interest.set_viewpoints(index, points);
+    pub(crate) fn set_viewpoints(&mut self, peer: PeerIndex, points: &[Point]) {
+        self.world.interest.set_viewpoints(peer, points);
     }
 }

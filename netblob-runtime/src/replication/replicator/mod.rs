@@ -1,176 +1,191 @@
 //! The server's side of replication: turns the game's calls and each tick into what every connection is owed.
+//!
+//! A tick is [`Replicator::refresh`], then [`Replicator::publish`], then [`Replicator::end_tick`]. Between the first two,
+//! the tick before can still be read; between the last two, the objects despawned in this one can.
 
 mod calls;
-mod holding;
+mod relevancy;
+mod watchers;
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use netblob_core::{ConnectionId, ObjectId};
-use prefetch_index::prefetch_index;
 
-pub(crate) use holding::Cover;
-
-use super::encode::cache::Cache;
+use super::encode::body_cache::BodyCache;
 use super::format::view::View;
+use super::ids::{PeerIndex, ReplicaId, Slot};
 use super::interest::Interest;
 use super::interest::grid::Grid;
-use super::outbound::Replicas;
-use super::world::World;
+use super::interest::intake::Intake;
+use super::outbound::Outbound;
+use super::published::Published;
 use super::world::schedule::Schedule;
-use super::world::store::Store;
+use super::world::store::{Change, Store};
 use crate::config::Config;
 use crate::registry::Registry;
+use crate::stats::Stats;
 use crate::tick::Clock;
+use watchers::{Watcher, Watchers};
 
-/// A connection that holds a root, and its number for it.
-#[derive(Clone, Copy)]
-struct Watcher {
-    connection: u32,
-    local: u32,
+/// A subobject that the coming tick takes from a connection.
+pub(crate) struct Removal {
+    pub(crate) peer: PeerIndex,
+    pub(crate) replica: ReplicaId,
+    pub(crate) member: ObjectId,
 }
 
-const WATCHERS_PER_LINE: usize = 64 / size_of::<Watcher>();
-
 pub(crate) struct Replicator {
-    pub(crate) world: World,
-    /// By connection index.
-    pub(crate) connections: Vec<Replicas>,
-    /// By slot, each in order of connection.
-    watchers: Vec<Vec<Watcher>>,
+    world: Published,
+    outbounds: Vec<Outbound>,
+    intakes: Vec<Intake>,
+    /// The connections whose intake is not empty.
+    joining: Vec<PeerIndex>,
+    watchers: Watchers,
     schedule: Schedule,
-    /// The roots that the next tick has news of, and the conditions under which a connection gets it.
-    changes: Vec<(u32, View)>,
-    dying: Vec<u32>,
-    /// Connections and their replicas whose next update may remove a subobject, so its attachments have to go first.
-    pub(crate) regrouped: Vec<(u32, u32, ObjectId)>,
-    spare: [Vec<u32>; 3],
+    changes: Vec<Change>,
+    dying: Vec<Slot>,
+    /// Roots that were addressed in this tick to connections that no tick has shown the target.
+    unshown: BTreeSet<(Slot, PeerIndex)>,
+    buffers: relevancy::Buffers,
 }
 
 impl Replicator {
     pub(crate) fn new(registry: Registry, config: &Config) -> Self {
-        let store = Store::new(config.history, config.max_objects);
-        let interest = Interest::new(Grid::new(config.view_radius, config.view_hysteresis));
+        let world = Published {
+            time_code: registry.time_code(),
+            registry,
+            clock: Clock::default(),
+            store: Store::new(config.history, config.max_objects),
+            interest: Interest::new(Grid::new(config.view_radius, config.view_hysteresis)),
+            cache: BodyCache::new(config.history),
+        };
         Self {
-            world: World { registry, clock: Clock::default(), store, interest, cache: Cache::new(config.history) },
-            connections: Vec::new(),
-            watchers: Vec::new(),
+            world,
+            outbounds: Vec::new(),
+            intakes: Vec::new(),
+            joining: Vec::new(),
+            watchers: Watchers::default(),
             schedule: Schedule::default(),
             changes: Vec::new(),
             dying: Vec::new(),
-            regrouped: Vec::new(),
-            spare: Default::default(),
+            unshown: BTreeSet::new(),
+            buffers: relevancy::Buffers::default(),
         }
+    }
+
+    #[inline]
+    pub(crate) fn world(&self) -> &Published {
+        &self.world
+    }
+
+    #[inline]
+    pub(crate) fn outbound(&mut self, peer: PeerIndex) -> (&mut Outbound, &Published) {
+        (&mut self.outbounds[peer], &self.world)
+    }
+
+    /// By connection.
+    pub(crate) fn outbounds(&mut self) -> (&mut [Outbound], &Published) {
+        (&mut self.outbounds, &self.world)
+    }
+
+    pub(crate) fn add_to(&self, peer: PeerIndex, stats: &mut Stats) {
+        self.outbounds[peer].add_to(stats);
+        stats.load.objects_waiting += self.intakes[peer].len();
     }
 
     pub(crate) fn connect(&mut self, id: ConnectionId) {
-        if self.connections.len() == id.index() as usize {
-            self.connections.push(Replicas::new(id.index()));
-        }
+        let peer = PeerIndex::of(id);
+        let (mut outbound, mut intake) = (Outbound::new(peer), Intake::default());
+        intake.set_quota(outbound.intake_quota());
+        peer.put(&mut self.outbounds, outbound);
+        peer.put(&mut self.intakes, intake);
         self.world.interest.add_viewer(id);
     }
 
-    pub(crate) fn disconnect(&mut self, index: u32) {
-        self.world.interest.remove_viewer(index);
-        self.regrouped.retain(|&(connection, ..)| connection != index);
-        let gone = std::mem::replace(&mut self.connections[index as usize], Replicas::new(index));
-        for local in (0..gone.table.len()).filter(|&local| gone.is_held(local)) {
-            self.unwatch(gone.table.root(local), index);
+    pub(crate) fn disconnect(&mut self, peer: PeerIndex) {
+        self.world.interest.remove_viewer(peer);
+        self.intakes[peer] = Intake::default();
+        let gone = std::mem::replace(&mut self.outbounds[peer], Outbound::new(peer));
+        for root in gone.ids().filter_map(|replica| gone.held_root(replica)) {
+            self.unwatch(root, peer);
         }
     }
 
-    /// Publishes the next tick. [`Replicator::sweep`] ends it, once the snapshots are taken.
-    pub(crate) fn tick(&mut self, now: Duration) {
-        self.refresh();
-        self.schedule.stale.clear();
-        let World { store, registry, .. } = &mut self.world;
-        store.publish(registry, &mut self.changes);
-        let tick = store.tick;
-        self.world.clock = Clock::new(tick, now.max(self.world.clock.time()));
-        self.regroup();
-        self.spread_changes();
-
-        let World { store, interest, cache, clock, .. } = &mut self.world;
-        let mut entered = 0;
-        for replicas in &mut self.connections {
-            replicas.table.begin_tick(tick, replicas.index);
-            entered += replicas.review.len();
-            while let Some(local) = replicas.review.pop() {
-                let gated = replicas.details[local as usize].snapshot == clock.tick;
-                if replicas.is_held(local) || gated {
-                    let view = interest.view(replicas.index, replicas.table.root(local));
-                    replicas.settle_view(local, view, clock.tick);
-                }
-            }
+    /// Lists the subobjects that the coming tick removes, for each connection that holds their root.
+    pub(crate) fn removals(&self, out: &mut Vec<Removal>) {
+        let store = &self.world.store;
+        let members = self.dying.iter().map(|&slot| &store[slot]).filter(|shadow| !shadow.is_root());
+        for member in members.filter(|member| member.leaves_at(store.tick().next())) {
+            let removal = |&Watcher { peer, replica }: &Watcher| Removal { peer, replica, member: member.id };
+            out.extend(self.watchers.of(member.root).iter().map(removal));
         }
-        cache.begin_tick(tick, self.changes.len() + entered.min(store.shadows.len()));
+    }
+
+    /// Makes everything since the last tick take effect.
+    pub(crate) fn publish(&mut self, now: Duration) {
+        self.schedule.end_tick();
+        self.unshown.clear();
+        let Published { store, registry, clock, time_code, .. } = &mut self.world;
+        store.publish(registry, &mut self.changes);
+        *clock = time_code.clock(store.tick(), now.max(clock.time()));
+        self.remove_members();
+        self.spread_changes();
+        let reviewed: usize = self.outbounds.iter_mut().map(|outbound| outbound.begin_tick(&self.world)).sum();
+        let expected_bodies = self.changes.len() + reviewed.min(self.world.store.slots());
+        self.world.cache.begin_tick(self.world.clock.tick, expected_bodies);
         self.changes.clear();
     }
 
-    /// Publishes the subobjects that went.
-    fn regroup(&mut self) {
+    fn remove_members(&mut self) {
         let store = &mut self.world.store;
-        let tick = store.tick;
-        let mut shrunk = Vec::new();
+        let first_change = self.changes.len();
         self.dying.retain(|&slot| {
-            let (member, root) = (&store.shadows[slot as usize], store.shadows[slot as usize].root);
-            if root == slot || !store.shadows[root as usize].is_alive() {
-                return root == slot;
+            let (member, root) = (&store[slot], store[slot].root);
+            // The members of a dead root go with it.
+            if member.is_root() || !store[root].is_alive() {
+                return member.is_root();
             }
-            // An attachment on it may need a snapshot of this tick, so it stays for one more.
-            if member.addressed == tick {
+            if !member.leaves_at(store.tick()) {
                 return true;
             }
-            store.remove(slot);
-            if std::mem::replace(&mut store.shadows[root as usize].shrunk, tick) != tick {
-                shrunk.push(root);
+            if store.remove_member(slot) {
+                self.changes.push(Change { root, conditions: View::ALWAYS });
             }
             false
         });
-        for root in shrunk {
-            store.drop_removed_members(root);
-            let (id, watchers) = (store.shadows[root as usize].id, &self.watchers[root as usize]);
-            self.regrouped.extend(watchers.iter().map(|watcher| (watcher.connection, watcher.local, id)));
-            self.changes.push((root, View::ALWAYS));
-        }
+        self.changes[first_change..].iter().for_each(|change| store.drop_removed_members(change.root));
     }
 
-    /// Empties the shelves of the changed roots, and puts them on the agendas of their watchers.
+    /// Empties the cached differences of the changed roots, and marks them for the connections that see the change.
     fn spread_changes(&mut self) {
-        let (shelves, tick) = (&mut self.world.cache.shelves, self.world.clock.tick);
-        for (at, &(root, changed)) in self.changes.iter().enumerate() {
-            // These are scattered over memory, so they are asked for ahead: first the list, and then what it holds.
-            if let Some(&[(soon, _), .., (later, _)]) = self.changes.get(at + 2..at + 6) {
-                prefetch_index(&self.watchers, later as usize);
-                shelves.prefetch(soon);
-                self.watchers[soon as usize].chunks(WATCHERS_PER_LINE).for_each(|line| prefetch_index(line, 0));
+        let (cache, tick) = (&mut self.world.cache.deltas, self.world.clock.tick);
+        let outbounds = &mut self.outbounds[..];
+        for (at, &Change { root, conditions }) in self.changes.iter().enumerate() {
+            if let Some([soon, .., later]) = self.changes.get(at + 2..at + 6) {
+                self.watchers.prefetch(soon.root, later.root);
+                cache.prefetch(soon.root);
             }
-            shelves.on_change(root, tick);
-            fan_out(&self.watchers[root as usize], &mut self.connections, changed);
+            cache.on_change(root, tick);
+            let watchers = self.watchers.of(root).iter();
+            match conditions.meets(View::ALWAYS) {
+                true => watchers.for_each(|watcher| outbounds[watcher.peer.index()].on_change(watcher.replica)),
+                false => watchers.for_each(|w| outbounds[w.peer.index()].on_conditional_change(w.replica, conditions)),
+            }
         }
     }
 
-    /// Frees the roots that were despawned before this tick.
-    pub(crate) fn sweep(&mut self) {
-        let store = &mut self.world.store;
-        self.dying.retain(|&slot| {
-            let is_root = store.shadows[slot as usize].root == slot;
-            if is_root {
-                store.remove(slot);
-            }
-            !is_root
-        });
+    #[inline]
+    pub(crate) fn end_tick_for(&mut self, peer: PeerIndex, is_established: bool) {
+        let intake = &mut self.intakes[peer];
+        intake.set_quota(self.outbounds[peer].end_tick(is_established, intake.len() > 0));
     }
-}
 
-#[inline]
-fn fan_out(watchers: &[Watcher], connections: &mut [Replicas], changed: View) {
-    if changed.meets(View::ALWAYS) {
-        return watchers.iter().for_each(|watcher| connections[watcher.connection as usize].agenda.mark(watcher.local));
-    }
-    for &Watcher { connection, local } in watchers {
-        let replicas = &mut connections[connection as usize];
-        if changed.meets(replicas.table.get(local).view) {
-            replicas.agenda.mark(local);
+    /// Frees the roots that were despawned in this tick.
+    pub(crate) fn end_tick(&mut self) {
+        let store = &mut self.world.store;
+        for root in self.dying.extract_if(.., |&mut slot| store[slot].is_root()).collect::<Vec<_>>() {
+            store.remove_root(root);
         }
     }
 }

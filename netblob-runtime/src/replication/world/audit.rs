@@ -6,8 +6,8 @@ use std::fmt;
 use netblob_core::internal::{self, Scratch, State};
 use netblob_core::{ObjectId, Replicated};
 
+use super::history;
 use crate::registry::Registry;
-use crate::replication::world::history;
 
 /// What [`Config::audit`](crate::Config::audit) found. Each field of a type is reported once for each problem.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -8,20 +8,22 @@ use std::collections::VecDeque;
 
 use netblob_core::internal::{Place, Shared, State};
 
+use crate::tick::Tick;
+
 /// When a field got its value, and where the value before it is.
 #[derive(Clone, Copy)]
-pub(in crate::replication) struct Touch {
-    pub(in crate::replication) tick: u64,
+pub(crate) struct Touch {
+    pub(crate) tick: Tick,
     previous: u64,
 }
 
 impl Touch {
-    pub(in crate::replication) fn first(tick: u64) -> Self {
+    pub(crate) fn first(tick: Tick) -> Self {
         Self { tick, previous: 0 }
     }
 }
 
-pub(in crate::replication) struct History {
+pub(crate) struct History {
     /// Entries of a tick, a link, and then the value's words or its position in `cells`.
     words: VecDeque<u64>,
     cells: VecDeque<Shared>,
@@ -33,7 +35,7 @@ pub(in crate::replication) struct History {
 }
 
 impl History {
-    pub(in crate::replication) fn new(ticks: u16) -> Self {
+    pub(crate) fn new(ticks: u16) -> Self {
         Self {
             words: VecDeque::new(),
             cells: VecDeque::new(),
@@ -43,15 +45,20 @@ impl History {
         }
     }
 
+    /// For how many ticks a replaced value is kept.
+    pub(crate) fn ticks(&self) -> u64 {
+        self.len as u64
+    }
+
     fn ends(&self) -> (u64, u64) {
         (self.fronts.0 + self.words.len() as u64, self.fronts.1 + self.cells.len() as u64)
     }
 
     /// Keeps the value that a field has in `state`, as it is about to be replaced at `tick`.
     #[inline]
-    pub(in crate::replication) fn replace(&mut self, touch: &mut Touch, place: &Place, state: &State, tick: u64) {
+    pub(crate) fn replace(&mut self, touch: &mut Touch, place: &Place, state: &State, tick: Tick) {
         let (position, cell) = self.ends();
-        self.words.extend([touch.tick, touch.previous]);
+        self.words.extend([touch.tick.0, touch.previous]);
         match place {
             Place::Words(range) => self.words.extend(&state.words[range.clone()]),
             Place::Shared(index) => {
@@ -63,7 +70,7 @@ impl History {
     }
 
     /// Closes a tick, and lets the oldest one's entries expire.
-    pub(in crate::replication) fn end_tick(&mut self) {
+    pub(crate) fn end_tick(&mut self) {
         self.ticks.push_back(self.ends());
         if self.ticks.len() > self.len
             && let Some(fronts) = self.ticks.pop_front()
@@ -76,20 +83,14 @@ impl History {
 
     /// The touch before this one, unless it has expired.
     #[inline]
-    pub(in crate::replication) fn before(&self, touch: Touch) -> Option<Touch> {
+    pub(crate) fn before(&self, touch: Touch) -> Option<Touch> {
         let at = touch.previous.checked_sub(self.fronts.0)? as usize;
-        Some(Touch { tick: self.words[at], previous: self.words[at + 1] })
+        Some(Touch { tick: Tick(self.words[at]), previous: self.words[at + 1] })
     }
 
     /// Sets a field that was touched after `tick` back to what it was then, unless that has expired.
     #[inline]
-    pub(in crate::replication) fn rewind(
-        &self,
-        mut touch: Touch,
-        tick: u64,
-        place: &Place,
-        state: &mut State,
-    ) -> Option<()> {
+    pub(crate) fn rewind(&self, mut touch: Touch, tick: Tick, place: &Place, state: &mut State) -> Option<()> {
         loop {
             let before = self.before(touch)?;
             if before.tick <= tick {
@@ -113,7 +114,7 @@ impl History {
 }
 
 #[inline]
-pub(in crate::replication) fn differs(place: &Place, a: &State, b: &State) -> bool {
+pub(crate) fn differs(place: &Place, a: &State, b: &State) -> bool {
     match place {
         // Faster than a call to `memcmp` for the few words that a field has.
         Place::Words(range) => a.words[range.clone()].iter().zip(&b.words[range.clone()]).any(|(a, b)| a != b),
@@ -123,7 +124,7 @@ pub(in crate::replication) fn differs(place: &Place, a: &State, b: &State) -> bo
 
 /// Copies a state into another's buffers.
 #[inline]
-pub(in crate::replication) fn copy(to: &mut State, from: &State) {
+pub(crate) fn copy(to: &mut State, from: &State) {
     to.words.clone_from(&from.words);
     to.shared.clone_from(&from.shared);
 }

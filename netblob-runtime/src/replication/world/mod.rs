@@ -1,21 +1,8 @@
-//! The state that all connections share.
+//! The server's copy of the objects: their quantized states, their recent past, and whose turn it is.
 
 pub(crate) mod audit;
 pub(crate) mod history;
 pub(crate) mod schedule;
+pub(crate) mod shadow;
+pub(crate) mod staging;
 pub(crate) mod store;
-
-use super::encode::cache::Cache;
-use super::interest::Interest;
-use super::world::store::Store;
-use crate::registry::Registry;
-use crate::tick::Clock;
-
-/// What the writers of all connections read, and none changes.
-pub(crate) struct World {
-    pub(crate) registry: Registry,
-    pub(crate) clock: Clock,
-    pub(in crate::replication) store: Store,
-    pub(in crate::replication) interest: Interest,
-    pub(in crate::replication) cache: Cache,
-}

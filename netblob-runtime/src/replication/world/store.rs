@@ -1,9 +1,9 @@
-//! The server's one quantized copy of each object.
+//! The server's objects.
 //!
 //! Changes are staged, and a tick publishes them. So packets show whole ticks, whatever the game calls between writing
 //! one packet and the next.
 
-use std::ops::Range;
+use std::ops::{Index, Range};
 
 use bitvec::slice::BitSlice;
 use netblob_core::internal::{self, Scratch, State};
@@ -11,110 +11,110 @@ use netblob_core::{ObjectId, Replicated};
 use prefetch_index::prefetch_index;
 
 use super::history::{self, History, Touch};
+use super::shadow::{Life, Shadow};
+use super::staging::{Staged, Staging};
 use crate::error::Error;
 use crate::registry::Registry;
 use crate::replication::format::view::View;
 use crate::replication::handle::UpdateRate;
+use crate::replication::ids::Slot;
+use crate::tick::Tick;
 
 /// Which fields a sync looks at.
 pub(crate) type Fields<'a> = Option<&'a BitSlice>;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Life {
-    Alive,
-    /// Despawned by the game. Packets still show it until the next tick.
-    Dying,
-    Free,
+/// A root that a tick has news of, and the conditions under which a connection gets it.
+#[derive(Clone, Copy)]
+pub(crate) struct Change {
+    pub(crate) root: Slot,
+    pub(crate) conditions: View,
 }
 
-pub(in crate::replication) struct Shadow {
-    pub(in crate::replication) id: ObjectId,
-    pub(in crate::replication) kind: usize,
-    /// The slot of its root, or its own.
-    pub(in crate::replication) root: u32,
-    life: Life,
-    staged: Option<u32>,
-    pub(in crate::replication) state: State,
-    pub(in crate::replication) touches: Vec<Touch>,
-    /// The tick that first shows it.
-    pub(in crate::replication) born: u64,
-    pub(in crate::replication) teleported: u64,
-    /// The last tick in which it was given an attachment.
-    pub(in crate::replication) addressed: u64,
-
-    // The rest is used in roots only.
-    /// Its subobjects, including those that the next tick will be the first to show.
-    pub(in crate::replication) members: Vec<u32>,
-    /// The last tick at which a subobject went.
-    pub(in crate::replication) shrunk: u64,
-    pub(in crate::replication) rate: UpdateRate,
-    /// A tick that publishes it even if it is not its turn.
-    pub(in crate::replication) flush: u64,
-}
-
-impl Shadow {
-    pub(in crate::replication) fn is_alive(&self) -> bool {
-        self.life == Life::Alive
-    }
-
-    pub(in crate::replication) fn has_turn(&self, tick: u64) -> bool {
-        self.rate == UpdateRate::EVERY_TICK || (tick + u64::from(self.root)).is_multiple_of(self.rate.0.into())
-    }
-}
-
-#[derive(Default)]
-struct Staged {
-    slot: u32,
-    state: State,
-    forced: Vec<Range<usize>>,
-    teleported: bool,
-}
-
-pub(in crate::replication) struct Store {
+pub(crate) struct Store {
     /// The last tick published.
-    pub(in crate::replication) tick: u64,
-    pub(in crate::replication) shadows: Vec<Shadow>,
-    pub(in crate::replication) history: History,
-    free: Vec<u32>,
+    tick: Tick,
+    shadows: Vec<Shadow>,
+    history: History,
+    free: Vec<Slot>,
     max_objects: usize,
-    /// The first `staged_len` are in use. The rest keep their buffers.
-    staged: Vec<Staged>,
-    staged_len: usize,
+    staging: Staging,
     work: State,
     scratch: Scratch,
 }
 
+impl Index<Slot> for Store {
+    type Output = Shadow;
+
+    #[inline(always)]
+    fn index(&self, slot: Slot) -> &Shadow {
+        &self.shadows[slot]
+    }
+}
+
 impl Store {
-    pub(in crate::replication) fn new(history: u16, max_objects: usize) -> Self {
+    pub(crate) fn new(history: u16, max_objects: usize) -> Self {
         Self {
-            tick: 0,
+            tick: Tick::default(),
             shadows: Vec::new(),
             history: History::new(history),
             free: Vec::new(),
             max_objects,
-            staged: Vec::new(),
-            staged_len: 0,
+            staging: Staging::default(),
             work: State::default(),
             scratch: Scratch::default(),
         }
     }
 
+    #[inline]
+    pub(crate) fn tick(&self) -> Tick {
+        self.tick
+    }
+
+    #[inline]
+    pub(crate) fn history(&self) -> &History {
+        &self.history
+    }
+
+    /// How many slots there are, free ones included.
+    pub(crate) fn slots(&self) -> usize {
+        self.shadows.len()
+    }
+
     /// An object that packets may still show.
     #[inline]
-    pub(in crate::replication) fn lookup(&self, id: ObjectId) -> Option<&Shadow> {
+    pub(crate) fn lookup(&self, id: ObjectId) -> Option<&Shadow> {
         self.shadows.get(id.index() as usize).filter(|shadow| shadow.id == id && shadow.life != Life::Free)
     }
 
     /// An object that the game may still use.
     #[inline]
-    pub(in crate::replication) fn get(&self, id: ObjectId) -> Result<&Shadow, Error> {
+    pub(crate) fn get(&self, id: ObjectId) -> Result<&Shadow, Error> {
         self.lookup(id).filter(|shadow| shadow.is_alive()).ok_or(Error::NoSuchObject(id))
     }
 
-    pub(in crate::replication) fn insert<T: Replicated>(
+    /// A root and its subobjects, published or not.
+    pub(crate) fn family(&self, root: Slot) -> impl Iterator<Item = &Shadow> + Clone {
+        std::iter::once(&self[root]).chain(self[root].members.iter().map(|&slot| &self[slot]))
+    }
+
+    /// A root and those of its subobjects that the last tick shows.
+    pub(crate) fn published_family(&self, root: Slot) -> impl Iterator<Item = &Shadow> {
+        self.family(root).filter(|shadow| shadow.born <= self.tick)
+    }
+
+    /// Whether anything that a view shows of a root or its subobjects has changed since a tick.
+    pub(crate) fn has_changed_since(&self, root: Slot, tick: Tick, view: View, registry: &Registry) -> bool {
+        let has_changed = |shadow: &Shadow| {
+            let mut fields = registry.objects[shadow.kind].plan.fields().iter().zip(&shadow.touches);
+            shadow.born > tick || fields.any(|(field, touch)| touch.tick > tick && view.follows(field.condition))
+        };
+        self[root].has_lost_members_since(tick) || self.published_family(root).any(has_changed)
+    }
+
+    pub(crate) fn insert<T: Replicated>(
         &mut self,
         value: &T,
-        root: Option<u32>,
+        root: Option<Slot>,
         registry: &Registry,
     ) -> Result<ObjectId, Error> {
         let kind = registry.object_index::<T>()?;
@@ -122,159 +122,165 @@ impl Store {
         let mut state = plan.blank();
         internal::capture(value, None, &mut state, &mut self.scratch)?;
         let id = match self.free.pop() {
-            Some(slot) => ObjectId::from_parts(slot, self.shadows[slot as usize].id.generation() + 1),
+            Some(slot) => ObjectId::from_parts(slot.index() as u32, self[slot].id.generation() + 1),
             None if self.shadows.len() < self.max_objects => ObjectId::from_parts(self.shadows.len() as u32, 0),
             None => return Err(Error::TooManyObjects(self.max_objects)),
         };
-        let born = self.tick + 1;
+        let (slot, born) = (Slot::of(id), self.tick.next());
         let shadow = Shadow {
             id,
             kind,
-            root: root.unwrap_or(id.index()),
+            root: root.unwrap_or(slot),
             life: Life::Alive,
             staged: None,
             state,
             touches: vec![Touch::first(born); plan.fields().len()],
             born,
-            teleported: 0,
-            addressed: 0,
-            members: Vec::new(),
-            shrunk: 0,
-            rate: UpdateRate::EVERY_TICK,
+            teleported: self.tick,
+            addressed: self.tick,
             flush: born,
+            members: Vec::new(),
+            removals: None,
+            rate: UpdateRate::EVERY_TICK,
         };
-        match self.shadows.get_mut(id.index() as usize) {
-            Some(reused) => *reused = shadow,
-            None => self.shadows.push(shadow),
-        }
+        slot.put(&mut self.shadows, shadow);
         if let Some(root) = root {
-            self.shadows[root as usize].members.push(id.index());
+            self.shadows[root].members.push(slot);
             self.flush(root);
         }
         Ok(id)
     }
 
-    /// Makes the next tick publish whatever is staged for a root and its subobjects.
-    pub(in crate::replication) fn flush(&mut self, root: u32) {
-        self.shadows[root as usize].flush = self.tick + 1;
+    /// Returns the old rate.
+    pub(crate) fn set_rate(&mut self, root: Slot, rate: UpdateRate) -> UpdateRate {
+        std::mem::replace(&mut self.shadows[root].rate, rate)
+    }
+
+    /// Makes the next tick publish whatever is staged for a root and its subobjects. Says whether that is news.
+    pub(crate) fn flush(&mut self, root: Slot) -> bool {
+        std::mem::replace(&mut self.shadows[root].flush, self.tick.next()) != self.tick.next()
+    }
+
+    /// Notes that an object is given an attachment in the coming tick. Says whether it is the first.
+    pub(crate) fn address(&mut self, slot: Slot) -> bool {
+        std::mem::replace(&mut self.shadows[slot].addressed, self.tick.next()) != self.tick.next()
     }
 
     /// Makes the handles of an object and its subobjects stale.
-    pub(in crate::replication) fn kill(&mut self, slot: u32) {
-        self.flush(self.shadows[slot as usize].root);
-        for member in self.shadows[slot as usize].members.clone().into_iter().chain([slot]) {
-            self.shadows[member as usize].life = Life::Dying;
+    pub(crate) fn kill(&mut self, slot: Slot) {
+        self.flush(self[slot].root);
+        for member in self[slot].members.clone().into_iter().chain([slot]) {
+            self.shadows[member].life = Life::Dying;
         }
     }
 
-    /// Frees a dying object and its subobjects, which have nothing staged.
-    pub(in crate::replication) fn remove(&mut self, slot: u32) {
-        for slot in std::mem::take(&mut self.shadows[slot as usize].members).into_iter().chain([slot]) {
-            let shadow = &mut self.shadows[slot as usize];
-            (shadow.life, shadow.state) = (Life::Free, State::default());
-            // A slot whose generations are used up is retired, so that no ID ever comes back.
-            if shadow.id.generation() < u32::MAX {
-                self.free.push(slot);
-            }
+    /// Frees a dying root and its subobjects, which have nothing staged.
+    pub(crate) fn remove_root(&mut self, root: Slot) {
+        for slot in std::mem::take(&mut self.shadows[root].members).into_iter().chain([root]) {
+            self.free_slot(slot);
         }
     }
 
-    pub(in crate::replication) fn drop_removed_members(&mut self, root: u32) {
-        let mut members = std::mem::take(&mut self.shadows[root as usize].members);
-        members.retain(|&slot| self.shadows[slot as usize].life != Life::Free);
-        self.shadows[root as usize].members = members;
+    /// Frees a dying subobject. Says whether it is its root's first in this tick, after the last of which
+    /// [`Store::drop_removed_members`] is due.
+    pub(crate) fn remove_member(&mut self, slot: Slot) -> bool {
+        self.free_slot(slot);
+        let (id, root) = (self[slot].id, self[slot].root);
+        let is_first = !self[root].has_lost_members_since(Tick(self.tick.0 - 1));
+        self.shadows[root].removals.get_or_insert_default().add(id, self.tick, self.history.ticks());
+        is_first
+    }
+
+    pub(crate) fn drop_removed_members(&mut self, root: Slot) {
+        let mut members = std::mem::take(&mut self.shadows[root].members);
+        members.retain(|&slot| self[slot].life != Life::Free);
+        self.shadows[root].members = members;
+    }
+
+    fn free_slot(&mut self, slot: Slot) {
+        let shadow = &mut self.shadows[slot];
+        shadow.life = Life::Free;
+        shadow.state = State::default();
+        // A slot whose generations are used up is retired, so that no ID ever comes back.
+        if shadow.id.generation() < u32::MAX {
+            self.free.push(slot);
+        }
     }
 
     /// The newest state that the game has given an object.
     #[inline]
-    pub(in crate::replication) fn latest(&self, slot: u32) -> &State {
-        let shadow = &self.shadows[slot as usize];
-        shadow.staged.map_or(&shadow.state, |at| &self.staged[at as usize].state)
+    pub(crate) fn latest<'a>(&'a self, shadow: &'a Shadow) -> &'a State {
+        shadow.staged.map_or(&shadow.state, |at| &self.staging.entries()[at as usize].state)
     }
 
     /// Quantizes the chosen fields, and stages them if any differs. An error leaves the object as it was.
     #[inline]
-    pub(in crate::replication) fn capture<T: Replicated>(
-        &mut self,
-        slot: u32,
-        value: &T,
-        fields: Fields<'_>,
-    ) -> Result<(), Error> {
-        let shadow = &self.shadows[slot as usize];
-        let latest = shadow.staged.map_or(&shadow.state, |at| &self.staged[at as usize].state);
+    pub(crate) fn capture<T: Replicated>(&mut self, slot: Slot, value: &T, fields: Fields<'_>) -> Result<(), Error> {
+        let shadow = &mut self.shadows[slot];
+        let latest = shadow.staged.map_or(&shadow.state, |at| &self.staging.entries()[at as usize].state);
         history::copy(&mut self.work, latest);
         internal::capture(value, fields, &mut self.work, &mut self.scratch)?;
         if self.work != *latest {
-            let at = self.reserve(slot);
-            std::mem::swap(&mut self.staged[at].state, &mut self.work);
+            let at = *shadow.staged.get_or_insert_with(|| self.staging.add(slot));
+            std::mem::swap(&mut self.staging.entries_mut()[at as usize].state, &mut self.work);
         }
         Ok(())
     }
 
-    pub(in crate::replication) fn force(&mut self, slot: u32, handles: Range<usize>) {
+    pub(crate) fn force(&mut self, slot: Slot, handles: Range<usize>) {
         let forced = &mut self.stage(slot).forced;
         if !forced.contains(&handles) {
             forced.push(handles);
         }
     }
 
-    pub(in crate::replication) fn teleport(&mut self, slot: u32) {
-        for slot in self.shadows[slot as usize].members.clone().into_iter().chain([slot]) {
-            if self.shadows[slot as usize].is_alive() {
+    pub(crate) fn teleport(&mut self, slot: Slot) {
+        for slot in self[slot].members.clone().into_iter().chain([slot]) {
+            if self[slot].is_alive() {
                 self.stage(slot).teleported = true;
             }
         }
     }
 
-    fn stage(&mut self, slot: u32) -> &mut Staged {
-        let fresh = self.shadows[slot as usize].staged.is_none();
-        let at = self.reserve(slot);
-        if fresh {
-            history::copy(&mut self.staged[at].state, &self.shadows[slot as usize].state);
+    fn stage(&mut self, slot: Slot) -> &mut Staged {
+        let shadow = &mut self.shadows[slot];
+        let is_new = shadow.staged.is_none();
+        let at = *shadow.staged.get_or_insert_with(|| self.staging.add(slot));
+        let staged = &mut self.staging.entries_mut()[at as usize];
+        if is_new {
+            history::copy(&mut staged.state, &shadow.state);
         }
-        &mut self.staged[at]
+        staged
     }
 
-    #[inline]
-    fn reserve(&mut self, slot: u32) -> usize {
-        *self.shadows[slot as usize].staged.get_or_insert_with(|| {
-            if self.staged_len == self.staged.len() {
-                self.staged.push(Staged::default());
-            }
-            self.staged[self.staged_len].slot = slot;
-            self.staged_len += 1;
-            self.staged_len as u32 - 1
-        }) as usize
-    }
-
-    /// Starts the next tick with the staged changes whose turn it is. Lists each one's root and changed conditions.
-    pub(in crate::replication) fn publish(&mut self, registry: &Registry, changes: &mut Vec<(u32, View)>) {
-        self.tick += 1;
+    /// Starts the next tick with the staged changes whose turn it is, and lists them.
+    pub(crate) fn publish(&mut self, registry: &Registry, changes: &mut Vec<Change>) {
+        self.tick = self.tick.next();
         let mut kept = 0;
-        for at in 0..self.staged_len {
+        for at in 0..self.staging.entries().len() {
             // A sync has just read the state, but not the rest of the shadow, nor its touches.
-            if let Some([soon, .., later]) = self.staged[..self.staged_len].get(at + 4..at + 8) {
-                prefetch_index(std::slice::from_ref(&self.shadows[later.slot as usize].touches), 0);
-                let touches = &self.shadows[soon.slot as usize].touches;
-                touches.chunks(64 / size_of::<Touch>()).for_each(|line| prefetch_index(line, 0));
+            if let Some([soon, .., later]) = self.staging.entries().get(at + 4..at + 8) {
+                prefetch_index(std::slice::from_ref(&self[later.slot].touches), 0);
+                self[soon.slot].touches.chunks(64 / size_of::<Touch>()).for_each(|line| prefetch_index(line, 0));
             }
-            let slot = self.staged[at].slot as usize;
-            let root = &self.shadows[self.shadows[slot].root as usize];
+            let slot = self.staging.entries()[at].slot;
+            let root = &self[self[slot].root];
             if root.flush == self.tick || root.has_turn(self.tick) {
-                changes.push((root.root, self.commit(at, registry)));
+                changes.push(Change { root: root.root, conditions: self.commit(at, registry) });
             } else {
-                self.staged.swap(kept, at);
+                self.staging.entries_mut().swap(kept, at);
                 self.shadows[slot].staged = Some(kept as u32);
                 kept += 1;
             }
         }
-        self.staged_len = kept;
+        self.staging.truncate(kept);
         self.history.end_tick();
     }
 
+    /// Returns the conditions of the fields that changed.
     fn commit(&mut self, at: usize, registry: &Registry) -> View {
-        let staged = &mut self.staged[at];
-        let shadow = &mut self.shadows[staged.slot as usize];
+        let staged = &mut self.staging.entries_mut()[at];
+        let shadow = &mut self.shadows[staged.slot];
         let mut changed = View::NONE;
         let fields = registry.objects[shadow.kind].plan.fields();
         for (handle, (field, touch)) in fields.iter().zip(&mut shadow.touches).enumerate() {

@@ -1,6 +1,6 @@
 //! Encode once: bodies in tables that the writers of all threads fill and read without waiting for each other.
 //!
-//! Most differences fit their root's [shelf](Shelves). Any other body is hashed by its exact key, for one tick.
+//! Most differences fit their root's row of the [`DeltaCache`]. Any other body is hashed by its exact key, for one tick.
 
 use std::borrow::Cow;
 use std::sync::OnceLock;
@@ -8,8 +8,9 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::body::{Body, Key};
-use super::delta_cache::Shelves;
+use super::delta_cache::DeltaCache;
 use crate::replication::format::view::View;
+use crate::tick::Tick;
 
 /// How many hashed places a key may take. If all hold other keys, its body is encoded again by whoever needs it.
 const PROBES: usize = 8;
@@ -18,23 +19,29 @@ const FEWEST_HASHED: usize = 64;
 
 type Place = OnceLock<(Key, Body)>;
 
-pub(in crate::replication) struct Cache {
-    pub(in crate::replication) shelves: Shelves,
+pub(crate) struct BodyCache {
+    pub(crate) deltas: DeltaCache,
     /// A power of two of them, sized anew in each tick, so that emptying them costs what the tick did.
     hashed: Vec<Place>,
     /// How many bodies were hashed in this tick, or found no place.
     hashed_count: AtomicUsize,
-    tick: u64,
+    tick: Tick,
     history: u16,
 }
 
-impl Cache {
-    pub(in crate::replication) fn new(history: u16) -> Self {
-        Self { shelves: Shelves::default(), hashed: Vec::new(), hashed_count: AtomicUsize::new(0), tick: 0, history }
+impl BodyCache {
+    pub(crate) fn new(history: u16) -> Self {
+        Self {
+            deltas: DeltaCache::default(),
+            hashed: Vec::new(),
+            hashed_count: AtomicUsize::new(0),
+            tick: Tick::default(),
+            history,
+        }
     }
 
     /// Empties the hashed places, and sizes them for the `expected` bodies or as many as the last tick had.
-    pub(in crate::replication) fn begin_tick(&mut self, tick: u64, expected: usize) {
+    pub(crate) fn begin_tick(&mut self, tick: Tick, expected: usize) {
         self.tick = tick;
         let used = std::mem::take(self.hashed_count.get_mut());
         if used > 0 {
@@ -44,11 +51,11 @@ impl Cache {
     }
 
     #[inline]
-    pub(in crate::replication) fn find(&self, key: Key) -> Option<Cow<'_, Body>> {
-        if key.allows_differences()
-            && let Some(shelved) = self.shelves.get(key.root, key.acked, key.view == View::COMMON, self.tick)
+    pub(crate) fn find(&self, key: Key) -> Option<Cow<'_, Body>> {
+        if let Some(acked) = key.baseline()
+            && let Some(delta) = self.deltas.get(key.root, acked, key.view == View::COMMON, self.tick)
         {
-            return Some(Cow::Owned(self.shelves.to_body(shelved)));
+            return Some(Cow::Owned(self.deltas.to_body(delta)));
         }
         if self.hashed_count.load(Relaxed) == 0 {
             return None;
@@ -58,8 +65,8 @@ impl Cache {
 
     /// Keeps a body for the other connections. Threads that encode it at once may each hash it, which does no harm.
     #[inline]
-    pub(in crate::replication) fn keep(&self, key: Key, body: &Body) {
-        if !self.shelves.put(key, body, self.tick, self.history) {
+    pub(crate) fn keep(&self, key: Key, body: &Body) {
+        if !self.deltas.put(key, body, self.tick, self.history) {
             self.hashed_count.fetch_add(1, Relaxed);
             self.probes(key).any(|place| place.get().is_none() && place.set((key, body.clone())).is_ok());
         }
@@ -67,7 +74,7 @@ impl Cache {
 
     fn probes(&self, key: Key) -> impl Iterator<Item = &Place> {
         let len = self.hashed.len();
-        let mixed = u64::from(key.root) ^ (key.acked << 24) ^ (u64::from(key.view.0) << 44);
+        let mixed = key.root.index() as u64 ^ (key.acked.unwrap_or_default().0 << 24) ^ (u64::from(key.view.0) << 44);
         let start = (mixed.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 1 >> (63 - len.trailing_zeros())) as usize;
         (start..start + PROBES).map(move |at| &self.hashed[at & (len - 1)])
     }

@@ -1,0 +1,284 @@
+//! Finds the link's rate: the most that can be sent while its queue stays short.
+//!
+//! ```text
+//!            queue over its target                  queue does not fall
+//!   Growing -----------------------> Draining -----------------------------> Sharing
+//!      ^  <-------------------------    |                                       |
+//!      |     queue well under it                 queue gone, or time to test    |
+//!      +------------------------------------------------------------------------+
+//! ```
+//!
+//! Without acknowledgements it decides nothing, so an outage leaves the rate as it was.
+
+use std::time::Duration;
+
+use super::Acknowledged;
+use super::delay::QueueDelay;
+use super::delivery::Delivery;
+use super::loss::LossMeter;
+
+/// The least rate, in bytes a second.
+const FLOOR: f64 = 2000.0;
+
+/// The queue's target is the time that this many bytes take, within [`TARGET_SECONDS`]. With no more than this in flight,
+/// a queue is not ours.
+const TARGET_BYTES: f64 = 600.0;
+const TARGET_SECONDS: (f64, f64) = (0.03, 0.1);
+
+/// A cut aims to drain the queue in this many seconds, and keeps this share of the delivery rate.
+const DRAIN_SECONDS: f64 = 0.3;
+const DRAIN_SHARE: (f64, f64) = (0.5, 0.9);
+
+/// Under this share of the target the queue counts as drained, and sending resumes at this share of the capacity.
+const DRAINED: f64 = 0.6;
+const RESUME: f64 = 0.95;
+
+/// Growth per second: near the capacity, and while the rate is not being used.
+const SLOW_GROWTH: f64 = 0.15;
+const IDLE_GROWTH: f64 = 0.05;
+
+/// After this long with no queue, and this far past the last capacity, the rate doubles in every round.
+const CALM: Duration = Duration::from_millis(400);
+const PAST_CAPACITY: f64 = 1.05;
+
+/// A round is a round trip, and the time that its effect takes to show in the queue's delay.
+const ROUND_EXTRA: f64 = 0.1;
+
+/// Above this loss the rate grows only slowly: the link may be full, with a buffer too short to show it.
+const CALM_LOSS: f64 = 0.12;
+
+/// If the queue has not fallen after this many cuts, it is someone else's.
+const STUBBORN_ROUNDS: u8 = 4;
+
+/// Beside someone else's queue we act as TCP does, and test after this long whether they are still there.
+const SHARING: Duration = Duration::from_secs(10);
+const SHARING_CUT: f64 = 0.6;
+const SHARING_BYTES_PER_ROUND: f64 = 1000.0;
+
+/// If the least round trip goes unseen for this long, the rate is halved for a moment to see it again.
+const LEAST_UNSEEN: Duration = Duration::from_secs(5);
+const DIP: Duration = Duration::from_millis(150);
+
+/// The most time that one step of growth makes up for.
+const LONGEST_STEP: Duration = Duration::from_millis(250);
+
+/// A rate on the link that surely carries a budget and its packets' headers.
+pub(super) fn ceiling(budget: f64) -> f64 {
+    budget * 1.1 + 4000.0
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Conditions {
+    pub(super) budget: f64,
+    pub(super) in_flight: usize,
+    /// The link's rate or the window held something back in the last tick.
+    pub(super) was_limited: bool,
+    pub(super) round_trip: Duration,
+}
+
+#[derive(Clone, Copy)]
+enum Phase {
+    Growing,
+    Draining { queue: Duration, stubborn_rounds: u8 },
+    Sharing { since: Duration, queue: Duration, lost: bool },
+}
+
+pub(super) struct RateControl {
+    /// In bytes a second, headers included. `None` while the link seems to carry the whole budget.
+    rate: Option<f64>,
+    phase: Phase,
+    delay: QueueDelay,
+    delivery: Delivery,
+    loss: LossMeter,
+    /// The delivery rate when the link was last full.
+    capacity: f64,
+    last_cut: Option<Duration>,
+    /// A packet sent since the last cut has been timed, so that cut's effect can be judged.
+    round_is_over: bool,
+    has_new_sample: bool,
+    last_adjusted: Duration,
+    last_queue_seen: Duration,
+    last_dip: Option<Duration>,
+}
+
+impl RateControl {
+    pub(super) fn new(now: Duration) -> Self {
+        Self {
+            rate: None,
+            phase: Phase::Growing,
+            delay: QueueDelay::default(),
+            delivery: Delivery::default(),
+            loss: LossMeter::default(),
+            capacity: 0.0,
+            last_cut: None,
+            round_is_over: true,
+            has_new_sample: false,
+            last_adjusted: now,
+            last_queue_seen: now,
+            last_dip: None,
+        }
+    }
+
+    pub(super) fn link_rate(&self) -> Option<f64> {
+        self.rate
+    }
+
+    pub(super) fn queue_delay(&self) -> Duration {
+        self.delay.get().unwrap_or_default()
+    }
+
+    /// The link's rate, or half of it during a dip.
+    pub(super) fn sending_rate(&self, now: Duration) -> Option<f64> {
+        let is_dipping = self.last_dip.is_some_and(|start| now - start < DIP);
+        self.rate.map(|rate| if is_dipping { rate / 2.0 } else { rate })
+    }
+
+    /// The longest round trip at which the whole rate can still be sent.
+    pub(super) fn tolerated_round_trip(&self, smoothed: Duration) -> Duration {
+        match (self.phase, self.delay.least_round_trip()) {
+            (Phase::Sharing { .. }, _) | (_, None) => smoothed * 3 / 2,
+            (_, Some(least)) => least + least / 4 + self.target() * 3,
+        }
+    }
+
+    fn target(&self) -> Duration {
+        let seconds = self.rate.map_or(0.0, |rate| TARGET_BYTES / rate).clamp(TARGET_SECONDS.0, TARGET_SECONDS.1);
+        Duration::from_micros((seconds * 1e6) as u64) + self.delay.jitter()
+    }
+
+    pub(super) fn on_ack(&mut self, ack: &Acknowledged, now: Duration) {
+        if ack.ends_stall {
+            self.delivery.restart();
+            self.delay.forget_recent();
+        }
+        self.delivery.add(ack.bytes, now);
+        if let Some(sample) = ack.round_trip {
+            self.delay.add(sample, now);
+            self.has_new_sample = true;
+            self.round_is_over |= self.is_since_cut(ack.sent_at);
+        }
+    }
+
+    /// Counts a packet that is known to have been delivered or lost.
+    pub(super) fn on_passed(&mut self, sent_at: Duration, was_lost: bool) {
+        if !self.is_since_cut(sent_at) {
+            return;
+        }
+        self.loss.add(was_lost);
+        if let Phase::Sharing { lost, .. } = &mut self.phase {
+            *lost |= was_lost;
+        }
+    }
+
+    fn is_since_cut(&self, sent_at: Duration) -> bool {
+        self.last_cut.is_none_or(|cut| sent_at >= cut)
+    }
+
+    #[inline]
+    pub(super) fn adjust(&mut self, now: Duration, conditions: Conditions) {
+        if !std::mem::take(&mut self.has_new_sample) {
+            return;
+        }
+        let step = (now - std::mem::replace(&mut self.last_adjusted, now)).min(LONGEST_STEP).as_secs_f64();
+        let (Some(queue), Some(delivered)) = (self.delay.get(), self.delivery.rate()) else { return };
+        if self.loss.shows_congestion() {
+            return self.cut_for_loss(now, delivered, conditions);
+        }
+        let delivered = delivered / (1.0 - self.loss.background());
+        match self.phase {
+            Phase::Growing => self.grow(now, step, queue, delivered, conditions),
+            Phase::Draining { queue: before, stubborn_rounds } => {
+                let has_fallen = queue < before.mul_f64(0.9);
+                self.drain(now, queue, delivered, if has_fallen { 0 } else { stubborn_rounds + 1 }, conditions);
+            }
+            Phase::Sharing { since, queue: at_start, lost } => {
+                let is_over = now - since > SHARING || queue > at_start * 2 + self.target() || self.is_drained(queue);
+                self.share(now, step, is_over, lost, conditions);
+            }
+        }
+        self.rate = self.rate.filter(|&rate| rate < ceiling(conditions.budget));
+    }
+
+    fn is_drained(&self, queue: Duration) -> bool {
+        queue < self.target().mul_f64(DRAINED)
+    }
+
+    fn cut(&mut self, now: Duration, rate: f64) {
+        self.rate = Some(rate.max(FLOOR));
+        self.last_cut = Some(now);
+        self.last_queue_seen = now;
+        self.round_is_over = false;
+    }
+
+    fn cut_for_loss(&mut self, now: Duration, delivered: f64, conditions: Conditions) {
+        let rate = self.rate.unwrap_or(conditions.budget);
+        self.capacity = delivered;
+        self.loss.on_cut();
+        self.cut(now, delivered.min(rate * DRAIN_SHARE.1));
+    }
+
+    fn grow(&mut self, now: Duration, step: f64, queue: Duration, delivered: f64, conditions: Conditions) {
+        let is_ours = conditions.in_flight as f64 > TARGET_BYTES;
+        if queue > self.target() {
+            if self.round_is_over && (is_ours || conditions.was_limited) {
+                self.capacity = delivered;
+                self.drain(now, queue, delivered, 0, conditions);
+            }
+            self.last_queue_seen = now;
+            return;
+        }
+        if !self.is_drained(queue) {
+            self.last_queue_seen = now;
+        }
+        let Some(rate) = self.rate else { return };
+        let is_calm = now - self.last_queue_seen > CALM && rate > self.capacity * PAST_CAPACITY;
+        let growth = match conditions.was_limited {
+            // What an idle sender delivers says nothing of what the link would carry.
+            false => IDLE_GROWTH,
+            true if is_calm && self.loss.mean() < CALM_LOSS => {
+                std::f64::consts::LN_2 / (conditions.round_trip.as_secs_f64() + ROUND_EXTRA)
+            }
+            true => SLOW_GROWTH,
+        };
+        self.rate = Some(rate * (1.0 + growth * step));
+        let least_checked_at = self.delay.least_seen_at().max(self.last_dip.unwrap_or_default());
+        if conditions.was_limited && now - least_checked_at > LEAST_UNSEEN {
+            self.last_dip = Some(now);
+        }
+    }
+
+    fn drain(&mut self, now: Duration, queue: Duration, delivered: f64, stubborn_rounds: u8, conditions: Conditions) {
+        if self.is_drained(queue) {
+            self.rate = Some((self.capacity * RESUME).max(FLOOR));
+            self.last_queue_seen = now;
+            self.phase = Phase::Growing;
+        } else if self.round_is_over && stubborn_rounds >= STUBBORN_ROUNDS {
+            self.phase = Phase::Sharing { since: now, queue, lost: false };
+        } else if self.round_is_over {
+            let share = if stubborn_rounds >= 2 { 0.0 } else { 1.0 - queue.as_secs_f64() / DRAIN_SECONDS };
+            let rate = delivered.min(self.rate.unwrap_or(ceiling(conditions.budget)));
+            if stubborn_rounds > 0 {
+                self.capacity = self.capacity.min(delivered);
+            }
+            self.cut(now, rate * share.clamp(DRAIN_SHARE.0, DRAIN_SHARE.1));
+            self.phase = Phase::Draining { queue, stubborn_rounds };
+        }
+    }
+
+    fn share(&mut self, now: Duration, step: f64, is_over: bool, lost: bool, conditions: Conditions) {
+        let rate = self.rate.unwrap_or(conditions.budget);
+        match &mut self.phase {
+            _ if is_over => self.phase = Phase::Growing,
+            Phase::Sharing { lost: flag, .. } if lost => {
+                *flag = false;
+                self.cut(now, rate * SHARING_CUT);
+            }
+            _ if conditions.was_limited => {
+                let round = conditions.round_trip.as_secs_f64().max(TARGET_SECONDS.0);
+                self.rate = Some(rate + SHARING_BYTES_PER_ROUND / round * step / round);
+            }
+            _ => {}
+        }
+        self.capacity = rate;
+    }
+}

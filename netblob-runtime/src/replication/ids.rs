@@ -1,0 +1,34 @@
+//! The dense numbers that the server's tables go by.
+
+use netblob_core::{ConnectionId, ObjectId};
+
+use crate::map::index_type;
+
+index_type! {
+    /// An object's place in the store. Another object gets it after a despawn.
+    Slot
+}
+
+index_type! {
+    /// A connection's place among the server's. Another connection gets it after this one has ended.
+    PeerIndex
+}
+
+index_type! {
+    /// One connection's own number for a root object, by which its packets name it.
+    ReplicaId
+}
+
+impl Slot {
+    #[inline(always)]
+    pub(crate) const fn of(id: ObjectId) -> Self {
+        Self::new(id.index() as usize)
+    }
+}
+
+impl PeerIndex {
+    #[inline(always)]
+    pub(crate) const fn of(id: ConnectionId) -> Self {
+        Self::new(id.index() as usize)
+    }
+}

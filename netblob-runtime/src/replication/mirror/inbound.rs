@@ -1,0 +1,190 @@
+//! The objects' share of receiving a packet: its sections are read and staged, and later committed to the mirror.
+
+use std::collections::BTreeSet;
+
+use netblob_core::{BitReader, ObjectId};
+
+use super::clocks::PacketClocks;
+use super::reader::Reader;
+use super::staged::{Despawn, Staged};
+use super::undecodable::Suspects;
+use super::{Mirror, Notice};
+use crate::connection::Terms;
+use crate::error::{DisconnectReason, PacketError, Violation};
+use crate::packet::clock::TimeCode;
+use crate::packet::codes::Parsed;
+use crate::packet::payload::Payload;
+use crate::packet::trail::{Parser, Step};
+use crate::registry::Registry;
+use crate::tick::Clock;
+
+pub(crate) struct Inbound {
+    mirror: Mirror,
+    time_code: TimeCode,
+    clocks: PacketClocks,
+    /// Of the packet being read.
+    sequence: u64,
+    clock: Clock,
+    staged: Staged,
+    /// Despawns that wait for the attachments in their own packet.
+    held_back: Vec<Despawn>,
+    suspects: Suspects,
+    is_synced: bool,
+}
+
+impl Inbound {
+    pub(crate) fn new(max_objects: usize) -> Self {
+        Self {
+            mirror: Mirror::new(max_objects),
+            time_code: TimeCode::default(),
+            clocks: PacketClocks::default(),
+            sequence: 0,
+            clock: Clock::default(),
+            staged: Staged::default(),
+            held_back: Vec::new(),
+            suspects: Suspects::default(),
+            is_synced: false,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn mirror(&self) -> &Mirror {
+        &self.mirror
+    }
+
+    #[inline]
+    pub(crate) fn mirror_mut(&mut self) -> &mut Mirror {
+        &mut self.mirror
+    }
+
+    /// Whether the server has said that the first sync is complete.
+    pub(crate) fn is_synced(&self) -> bool {
+        self.is_synced
+    }
+
+    /// Reads a packet's clock. Gives `None` if the packet is too old to be understood.
+    #[inline]
+    pub(crate) fn begin_packet(
+        &mut self,
+        r: &mut BitReader<'_>,
+        sequence: u64,
+        terms: &Terms,
+        parser: &mut Parser<'_>,
+    ) -> Parsed<Option<Clock>> {
+        self.staged.clear();
+        self.held_back.clear();
+        self.time_code = terms.time_code;
+        self.mirror.history = terms.history.into();
+        let Some(clock) = self.time_code.read_current(r, self.clocks.before(sequence))? else { return Ok(None) };
+        (self.sequence, self.clock) = (sequence, clock);
+        parser.trail.mark(r, || Step::Clock(clock));
+        Ok(Some(clock))
+    }
+
+    #[inline]
+    fn reader<'a, 'b>(&'a mut self, parser: &'a mut Parser<'b>) -> Reader<'a, 'b> {
+        Reader { mirror: &self.mirror, staged: &mut self.staged, parser, time_code: self.time_code }
+    }
+
+    /// Returns false if the packet is too old to be understood.
+    pub(crate) fn read_records(&mut self, r: &mut BitReader<'_>, parser: &mut Parser<'_>) -> Parsed<bool> {
+        let clock = self.clock;
+        self.reader(parser).read_records(r, clock)
+    }
+
+    pub(crate) fn read_despawns(&mut self, r: &mut BitReader<'_>, parser: &mut Parser<'_>) -> Parsed<()> {
+        let clock = self.clock;
+        self.reader(parser).read_despawns(r, clock)
+    }
+
+    pub(crate) fn read_synced(&mut self, r: &BitReader<'_>, parser: &mut Parser<'_>) {
+        self.staged.synced = true;
+        parser.trail.mark(r, || Step::Synced);
+    }
+
+    /// The reason to end the connection, if a packet's refusal is one more of many for the same field.
+    pub(crate) fn on_refused(&mut self, error: &PacketError) -> Option<DisconnectReason> {
+        let (object, field) = self.staged.suspect.take().filter(|_| !matches!(error, PacketError::Violation(_)))?;
+        let is_lasting = self.suspects.on_refused(object, self.sequence);
+        is_lasting.then(|| DisconnectReason::Undecodable { field, cause: error.to_string() })
+    }
+
+    /// Stores what an accepted packet says, but for the despawns of roots that have one of these `targets`.
+    #[inline]
+    pub(crate) fn commit_packet(
+        &mut self,
+        targets: impl Iterator<Item = ObjectId>,
+        registry: &Registry,
+        notify: &mut impl FnMut(Notice),
+    ) -> Result<(), DisconnectReason> {
+        self.clocks.add(self.sequence, self.clock);
+        self.is_synced |= self.staged.synced;
+        let addressed = match self.staged.despawns.is_empty() {
+            true if self.staged.updates.is_empty() => return Ok(()),
+            true => BTreeSet::new(),
+            false => targets.filter_map(|target| self.mirror.root_of(target)).collect(),
+        };
+        self.commit(&addressed, registry, notify)
+    }
+
+    fn commit(
+        &mut self,
+        addressed: &BTreeSet<ObjectId>,
+        registry: &Registry,
+        notify: &mut impl FnMut(Notice),
+    ) -> Result<(), DisconnectReason> {
+        let Self { mirror, staged: Staged { despawns, updates, pieces, suspect, .. }, held_back, .. } = self;
+        *suspect = None;
+        self.suspects.on_accepted(pieces.get_mut(0..pieces.len()).iter().map(|piece| piece.id));
+        let mut commit_all = || {
+            for mut despawn in despawns.drain(..) {
+                if let Some(last) = despawn.last_state.take() {
+                    mirror.commit_last_state(&last, pieces.get_mut(last.pieces.clone()), registry)?;
+                }
+                match mirror.binding(despawn.replica).root.is_some_and(|root| addressed.contains(&root)) {
+                    true => held_back.push(despawn),
+                    false => mirror.commit_despawn(&despawn, registry)?,
+                }
+            }
+            updates
+                .iter()
+                .try_for_each(|update| mirror.commit_update(update, pieces.get_mut(update.pieces.clone()), registry))
+        };
+        let result = commit_all();
+        self.mirror.notices.drain(..).for_each(notify);
+        result
+    }
+
+    /// Due after a packet's blobs.
+    #[inline]
+    pub(crate) fn commit_held_back(
+        &mut self,
+        registry: &Registry,
+        notify: &mut impl FnMut(Notice),
+    ) -> Result<(), DisconnectReason> {
+        while let Some(despawn) = self.held_back.pop() {
+            self.mirror.commit_despawn(&despawn, registry)?;
+            self.mirror.notices.drain(..).for_each(&mut *notify);
+        }
+        Ok(())
+    }
+
+    /// Reads and stores a snapshot. Its parts have been acknowledged, so it cannot be refused like a packet.
+    pub(crate) fn apply_snapshot(
+        &mut self,
+        payload: &Payload,
+        parser: &mut Parser<'_>,
+        notify: &mut impl FnMut(Notice),
+    ) -> Result<(), DisconnectReason> {
+        self.staged.clear();
+        parser.trail.claim(0, || Step::InSnapshot(true));
+        parser.trail.rewind();
+        let read = self.reader(parser).read_snapshot(payload);
+        parser.trail.claim(0, || Step::InSnapshot(false));
+        match (read, self.staged.suspect.take()) {
+            (Ok(()), _) => self.commit(&BTreeSet::new(), parser.registry, notify),
+            (Err(error), Some((_, field))) => Err(DisconnectReason::Undecodable { field, cause: error.to_string() }),
+            (Err(_), None) => Err(DisconnectReason::Violation(Violation::BrokenObject)),
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! One connection's replicas, stored so that the usual update and its acknowledgement touch eight bytes.
+//!
+//! With many objects and clients, a tick is bound by the memory that those two read.
+
+use prefetch_index::prefetch_index;
+
+use super::replica::{Phase, Replica};
+use crate::replication::format::view::View;
+use crate::replication::ids::{ReplicaId, Slot};
+use crate::tick::Tick;
+
+/// How many places ahead in a list a replica is asked for, so that it is in the processor's cache when its turn comes.
+pub(super) const LOOKAHEAD: usize = 32;
+
+/// The compact form stores 16-bit ticks. Checking every replica this often keeps them unambiguous.
+const RECENT: u64 = 1 << 15;
+
+/// The compact form of a replica. While it is [steady](Self::is_steady), its ticks are the ones that count.
+#[derive(Clone, Copy)]
+pub(super) struct Compact {
+    /// The root's slot, which is under 2^30, and two flags.
+    tagged_root: u32,
+    acked: u16,
+    sent: u16,
+}
+
+impl Compact {
+    const STEADY: u32 = 1 << 31;
+    const COMMON_VIEW: u32 = 1 << 30;
+
+    fn new(replica: Replica, now: Tick) -> Self {
+        let is_recent = now.0.wrapping_sub(replica.acked.0) < RECENT;
+        let steady = if replica.is_steady() && is_recent { Self::STEADY } else { 0 };
+        let common = if replica.view == View::COMMON { Self::COMMON_VIEW } else { 0 };
+        let tagged_root = replica.root.index() as u32 | steady | common;
+        Self { tagged_root, acked: replica.acked.0 as u16, sent: replica.sent.0 as u16 }
+    }
+
+    /// Whether it can be sent a difference, with nothing else to see to.
+    #[inline(always)]
+    pub(super) fn is_steady(self) -> bool {
+        self.tagged_root & Self::STEADY != 0
+    }
+
+    #[inline(always)]
+    pub(super) fn has_common_view(self) -> bool {
+        self.tagged_root & Self::COMMON_VIEW != 0
+    }
+
+    #[inline(always)]
+    pub(super) fn root(self) -> Slot {
+        Slot::new((self.tagged_root & (Self::COMMON_VIEW - 1)) as usize)
+    }
+
+    // The rest is for steady ones.
+
+    #[inline(always)]
+    pub(super) fn acked(self, now: Tick) -> Tick {
+        widen(self.acked, now)
+    }
+
+    /// Whether all that was sent has been acknowledged.
+    #[inline(always)]
+    pub(super) fn is_settled(self) -> bool {
+        self.sent == self.acked
+    }
+
+    #[inline(always)]
+    pub(super) fn was_sent_at(self, now: Tick) -> bool {
+        self.sent == now.0 as u16
+    }
+
+    #[inline(always)]
+    pub(super) fn on_sent(&mut self, now: Tick) {
+        self.sent = now.0 as u16;
+    }
+}
+
+/// The last tick up to `now` that ends in these bits.
+#[inline(always)]
+fn widen(low: u16, now: Tick) -> Tick {
+    Tick(now.0 - u64::from((now.0 as u16).wrapping_sub(low)))
+}
+
+#[derive(Default)]
+pub(super) struct Table {
+    compact: Vec<Compact>,
+    full: Vec<Replica>,
+    now: Tick,
+}
+
+impl Table {
+    pub(super) fn ids(&self) -> impl Iterator<Item = ReplicaId> + use<> {
+        (0..self.compact.len()).map(ReplicaId::new)
+    }
+
+    /// Due in every tick. `turn` spreads the connections' rare full passes over different ticks.
+    #[inline]
+    pub(super) fn begin_tick(&mut self, now: Tick, turn: usize) {
+        self.now = now;
+        if (now.0 + turn as u64).is_multiple_of(RECENT) {
+            self.ids().for_each(|id| self.edit(id, |_| {}));
+        }
+    }
+
+    #[inline]
+    pub(super) fn compact_mut(&mut self) -> &mut [Compact] {
+        &mut self.compact
+    }
+
+    #[inline]
+    pub(super) fn root(&self, id: ReplicaId) -> Slot {
+        self.compact[id].root()
+    }
+
+    #[inline]
+    pub(super) fn phase(&self, id: ReplicaId) -> Phase {
+        if self.compact[id].is_steady() { Phase::Active } else { self.full[id].phase }
+    }
+
+    #[inline]
+    pub(super) fn get(&self, id: ReplicaId) -> Replica {
+        let compact = self.compact[id];
+        if !compact.is_steady() {
+            return self.full[id];
+        }
+        let view = if compact.has_common_view() { View::COMMON } else { self.full[id].view };
+        Replica::steady(compact.root(), view, compact.acked(self.now), widen(compact.sent, self.now))
+    }
+
+    /// Replaces a replica, or adds one with the next number.
+    #[inline]
+    pub(super) fn set(&mut self, id: ReplicaId, replica: Replica) {
+        id.put(&mut self.compact, Compact::new(replica, self.now));
+        id.put(&mut self.full, replica);
+    }
+
+    #[inline]
+    pub(super) fn edit<R>(&mut self, id: ReplicaId, change: impl FnOnce(&mut Replica) -> R) -> R {
+        let mut replica = self.get(id);
+        let result = change(&mut replica);
+        self.set(id, replica);
+        result
+    }
+
+    /// Notes that a replica has been sent in this tick, if it is steady. Says whether it is.
+    #[inline]
+    pub(super) fn on_steady_sent(&mut self, id: ReplicaId) -> bool {
+        let compact = &mut self.compact[id];
+        if compact.is_steady() {
+            compact.on_sent(self.now);
+        }
+        compact.is_steady()
+    }
+
+    /// Acknowledges `tick` for the steady replicas at the start of a list, and returns the rest.
+    #[inline]
+    pub(super) fn acknowledge_steady<'a>(&mut self, mut ids: &'a [ReplicaId], tick: Tick) -> &'a [ReplicaId] {
+        // A new table, which has no replicas yet, lags behind until the next tick.
+        let (now, age) = (self.now.0 as u16, u16::try_from(self.now.0.saturating_sub(tick.0)).unwrap_or(u16::MAX));
+        let all = &mut self.compact[..];
+        while let [id, later @ ..] = ids {
+            if let Some(ahead) = later.get(LOOKAHEAD) {
+                prefetch_index(&*all, ahead.index());
+            }
+            let compact = &mut all[id.index()];
+            if !compact.is_steady() {
+                break;
+            }
+            compact.acked = now.wrapping_sub(now.wrapping_sub(compact.acked).min(age));
+            ids = later;
+        }
+        ids
+    }
+
+    #[inline]
+    pub(super) fn prefetch(&self, id: ReplicaId) {
+        prefetch_index(&self.compact, id.index());
+    }
+
+    /// Asks for the replicas that a list starts with, which no lookahead reaches.
+    #[inline]
+    pub(super) fn prefetch_start(&self, ids: &[ReplicaId]) {
+        ids.iter().take(LOOKAHEAD).for_each(|&id| self.prefetch(id));
+    }
+}

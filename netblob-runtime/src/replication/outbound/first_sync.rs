@@ -1,0 +1,84 @@
+//! Tells a client when all the objects that it saw at first have arrived.
+
+use super::bits::ReplicaSet;
+use crate::packet::journal::{Fate, Journal};
+use crate::packet::section::Section;
+use crate::packet::writer::Packet;
+use crate::replication::ids::ReplicaId;
+
+#[derive(Default)]
+enum Stage {
+    #[default]
+    NotBegun,
+    /// The game has until the next tick to say what the new client sees, and then all of that has to be taken on.
+    Settling,
+    Awaiting(ReplicaSet, usize),
+    Due,
+    Announced,
+}
+
+#[derive(Default)]
+pub(super) struct FirstSync {
+    stage: Stage,
+    announcements: Journal<()>,
+}
+
+impl FirstSync {
+    /// Due in every tick of an established connection. `missing` lists the replicas that the client does not have yet.
+    #[inline]
+    pub(super) fn tick<I: Iterator<Item = ReplicaId>>(&mut self, has_intake: bool, missing: impl FnOnce() -> I) {
+        match self.stage {
+            Stage::NotBegun => self.stage = Stage::Settling,
+            Stage::Settling if !has_intake => {
+                let mut awaited = ReplicaSet::default();
+                let count = missing().filter(|&id| awaited.insert(id)).count();
+                self.stage = if count == 0 { Stage::Due } else { Stage::Awaiting(awaited, count) };
+            }
+            _ => {}
+        }
+    }
+
+    /// A replica has arrived, or is no longer relevant.
+    pub(super) fn on_done(&mut self, id: ReplicaId) {
+        if let Stage::Awaiting(awaited, count) = &mut self.stage {
+            *count -= usize::from(awaited.remove(id));
+            if *count == 0 {
+                self.stage = Stage::Due;
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn is_due(&self) -> bool {
+        matches!(self.stage, Stage::Due)
+    }
+
+    /// Says whether it fitted.
+    pub(super) fn announce(&mut self, packet: &mut Packet<'_>) -> bool {
+        let undo = packet.begin_item();
+        packet.begin_section(Section::Synced);
+        let fits = packet.end_item(undo, 0);
+        if fits {
+            self.stage = Stage::Announced;
+            self.announcements.push(());
+        }
+        fits
+    }
+
+    #[inline]
+    pub(super) fn on_packet_sent(&mut self, sequence: u64) {
+        self.announcements.seal(sequence);
+    }
+
+    #[inline]
+    pub(super) fn on_fate(&mut self, sequence: u64, fate: Fate) {
+        if fate == Fate::Lost && self.announcements.items(sequence).next().is_some() {
+            self.stage = Stage::Due;
+        }
+    }
+
+    #[inline]
+    pub(super) fn forget_before(&mut self, oldest: u64) {
+        self.announcements.forget_before(oldest);
+    }
+}
