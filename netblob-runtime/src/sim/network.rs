@@ -6,16 +6,65 @@ use std::time::Duration;
 use netblob_core::{ConnectionId, Protocol};
 
 use super::link::{Faults, Link};
+use super::machine::Machine;
 use crate::{Client, Config, PACKET_SIZE, PacketError, Server, Tick};
+
+/// One frame of one client, for [`Network::step_frames`]. The client has read its packets, and ticks afterwards.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Frame<'a> {
+    /// The client's connection.
+    pub connection: ConnectionId,
+    /// The client.
+    pub client: &'a mut Client,
+    /// The time on the client's own clock: the `now` for its methods.
+    pub now: Duration,
+    /// The same moment on the network's clock, which is the server's.
+    pub network_time: Duration,
+}
+
+/// The caller's code that runs inside a step.
+struct Hooks<'a> {
+    after_packet: &'a mut dyn FnMut(ConnectionId, &mut Client, &[u8]),
+    in_frame: &'a mut dyn FnMut(Frame<'_>),
+}
 
 #[derive(Debug)]
 struct Remote {
+    id: ConnectionId,
     client: Client,
+    machine: Machine,
     up: Link,
     down: Link,
 }
 
+impl Remote {
+    fn run_frame(&mut self, time: Duration, buffer: &mut [u8], hooks: &mut Hooks<'_>) {
+        let now = self.machine.clock(time);
+        self.receive(time, hooks);
+        (hooks.in_frame)(Frame { connection: self.id, client: &mut self.client, now, network_time: time });
+        self.client.tick(now);
+        self.transmit(time, buffer);
+    }
+
+    fn receive(&mut self, time: Duration, hooks: &mut Hooks<'_>) {
+        let now = self.machine.clock(time);
+        while let Some(packet) = self.down.poll(time) {
+            self.client.handle_packet(now, &packet).expect("a client refused the server's packet");
+            (hooks.after_packet)(self.id, &mut self.client, &packet);
+        }
+    }
+
+    fn transmit(&mut self, time: Duration, buffer: &mut [u8]) {
+        while let Some(len) = self.client.poll_transmit(buffer) {
+            self.up.send(time, buffer[..len].to_vec());
+        }
+    }
+}
+
 /// A server and its clients, joined by [`Link`]s and driven by a virtual clock at 60 ticks a second.
+///
+/// A client runs one frame right after each of the server's ticks, until it is given a frame length of its own.
 ///
 /// It is a test harness, so it panics on a connection that it did not make, and on a packet that is refused.
 #[derive(Debug)]
@@ -57,7 +106,7 @@ impl Network {
     pub fn connect_client(&mut self, client: Client) -> ConnectionId {
         let id = self.server.connect(self.now);
         let [up, down] = [(); 2].map(|()| Link::new(self.faults, self.seeds.u64(..)));
-        self.remotes.insert(id, Remote { client, up, down });
+        self.remotes.insert(id, Remote { id, client, machine: Machine::default(), up, down });
         id
     }
 
@@ -109,6 +158,35 @@ impl Network {
         self.now
     }
 
+    /// The time on a client's own clock: the `now` for its methods. It is [`Network::now`] unless that clock drifts.
+    pub fn client_now(&self, id: ConnectionId) -> Duration {
+        self.remotes.get(&id).expect("not a connection of this network").machine.clock(self.now)
+    }
+
+    /// Makes a client's clock gain this share of the time from now on: 0.001 is 0.1% fast, and -0.001 as much slow.
+    ///
+    /// # Panics
+    /// If the share is not within -0.5 to 0.5.
+    pub fn set_clock_drift(&mut self, id: ConnectionId, share: f64) {
+        let now = self.now;
+        self.remote(id).machine.set_drift(now, share);
+    }
+
+    /// Gives a client frames of this length on its own clock, whatever the server's ticks are. The first is one length
+    /// from now.
+    ///
+    /// # Panics
+    /// If the length is under a microsecond.
+    pub fn set_frame_length(&mut self, id: ConnectionId, length: Duration) {
+        let now = self.now;
+        self.remote(id).machine.set_frame_length(now, length);
+    }
+
+    /// Stops a client's frames until at least this time on the network's clock. Its own clock runs on, and its packets wait.
+    pub fn freeze_until(&mut self, id: ConnectionId, time: Duration) {
+        self.remote(id).machine.freeze_until(time);
+    }
+
     /// Moves the clock, ticks the server and every client, and carries their packets. Events are left to be polled.
     pub fn step(&mut self) -> Tick {
         self.step_with(|_, _, _| {})
@@ -123,36 +201,50 @@ impl Network {
 
     /// A step that calls `inspect` after each packet that a client has read.
     pub fn step_with(&mut self, mut inspect: impl FnMut(ConnectionId, &mut Client, &[u8])) -> Tick {
+        self.step_with_hooks(&mut Hooks { after_packet: &mut inspect, in_frame: &mut |_| {} })
+    }
+
+    /// A step that calls `game` in each frame of each client. A client may have any number of frames in one step.
+    pub fn step_frames(&mut self, mut game: impl FnMut(Frame<'_>)) -> Tick {
+        self.step_with_hooks(&mut Hooks { after_packet: &mut |_, _, _| {}, in_frame: &mut game })
+    }
+
+    fn step_with_hooks(&mut self, hooks: &mut Hooks<'_>) -> Tick {
         self.now += self.tick_length;
-        self.receive_on_server();
-        let tick = self.server.tick(self.now);
-        self.carry(true, &mut inspect);
-        tick
-    }
-
-    /// Carries packets without a tick and without moving the clock, as a game does for urgent blobs.
-    pub fn flush(&mut self) {
-        self.carry(false, &mut |_, _, _| {});
-    }
-
-    fn carry(&mut self, tick: bool, inspect: &mut dyn FnMut(ConnectionId, &mut Client, &[u8])) {
-        let (now, buffer) = (self.now, &mut self.buffer);
-        for (&id, Remote { client, up, down }) in &mut self.remotes {
-            while let Some(len) = self.server.poll_transmit(id, buffer) {
-                down.send(now, buffer[..len].to_vec());
-            }
-            while let Some(packet) = down.poll(now) {
-                client.handle_packet(now, &packet).expect("a client refused the server's packet");
-                inspect(id, client, &packet);
-            }
-            if tick {
-                client.tick(now);
-            }
-            while let Some(len) = client.poll_transmit(buffer) {
-                up.send(now, buffer[..len].to_vec());
+        for remote in self.remotes.values_mut() {
+            while let Some(time) = remote.machine.take_frame_before(self.now) {
+                remote.run_frame(time, &mut self.buffer, hooks);
             }
         }
         self.receive_on_server();
+        let tick = self.server.tick(self.now);
+        self.transmit_on_server();
+        for remote in self.remotes.values_mut() {
+            if remote.machine.take_frame_at(self.now) {
+                remote.run_frame(self.now, &mut self.buffer, hooks);
+            }
+        }
+        self.receive_on_server();
+        tick
+    }
+
+    /// Carries packets without a tick and without moving the clock, as a game does for urgent blobs. A frozen client
+    /// takes no part.
+    pub fn flush(&mut self) {
+        self.transmit_on_server();
+        for remote in self.remotes.values_mut().filter(|remote| !remote.machine.is_frozen(self.now)) {
+            remote.receive(self.now, &mut Hooks { after_packet: &mut |_, _, _| {}, in_frame: &mut |_| {} });
+            remote.transmit(self.now, &mut self.buffer);
+        }
+        self.receive_on_server();
+    }
+
+    fn transmit_on_server(&mut self) {
+        for (&id, remote) in &mut self.remotes {
+            while let Some(len) = self.server.poll_transmit(id, &mut self.buffer) {
+                remote.down.send(self.now, self.buffer[..len].to_vec());
+            }
+        }
     }
 
     fn receive_on_server(&mut self) {
