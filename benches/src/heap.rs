@@ -28,6 +28,11 @@ pub fn count<T>(job: impl FnOnce() -> T) -> (T, Usage) {
     (result, Usage { allocations: change.allocations + change.reallocations, growth })
 }
 
+/// The bytes that `job` allocated, less those that it freed.
+pub fn growth(job: impl FnOnce()) -> i64 {
+    count(job).1.growth as i64
+}
+
 struct Switch;
 
 #[global_allocator]

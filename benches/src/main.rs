@@ -6,6 +6,7 @@ mod derive_time;
 mod game;
 mod heap;
 mod messages;
+mod overload;
 mod player;
 mod replication;
 mod report;
@@ -28,6 +29,8 @@ enum Workload {
     Replication,
     /// 100,000 objects and 1,000 clients that each see a few, against a world a tenth the size.
     World,
+    /// Games that ask for more than a link or a budget carries, beside what must hold for them.
+    Overload(overload::Options),
     /// Encodes and decodes a player, one at a time and in batches.
     Codec,
     /// Times `cargo check` over many derived structs, beside serde.
@@ -43,6 +46,7 @@ fn main() -> ExitCode {
         Workload::Messages => messages::run(),
         Workload::Replication => replication::run(),
         Workload::World => world::run(),
+        Workload::Overload(options) => overload::run(&options),
         Workload::Codec => codec::run(),
         Workload::DeriveTime => derive_time::run(),
         Workload::Trace(options) => trace::run(&options),
