@@ -120,17 +120,21 @@ pub fn projectiles(parameters: Parameters, motion: Motion) -> Vec<Figure> {
 pub fn slow_client(parameters: Parameters) -> Vec<Figure> {
     let setup = Setup { round_trip_ms: 200, seconds: 120, flat_memory: true, ..Setup::default() };
     let mut rig = Rig::new(parameters, setup);
+    let most_mib = 32.0 * parameters.scale;
     let healthy = rig.net.connect();
     let mut barrage = Barrage { per_second: 3000, motion: Motion::Still, with_effects: true, living: VecDeque::new() };
     rig.play(|rig| {
         if rig.tick() == ticks(1) {
             rig.net.downlink(rig.id).set_faults(Faults::none().delay(millis(100)).loss(0.97));
         }
+        if rig.peak_memory().value > 2.0 * most_mib {
+            rig.give_up();
+        }
         while rig.net.client(healthy).poll_event().is_some() {}
         barrage.step(rig);
     });
     let others = Figure::new("others_connected", rig.net.server.is_connected(healthy).into()).at_least(1.0);
-    rig.report([rig.peak_memory().at_most(32.0 * parameters.scale), rig.flat_work(), others])
+    rig.report([rig.peak_memory().at_most(most_mib), rig.flat_work(), others])
 }
 
 /// The share of the living projectiles that the client holds, in all but the worst 1% of frames.

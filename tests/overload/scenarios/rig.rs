@@ -202,6 +202,11 @@ impl Rig {
         }
     }
 
+    /// Ends the play early, because a figure has already missed and the rest would take long.
+    pub fn give_up(&mut self) {
+        self.last_tick = self.tick();
+    }
+
     fn is_alive(&mut self) -> bool {
         self.net.server.stats(self.id).is_some() && self.net.client(self.id).disconnect_reason().is_none()
     }
