@@ -8,6 +8,7 @@ use fastrand::Rng;
 use netblob::{Config, ConnectionId, Group, Object, PACKET_SIZE, Relevancy, Server, ServerEvent, To, Viewers};
 
 use crate::Outcome;
+use crate::ages::TickTimes;
 use crate::protocol::{ARENA, Fighter, Hit, Item, News, Report, TEAM};
 use crate::socket::LossySocket;
 
@@ -31,7 +32,9 @@ pub struct Host {
     pub socket: LossySocket,
     pub slots: Vec<Slot>,
     pub guests: HashMap<SocketAddr, Guest>,
-    pub news: u32,
+    /// The tick of each piece of news.
+    pub news: Vec<u64>,
+    pub tick_times: TickTimes,
     half_side: f32,
     random: Rng,
 }
@@ -40,11 +43,26 @@ fn team(place: usize) -> Group {
     Group::new(place as u32 % 2)
 }
 
+fn set_off(fighter: &mut Fighter, random: &mut Rng) {
+    let heading = random.f32() * std::f32::consts::TAU;
+    fighter.velocity = [heading.sin() * 6.0, 0.0, heading.cos() * 6.0];
+    fighter.facing = [0.0, (heading / 2.0).sin(), 0.0, (heading / 2.0).cos()];
+}
+
 impl Host {
     pub fn new(socket: LossySocket, config: Config, objects: usize, seed: u64) -> Outcome<Self> {
         let (server, random) = (Server::new(&ARENA, config), Rng::with_seed(seed));
         let half_side = (objects as f32 * GROUND).sqrt() / 2.0;
-        let mut host = Self { server, socket, slots: Vec::new(), guests: HashMap::new(), news: 0, half_side, random };
+        let mut host = Self {
+            server,
+            socket,
+            slots: Vec::new(),
+            guests: HashMap::new(),
+            news: Vec::new(),
+            tick_times: TickTimes::default(),
+            half_side,
+            random,
+        };
         host.slots = (0..objects).map(|place| host.spawn(place)).collect::<Outcome<_>>()?;
         Ok(host)
     }
@@ -67,6 +85,11 @@ impl Host {
         Ok(Slot { handle, fighter })
     }
 
+    /// The tick that will publish what is done now.
+    fn next_tick(&self) -> u64 {
+        self.server.current_tick().get() + 1
+    }
+
     /// Advances the game by one tick of `seconds`.
     pub fn play(&mut self, seconds: f32) -> Outcome {
         for place in 0..self.slots.len() {
@@ -82,29 +105,27 @@ impl Host {
             self.server.sync(*handle, fighter)?;
         }
         if self.random.u32(..4) == 0 && !self.guests.is_empty() {
-            self.server.send(To::All, &News(self.news))?;
-            self.news += 1;
+            self.server.send(To::All, &News(self.news.len() as u32))?;
+            self.news.push(self.next_tick());
         }
         Ok(())
     }
 
     fn act(&mut self, place: usize) -> Outcome {
+        let tick = self.next_tick() as u16;
         let enemy = self.slots[self.random.usize(..self.slots.len())].handle;
         let (random, Slot { handle, fighter }) = (&mut self.random, &mut self.slots[place]);
         match random.u32(..600) {
-            0..6 => {
-                let heading = random.f32() * std::f32::consts::TAU;
-                fighter.velocity = [heading.sin() * 6.0, 0.0, heading.cos() * 6.0];
-                fighter.facing = [0.0, (heading / 2.0).sin(), 0.0, (heading / 2.0).cos()];
-            }
-            6..14 => fighter.velocity = [0.0; 3],
+            0..6 => set_off(fighter, random),
+            // A bot's own fighter never rests, so that the age of its copy shows how late updates are.
+            6..14 if place >= self.guests.len() => fighter.velocity = [0.0; 3],
             14 => fighter.target = Some(enemy.into()),
             15..20 if fighter.inventory.len() < 200 => {
                 fighter.inventory.push(Item { kind: random.u8(..64), count: random.u8(1..=99) });
             }
             20 | 21 => {
                 fighter.health = fighter.health.saturating_sub(random.u8(..70));
-                self.server.send_on(*handle, To::Relevant, &Hit(random.u8(..16)))?;
+                self.server.send_on(*handle, To::Relevant, &Hit { weapon: random.u8(..16), tick })?;
             }
             22..30 if fighter.health == 0 && place >= self.guests.len() => {
                 self.server.despawn(*handle)?;
@@ -118,11 +139,12 @@ impl Host {
     fn welcome(&mut self, now: Duration, address: SocketAddr) -> Outcome {
         let (id, place) = (self.server.connect(now), self.guests.len());
         self.server.join_group(id, team(place))?;
-        if let Some(slot) = self.slots.get(place) {
+        if let Some(slot) = self.slots.get_mut(place) {
+            set_off(&mut slot.fighter, &mut self.random);
             self.server.set_owner(slot.handle, id)?;
             self.server.set_priority(slot.handle, 3.0)?;
         }
-        for number in 0..self.news {
+        for number in 0..self.news.len() as u32 {
             self.server.send(To::One(id), &News(number))?;
         }
         self.guests.insert(address, Guest { id, place, reports: 0 });
@@ -161,6 +183,7 @@ impl Host {
             self.server.set_viewpoints(guest.id, &[viewpoint])?;
         }
         self.server.tick(now);
+        self.tick_times.push(now);
         let mut buffer = [0; PACKET_SIZE];
         for (&address, guest) in &self.guests {
             while let Some(len) = self.server.poll_transmit(guest.id, &mut buffer) {

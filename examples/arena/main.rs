@@ -1,8 +1,9 @@
-//! A server and bot clients over real UDP sockets on loopback, through loss and delay.
+//! A server and bot clients over real UDP sockets on loopback, through loss, delay and a limited capacity.
 //!
 //! The fighters roam a grid in two teams, with owner-only inventories and a budget for each client. When play stops, the
 //! link stays as bad as it was, and the run succeeds only if every bot then holds exactly the server's state.
 
+mod ages;
 mod bot;
 mod host;
 mod protocol;
@@ -13,13 +14,14 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use clap::Parser;
-use netblob::sim::Faults;
+use netblob::sim::{Capacity, Faults};
 use netblob::{Budget, Config, Stats};
 
+use ages::Ages;
 use bot::Bot;
 use host::Host;
 use protocol::Fighter;
-use socket::LossySocket;
+use socket::{LossySocket, Route};
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
@@ -43,6 +45,9 @@ struct Options {
     /// Round trip, in milliseconds
     #[arg(long, default_value_t = 100)]
     rtt: u16,
+    /// Each bot's capacity in each direction, in kbit/s, behind a queue of 200 ms [default: no limit]
+    #[arg(long, value_parser = clap::value_parser!(u32).range(1..))]
+    kbit: Option<u32>,
     /// Seconds of play, before the bots are checked
     #[arg(long, default_value_t = 5)]
     seconds: u16,
@@ -67,14 +72,16 @@ fn main() -> ExitCode {
 }
 
 fn run(options: &Options) -> Outcome {
-    let Options { clients, objects, loss, rtt, seconds, seed } = *options;
-    println!("{clients} bots, {objects} fighters, {loss}% loss each way, {rtt} ms round trip");
+    let Options { clients, objects, loss, rtt, kbit, seconds, seed } = *options;
+    let limit = kbit.map_or(String::new(), |kbit| format!(", {kbit} kbit/s for each bot"));
+    println!("{clients} bots, {objects} fighters, {loss}% loss each way, {rtt} ms round trip{limit}");
     let faults = Faults::none().loss(loss / 100.0).delay(Duration::from_millis(rtt.into()) / 2);
+    let route = Route { faults, capacity: kbit.map(Capacity::kilobits_per_second) };
     let config = Config::default().budget(Budget::bytes_per_second(32_000)).view_distance(90.0, 15.0);
-    let mut host = Host::new(LossySocket::bind(faults, seed)?, config.clone(), objects as usize, seed)?;
+    let mut host = Host::new(LossySocket::bind(&route, seed)?, config.clone(), objects as usize, seed)?;
     let address = host.socket.address()?;
     let connect =
-        |n: u16| Ok(Bot::new(LossySocket::bind(faults, seed ^ (u64::from(n) << 32))?, address, config.clone()));
+        |n: u16| Ok(Bot::new(LossySocket::bind(&route, seed ^ (u64::from(n) << 32))?, address, config.clone()));
     let mut bots = (1..=clients).map(connect).collect::<Outcome<Vec<_>>>()?;
     let admitted = bots.iter().map(|bot| bot.socket.address()).collect::<Result<Vec<_>, _>>()?;
 
@@ -88,7 +95,10 @@ fn run(options: &Options) -> Outcome {
             bots.iter_mut().filter(|_| tick % 10 == 0).try_for_each(Bot::report)?;
         }
         host.transmit(now)?;
-        bots.iter_mut().try_for_each(|bot| bot.frame(now))?;
+        bots.iter_mut().try_for_each(|bot| bot.frame(now, &host))?;
+        if now < play {
+            bots.iter_mut().try_for_each(|bot| bot.note_fighter_age(now, &host))?;
+        }
         if now >= next_line {
             next_line += Duration::from_secs(1);
             print_progress(now, if now < play { "playing" } else { "settling" }, &host, &bots);
@@ -102,6 +112,11 @@ fn run(options: &Options) -> Outcome {
             }
         }
         std::thread::sleep((Duration::from_secs(tick) / TICKS_PER_SECOND).saturating_sub(start.elapsed()));
+    }
+    print_ages(&bots);
+    if kbit.is_some() {
+        let (dropped, sent) = (host.socket.packets_dropped(start.elapsed()), total(&host, |stats| stats.packets_sent));
+        println!("\n{dropped} of the server's {sent} packets found a queue full");
     }
     print_summary(start.elapsed(), &host, &bots);
     Ok(())
@@ -122,6 +137,15 @@ fn print_progress(now: Duration, phase: &str, host: &Host, bots: &[Bot]) {
     );
 }
 
+fn print_ages(bots: &[Bot]) {
+    println!("\nages in ms {:>20}   {:>20}   {:>20}", "own fighter", "news (reliable)", "hits (unreliable)");
+    println!("{:10} {heads}   {heads}   {heads}", "", heads = "median    95%  worst");
+    for (number, bot) in bots.iter().enumerate() {
+        let [fighter, news, hits] = [&bot.fighter_ages, &bot.news_ages, &bot.hit_ages].map(Ages::summary);
+        println!("bot {number:<6} {fighter}   {news}   {hits}");
+    }
+}
+
 fn print_summary(elapsed: Duration, host: &Host, bots: &[Bot]) {
     let sent = total(host, |stats| stats.bytes_sent);
     let plain = total(host, |stats| stats.updates_sent) * Fighter::PLAIN_BYTES;
@@ -133,7 +157,7 @@ fn print_summary(elapsed: Duration, host: &Host, bots: &[Bot]) {
         plain as f64 / sent as f64
     );
     let (reports, hits) = bots.iter().fold((0, 0), |sum, bot| (sum.0 + bot.reports, sum.1 + bot.hits));
-    let reliable = host.news as usize * bots.len() + reports as usize;
+    let reliable = host.news.len() * bots.len() + reports as usize;
     println!(
         "OK: every bot holds the server's state; {reliable} reliable blobs came once and in order, and {hits} unreliable"
     );

@@ -49,4 +49,9 @@ pub struct Report(#[net(varint)] pub u32);
 /// An effect on a fighter that nobody misses if it is lost.
 #[derive(NetBlob)]
 #[net(unreliable)]
-pub struct Hit(#[net(bits = 4)] pub u8);
+pub struct Hit {
+    #[net(bits = 4)]
+    pub weapon: u8,
+    /// The low bits of the tick in which it happened.
+    pub tick: u16,
+}

@@ -1,21 +1,32 @@
-//! A real UDP socket on loopback, with a faulty link in front of what it sends.
+//! A real UDP socket on loopback, with a bad link to each address in front of what it sends.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::net::{SocketAddr, UdpSocket};
 use std::time::Duration;
 
-use netblob::sim::{Faults, Link};
+use fastrand::Rng;
+use netblob::sim::{Capacity, Faults, Link};
+
+/// What each direction of each connection is like.
+#[derive(Clone)]
+pub struct Route {
+    pub faults: Faults,
+    pub capacity: Option<Capacity>,
+}
 
 pub struct LossySocket {
     socket: UdpSocket,
-    link: Link<(SocketAddr, Vec<u8>)>,
+    route: Route,
+    seeds: Rng,
+    links: BTreeMap<SocketAddr, Link>,
 }
 
 impl LossySocket {
-    pub fn bind(faults: Faults, seed: u64) -> io::Result<Self> {
+    pub fn bind(route: &Route, seed: u64) -> io::Result<Self> {
         let socket = UdpSocket::bind("127.0.0.1:0")?;
         socket.set_nonblocking(true)?;
-        Ok(Self { socket, link: Link::new(faults, seed) })
+        Ok(Self { socket, route: route.clone(), seeds: Rng::with_seed(seed), links: BTreeMap::new() })
     }
 
     pub fn address(&self) -> io::Result<SocketAddr> {
@@ -23,15 +34,29 @@ impl LossySocket {
     }
 
     pub fn send(&mut self, now: Duration, to: SocketAddr, packet: &[u8]) {
-        self.link.send(now, (to, packet.to_vec()));
+        let link = self.links.entry(to).or_insert_with(|| {
+            let mut link = Link::new(self.route.faults, self.seeds.u64(..));
+            if let Some(capacity) = &self.route.capacity {
+                link.set_capacity(now, capacity.clone());
+            }
+            link
+        });
+        link.send(now, packet.to_vec());
     }
 
-    /// Writes the packets whose delay is over.
+    /// Writes the packets that have come through their links.
     pub fn flush(&mut self, now: Duration) -> io::Result<()> {
-        while let Some((to, packet)) = self.link.poll(now) {
-            unless_blocked(self.socket.send_to(&packet, to))?;
+        for (to, link) in &mut self.links {
+            while let Some(packet) = link.poll(now) {
+                unless_blocked(self.socket.send_to(&packet, to))?;
+            }
         }
         Ok(())
+    }
+
+    /// How many packets have found a link's queue full.
+    pub fn packets_dropped(&mut self, now: Duration) -> u64 {
+        self.links.values_mut().map(|link| link.stats(now).packets_dropped).sum()
     }
 
     pub fn receive(&self, buffer: &mut [u8]) -> io::Result<Option<(usize, SocketAddr)>> {

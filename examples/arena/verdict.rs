@@ -10,8 +10,9 @@ use crate::protocol::Fighter;
 /// Fails with the first difference between what a bot has and what it should have.
 pub fn check(host: &Host, bot: &Bot) -> Outcome {
     let guest = host.guests.get(&bot.socket.address()?).ok_or("it never connected")?;
-    if (bot.news, guest.reports) != (host.news, bot.reports) {
-        let (news, reports) = (host.news - bot.news, bot.reports - guest.reports);
+    let all_news = host.news.len() as u32;
+    if (bot.news, guest.reports) != (all_news, bot.reports) {
+        let (news, reports) = (all_news - bot.news, bot.reports - guest.reports);
         return Err(format!("{news} news and {reports} reports are missing").into());
     }
     // A reference to a fighter that the bot does not see may be withheld, so only what it resolves to is compared.
