@@ -17,12 +17,12 @@ pub struct Usage {
     pub growth: isize,
 }
 
-/// Runs `job`, and says what it did to the heap.
+/// Runs `job`, and says what it did to the heap. Calls may be nested.
 pub fn count<T>(job: impl FnOnce() -> T) -> (T, Usage) {
     let region = Region::new(&INSTRUMENTED_SYSTEM);
-    COUNTING.store(true, Relaxed);
+    let was_counting = COUNTING.swap(true, Relaxed);
     let result = job();
-    COUNTING.store(false, Relaxed);
+    COUNTING.store(was_counting, Relaxed);
     let change = region.change();
     let growth = change.bytes_allocated as isize - change.bytes_deallocated as isize;
     (result, Usage { allocations: change.allocations + change.reallocations, growth })

@@ -1,5 +1,6 @@
 //! Runs netblob's workloads beside its peers, after checking that each contender's output is right.
 
+mod battle;
 mod chart;
 mod codec;
 mod derive_time;
@@ -27,6 +28,8 @@ enum Workload {
     Messages,
     /// 10,000 objects seen by 100 clients, beside bevy_replicon if built with `--features replicon`.
     Replication,
+    /// 500 soldiers that all move, for 100 clients on varied links, beside bevy_replicon with the same feature.
+    Battle,
     /// 100,000 objects and 1,000 clients that each see a few, against a world a tenth the size.
     World,
     /// Games that ask for more than a link or a budget carries, beside what must hold for them.
@@ -45,6 +48,7 @@ fn main() -> ExitCode {
     let outcome = match Workload::parse() {
         Workload::Messages => messages::run(),
         Workload::Replication => replication::run(),
+        Workload::Battle => battle::run(),
         Workload::World => world::run(),
         Workload::Overload(options) => overload::run(&options),
         Workload::Codec => codec::run(),

@@ -124,6 +124,13 @@ impl Session {
 
     /// One tick of both ends, in which `sync` hands the game's changes to the server. Packets are written on `threads`.
     pub fn tick(&mut self, threads: Threads, sync: impl FnOnce(&mut Server, &[ConnectionId])) -> Cost {
+        let cost = self.tick_server(threads, sync);
+        self.tick_clients();
+        cost
+    }
+
+    /// The first half of [`Session::tick`].
+    pub fn tick_server(&mut self, threads: Threads, sync: impl FnOnce(&mut Server, &[ConnectionId])) -> Cost {
         let Self { ends, network, outboxes } = self;
         ends.now += TICK;
         let inbox = network.up.receive(ends.now);
@@ -141,14 +148,18 @@ impl Session {
         });
         let bytes = outboxes.iter().map(Packets::byte_count).sum();
         outboxes.iter_mut().for_each(|outbox| network.down.send(ends.now, outbox));
+        Cost { time, writing, bytes, allocations: heap.allocations }
+    }
 
+    /// The second half of [`Session::tick`].
+    pub fn tick_clients(&mut self) {
+        let Self { ends, network, outboxes } = self;
         let mut inbox = network.down.receive(ends.now);
         let (twins, outbox) = (ends.clients.len()..ends.connections.len(), &mut outboxes[0]);
         inbox.remove_copies(twins.clone());
         ends.run_clients(&inbox, outbox, |_, _| {});
         outbox.add_copies(twins);
         network.up.send(ends.now, &mut outboxes[0]);
-        Cost { time, writing, bytes, allocations: heap.allocations }
     }
 
     /// Ticks for a second without changes, which is time for the last ones to arrive.

@@ -67,6 +67,9 @@ impl Packets {
 pub struct Wire {
     /// Each client's one-way delay.
     delays: Vec<Duration>,
+    /// Up to this much is added to each delay. A client's packets keep their order.
+    jitter: Duration,
+    last_arrivals: Vec<Duration>,
     loss: f64,
     /// The clients whose packets are all lost for now.
     pub blackout: Range<usize>,
@@ -76,17 +79,33 @@ pub struct Wire {
 
 impl Wire {
     pub fn new(delays: Vec<Duration>, loss: f64, seed: u64) -> Self {
-        Self { delays, loss, blackout: 0..0, rng: fastrand::Rng::with_seed(seed), in_flight: BTreeMap::new() }
+        Self {
+            jitter: Duration::ZERO,
+            last_arrivals: vec![Duration::ZERO; delays.len()],
+            delays,
+            loss,
+            blackout: 0..0,
+            rng: fastrand::Rng::with_seed(seed),
+            in_flight: BTreeMap::new(),
+        }
     }
 
     /// Takes the packets out of `outbox`.
     pub fn send(&mut self, now: Duration, outbox: &mut Packets) {
         for (client, packet) in outbox.iter() {
             if self.rng.f64() >= self.loss && !self.blackout.contains(&client) {
-                self.in_flight.entry(now + self.delays[client]).or_default().push(client, packet);
+                let arrival = self.arrival(now, client);
+                self.in_flight.entry(arrival).or_default().push(client, packet);
             }
         }
         outbox.recycle();
+    }
+
+    fn arrival(&mut self, now: Duration, client: usize) -> Duration {
+        let jitter = if self.jitter.is_zero() { Duration::ZERO } else { self.jitter.mul_f64(self.rng.f64()) };
+        let last = &mut self.last_arrivals[client];
+        *last = (now + self.delays[client] + jitter).max(*last);
+        *last
     }
 
     pub fn next_arrival(&self) -> Option<Duration> {
@@ -114,5 +133,12 @@ impl Network {
     pub fn new(round_trips: &[Duration], loss: f64, seed: u64) -> Self {
         let delays: Vec<_> = round_trips.iter().map(|&trip| trip / 2).collect();
         Self { down: Wire::new(delays.clone(), loss, 2 * seed), up: Wire::new(delays, loss, 2 * seed + 1) }
+    }
+
+    /// Adds up to this much to each packet's delay, each way.
+    pub fn with_jitter(mut self, jitter: Duration) -> Self {
+        self.down.jitter = jitter;
+        self.up.jitter = jitter;
+        self
     }
 }

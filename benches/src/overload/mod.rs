@@ -1,5 +1,7 @@
-//! The `overload` workload: the scenarios of `tests/overload` at any size, and on recorded links.
+//! The `overload` workload: the scenarios of `tests/overload` at any size and on recorded links, and
+//! the costs that must not grow too fast.
 
+mod costs;
 #[path = "../../../tests/overload/scenarios/mod.rs"]
 #[allow(dead_code, reason = "the tests list the scenarios in another way")]
 mod scenarios;
@@ -30,6 +32,7 @@ pub struct Options {
     #[arg(long, default_value_t = 1)]
     seed: u64,
     /// Plays at scales 0.5, 1 and 3 and for ten times as long, and fails if anything that must hold does not.
+    /// It leaves out the `cost_` scenarios, which are timed and have one size.
     #[arg(long)]
     check: bool,
 }
@@ -41,8 +44,9 @@ fn parse_scale(text: &str) -> Result<f64> {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let mut tables = [scenarios::of_games(), scenarios::of_links()];
-    tables[1].extend(recorded_links(&options.links)?);
+    let mut tables =
+        [scenarios::of_games(), if options.check { Vec::new() } else { costs::all() }, scenarios::of_links()];
+    tables[2].extend(recorded_links(&options.links)?);
     let names: Vec<_> = tables.iter().flatten().map(|scenario| scenario.name.as_str()).collect();
     if let Some(unknown) = options.only.iter().find(|start| !names.iter().any(|name| name.starts_with(*start))) {
         bail!("no scenario's name starts with {unknown:?}. They are: {}", names.join(", "));
