@@ -297,11 +297,13 @@ impl Rig {
     pub fn flat_work(&self) -> Figure {
         let [start, halfway, end] =
             [&self.at_start, &self.halfway, &self.counters].map(|counters| scheduler_steps(&counters.server));
-        Figure::new(
-            "work_growth_ratio",
-            end.saturating_sub(halfway) as f64 / halfway.saturating_sub(start).max(1) as f64,
-        )
-        .at_most(1.25)
+        let ratio = end.saturating_sub(halfway) as f64 / halfway.saturating_sub(start).max(1) as f64;
+        Figure::new("work_growth_ratio", self.if_both_halves_were_played(ratio)).at_most(1.25)
+    }
+
+    /// A run that ended in its first half has nothing to compare.
+    fn if_both_halves_were_played(&self, value: f64) -> f64 {
+        if self.halfway.tick > 0 { value } else { f64::NAN }
     }
 
     /// The most that the server, the clients and the links together took beyond what they had before the first tick.
@@ -316,7 +318,8 @@ impl Rig {
         let mut figures: Vec<_> = figures.into_iter().collect();
         if self.flat_memory {
             let [first, second] = self.heap_peaks.map(|bytes| bytes as f64 / MIB);
-            figures.push(Figure::new("memory_growth_mib", (second - first).max(0.0)).at_most(first / 10.0 + 0.25));
+            let growth = self.if_both_halves_were_played((second - first).max(0.0));
+            figures.push(Figure::new("memory_growth_mib", growth).at_most(first / 10.0 + 0.25));
         }
         let [played, planned] = [self.tick(), self.last_tick].map(|tick| tick as f64 / TICKS_PER_SECOND as f64);
         if played < planned {
