@@ -10,7 +10,7 @@
 //! | Blobs | [`ToClients`], [`FromClient`] | [`ToServer`], [`FromServer`] |
 //! | References and counters | [`NetServer`] | [`NetClient`] |
 //!
-//! `docs/bevy.md` in the repository is the guide.
+//! Start with the [`guide`].
 #![forbid(unsafe_code)]
 
 mod app;
@@ -35,6 +35,6 @@ pub use server::{
 pub use session::EndReason;
 pub use setup::{NetComponent, NetSystems};
 
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/bevy.md")]
-struct Guide;
+#[cfg(doc)]
+#[doc = include_str!("../guide.md")]
+pub mod guide {}

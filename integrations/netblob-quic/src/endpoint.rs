@@ -5,8 +5,11 @@ use std::net::UdpSocket;
 use std::sync::Arc;
 use std::time::Instant;
 
-use quinn_proto::{Connection, ConnectionHandle, DatagramEvent, EndpointConfig, ServerConfig, Transmit};
+use quinn_proto::{
+    Connection, ConnectionHandle, DatagramEvent, EndpointConfig, RandomConnectionIdGenerator, ServerConfig, Transmit,
+};
 
+use crate::clock::Clock;
 use crate::socket::Socket;
 
 /// The most datagrams that one `receive` reads, so that a flood cannot hold the game in it.
@@ -15,15 +18,30 @@ const READS: usize = 8192;
 pub(crate) struct Endpoint {
     pub(crate) quic: quinn_proto::Endpoint,
     pub(crate) socket: Socket,
+    clock: Clock,
     buffer: Vec<u8>,
 }
 
 impl Endpoint {
-    pub(crate) fn new(udp: UdpSocket, server: Option<ServerConfig>) -> io::Result<Self> {
-        let socket = Socket::new(udp)?;
-        let config = Arc::new(EndpointConfig::default());
-        let quic = quinn_proto::Endpoint::new(config, server.map(Arc::new), socket.can_probe_path(), None);
-        Ok(Self { quic, socket, buffer: Vec::new() })
+    pub(crate) fn server(udp: UdpSocket, config: ServerConfig, clock: Clock) -> io::Result<Self> {
+        Self::new(udp, EndpointConfig::default(), Some(config), clock)
+    }
+
+    /// A client has one connection on its socket, so the server's packets need not carry an ID for it.
+    pub(crate) fn client(udp: UdpSocket, clock: Clock) -> io::Result<Self> {
+        let mut config = EndpointConfig::default();
+        config.cid_generator(|| Box::new(RandomConnectionIdGenerator::new(0)));
+        Self::new(udp, config, None, clock)
+    }
+
+    fn new(udp: UdpSocket, config: EndpointConfig, server: Option<ServerConfig>, clock: Clock) -> io::Result<Self> {
+        let socket = Socket::new(udp, clock.clone())?;
+        let quic = quinn_proto::Endpoint::new(Arc::new(config), server.map(Arc::new), socket.can_probe_path(), None);
+        Ok(Self { quic, socket, clock, buffer: Vec::new() })
+    }
+
+    pub(crate) fn now(&self) -> Instant {
+        self.clock.now()
     }
 
     /// Takes what has arrived from the system, for [`Endpoint::poll`].
@@ -37,7 +55,7 @@ impl Endpoint {
             let datagram = self.socket.pop()?;
             self.buffer.clear();
             let (remote, local, ecn) = (datagram.remote, datagram.local, datagram.ecn);
-            match self.quic.handle(Instant::now(), remote, local, ecn, datagram.bytes, &mut self.buffer) {
+            match self.quic.handle(self.clock.now(), remote, local, ecn, datagram.bytes, &mut self.buffer) {
                 Some(DatagramEvent::Response(transmit)) => self.socket.send(&transmit, &self.buffer),
                 None => {}
                 event => return event,

@@ -3,8 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
-use ring::digest::{SHA256, digest};
 use rustls::pki_types::CertificateDer;
+
+use crate::tls;
 
 /// The SHA-256 hash of a server's certificate. It is no secret, but clients must get it by a way that they trust.
 ///
@@ -20,7 +21,7 @@ pub struct ParseFingerprintError;
 
 impl Fingerprint {
     pub(crate) fn of(certificate: &CertificateDer<'_>) -> Self {
-        Self(digest(&SHA256, certificate).as_ref().try_into().expect("SHA-256 has 32 bytes"))
+        Self(tls::sha256(certificate))
     }
 }
 

@@ -2,10 +2,12 @@
 //!
 //! A [`QuicServer`] proves its [`Identity`], and a [`QuicClient`] checks it by a [`Trust`] and presents a token, which
 //! the server's game accepts or refuses as a [`Request`]. Each end calls `receive` before it polls netblob's events,
-//! and `send` after its tick. `docs/quic.md` in the repository has a whole program.
+//! and `send` after its tick. The [`guide`] has a whole program.
 #![forbid(unsafe_code)]
 
 mod client;
+mod clock;
+mod congestion;
 mod endpoint;
 mod error;
 mod fingerprint;
@@ -29,6 +31,6 @@ pub use trust::Trust;
 /// The most bytes that a client's token may have.
 pub const MAX_TOKEN: usize = 4096;
 
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/quic.md")]
-struct Guide;
+#[cfg(doc)]
+#[doc = include_str!("../guide.md")]
+pub mod guide {}

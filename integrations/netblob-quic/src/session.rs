@@ -7,19 +7,18 @@
 //! ```
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use bytes::Bytes;
-use quinn_proto::{Connection, ConnectionError, ConnectionHandle, Event, TransportConfig, VarInt};
+use netblob::Budget;
+use quinn_proto::{Connection, ConnectionError, ConnectionHandle, Event, Transmit, TransportConfig, VarInt};
 
 use crate::MAX_TOKEN;
+use crate::congestion::{Control, ControlSwitch};
 use crate::endpoint::Endpoint;
 
-/// How long a closing connection waits for the congestion window to let its last packet out.
-pub(crate) const LINGER: Duration = Duration::from_secs(1);
-
-/// The pause between the turns of a shutdown that has to wait.
-pub(crate) const SHUTDOWN_PAUSE: Duration = Duration::from_millis(2);
+/// How long a client goes on with one handshake before it starts a new one.
+pub(crate) const HANDSHAKE_LIFETIME: Duration = Duration::from_secs(20);
 
 /// Room for one packet of any size. [`Session::send`] never queues a second.
 const SEND_BUFFER: usize = 2048;
@@ -54,12 +53,13 @@ pub struct WireStats {
     pub bytes_received: u64,
     /// The largest netblob packet that the path takes now, in bytes, or 0 before the handshake.
     pub packet_size: usize,
-    /// Whether a packet is waiting for QUIC to let it out. No other is built meanwhile.
+    /// Whether a packet is waiting for QUIC to let it out. No other is built meanwhile. QUIC holds packets back
+    /// only on a connection whose [`Budget`] is unlimited.
     pub congested: bool,
 }
 
-/// Settings for an end that takes this many streams from its peer.
-pub(crate) fn transport(streams: u8) -> Arc<TransportConfig> {
+/// Settings for one connection, at an end that takes this many streams from its peer.
+pub(crate) fn transport(streams: u8, switch: &ControlSwitch) -> Arc<TransportConfig> {
     let window = VarInt::from_u32(MAX_TOKEN as u32 + 1);
     let mut config = TransportConfig::default();
     config
@@ -68,6 +68,7 @@ pub(crate) fn transport(streams: u8) -> Arc<TransportConfig> {
         .stream_receive_window(window)
         .receive_window(window)
         .datagram_send_buffer_size(SEND_BUFFER)
+        .congestion_controller_factory(Arc::new(switch.clone()))
         .initial_rtt(Duration::from_millis(100))
         // netblob has a keep-alive and a timeout that the game sets, and admission has its own deadline.
         .max_idle_timeout(None);
@@ -77,12 +78,12 @@ pub(crate) fn transport(streams: u8) -> Arc<TransportConfig> {
 struct Closing {
     goodbye: Goodbye,
     words: Bytes,
-    since: Instant,
 }
 
 pub(crate) struct Session {
     handle: ConnectionHandle,
     pub(crate) connection: Connection,
+    switch: ControlSwitch,
     /// What quinn reports as the space in its queue when that is empty.
     empty_queue: usize,
     congested: bool,
@@ -91,14 +92,15 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    pub(crate) fn new(handle: ConnectionHandle, mut connection: Connection) -> Self {
+    /// The switch is the one that the connection's [`transport`] was made with.
+    pub(crate) fn new(handle: ConnectionHandle, mut connection: Connection, switch: ControlSwitch) -> Self {
         let empty_queue = connection.datagrams().send_buffer_space();
-        Self { handle, connection, empty_queue, congested: false, packet_size: 0, closing: None }
+        Self { handle, connection, switch, empty_queue, congested: false, packet_size: 0, closing: None }
     }
 
     /// Runs the timers. Returns the cause, once, if the connection has ended other than by [`Session::close`].
     pub(crate) fn update(&mut self, endpoint: &mut Endpoint) -> Option<ConnectionError> {
-        self.connection.handle_timeout(Instant::now());
+        self.connection.handle_timeout(endpoint.now());
         endpoint.exchange(self.handle, &mut self.connection);
         let mut lost = None;
         while let Some(event) = self.connection.poll() {
@@ -123,7 +125,13 @@ impl Session {
     ///
     /// Nothing is built behind a packet that waits. What the link cannot carry so stays with netblob, which merges
     /// changes and chooses by priority, where a queue here would deliver old states one after another.
-    pub(crate) fn send(&mut self, endpoint: &mut Endpoint, mut write: impl FnMut(&mut [u8]) -> Option<usize>) {
+    pub(crate) fn send(
+        &mut self,
+        endpoint: &mut Endpoint,
+        budget: Budget,
+        mut write: impl FnMut(&mut [u8]) -> Option<usize>,
+    ) {
+        self.switch.set(self.control(budget));
         if self.is_waiting() {
             self.flush(endpoint);
         }
@@ -135,12 +143,21 @@ impl Session {
             debug_assert!(queued.is_ok(), "the packet was made to fit an empty queue");
             self.flush(endpoint);
         }
-        let congested = self.is_waiting();
-        self.congested = congested;
-        if let Some(closing) = self.closing.take_if(|closing| !congested || closing.since.elapsed() >= LINGER) {
-            self.connection.close(Instant::now(), closing.goodbye.code(), closing.words);
+        self.congested = self.is_waiting();
+        if let Some(closing) = self.closing.take() {
+            self.connection.close(endpoint.now(), closing.goodbye.code(), closing.words);
         }
         self.flush(endpoint);
+    }
+
+    fn control(&self, budget: Budget) -> Control {
+        if self.closing.is_some() || self.connection.is_closed() {
+            Control::Closing
+        } else if self.connection.is_handshaking() || budget == Budget::UNLIMITED {
+            Control::Quic
+        } else {
+            Control::Netblob
+        }
     }
 
     fn is_waiting(&mut self) -> bool {
@@ -148,19 +165,26 @@ impl Session {
     }
 
     fn flush(&mut self, endpoint: &mut Endpoint) {
-        while endpoint.transmit(|_, buffer| self.connection.poll_transmit(Instant::now(), 1, buffer)) {}
+        let now = endpoint.now();
+        // A router marks a packet that claims ECN where it would drop another, and only QUIC's controller heeds marks.
+        let heeds_marks = self.switch.is(Control::Quic);
+        let mut write = |buffer: &mut Vec<u8>| {
+            let transmit = self.connection.poll_transmit(now, 1, buffer)?;
+            Some(Transmit { ecn: transmit.ecn.filter(|_| heeds_marks), ..transmit })
+        };
+        while endpoint.transmit(|_, buffer| write(buffer)) {}
     }
 
-    /// Makes [`Session::send`] close the connection once the last packet has left. The first goodbye stands.
+    /// Makes the next [`Session::send`] close the connection, behind its last packets. The first goodbye stands.
     pub(crate) fn close(&mut self, goodbye: Goodbye, words: &str) {
         let words = Bytes::copy_from_slice(words.as_bytes());
-        self.closing.get_or_insert_with(|| Closing { goodbye, words, since: Instant::now() });
+        self.closing.get_or_insert(Closing { goodbye, words });
     }
 
-    /// Closes the connection without waiting.
+    /// Closes the connection now.
     pub(crate) fn abandon(&mut self, endpoint: &mut Endpoint) {
         self.close(Goodbye::Closed, "");
-        self.send(endpoint, |_| None);
+        self.send(endpoint, Budget::UNLIMITED, |_| None);
     }
 
     pub(crate) fn stats(&self) -> WireStats {

@@ -28,6 +28,6 @@ pub fn html(title: &str, traffic: &Traffic) -> String {
     page::page(title, traffic).into_string()
 }
 
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/traffic.md")]
-struct Guide;
+#[cfg(doc)]
+#[doc = include_str!("../guide.md")]
+pub mod guide {}

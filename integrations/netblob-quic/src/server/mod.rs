@@ -5,8 +5,9 @@ mod request;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::net::{SocketAddr, ToSocketAddrs, UdpSocket};
-use std::time::{Duration, Instant};
-use std::{fmt, io, thread};
+use std::sync::Arc;
+use std::time::Duration;
+use std::{fmt, io};
 
 use netblob::sim::Faults;
 use netblob::{ConnectionId, Server};
@@ -14,12 +15,17 @@ use quinn_proto::{ConnectionHandle, DatagramEvent, Incoming, ServerConfig};
 
 pub use request::Request;
 
+use crate::clock::Clock;
+use crate::congestion::ControlSwitch;
 use crate::endpoint::Endpoint;
 use crate::error::{AcceptError, SetupError};
 use crate::identity::Identity;
 use crate::options::ServerOptions;
-use crate::session::{self, Goodbye, LINGER, SHUTDOWN_PAUSE, Session, WireStats};
+use crate::session::{self, Goodbye, HANDSHAKE_LIFETIME, Session, WireStats};
 use remote::Remote;
+
+/// How long a client's proof of its address holds: for all of a handshake, and the way of its last packet.
+const RETRY_TOKEN_LIFETIME: Duration = HANDSHAKE_LIFETIME.saturating_add(Duration::from_secs(10));
 
 /// Carries a [`Server`]'s packets to and from the clients that its game accepts.
 ///
@@ -28,6 +34,9 @@ use remote::Remote;
 /// Always pass the same server. It may have connections from other transports too.
 pub struct QuicServer {
     endpoint: Endpoint,
+    clock: Clock,
+    /// What the settings of all connections share.
+    config: ServerConfig,
     local_addr: SocketAddr,
     options: ServerOptions,
     remotes: BTreeMap<ConnectionHandle, Remote>,
@@ -42,14 +51,24 @@ impl QuicServer {
     /// # Errors
     /// If the address is unusable or taken.
     pub fn bind(address: impl ToSocketAddrs, identity: &Identity, options: ServerOptions) -> Result<Self, SetupError> {
+        Self::from_socket(UdpSocket::bind(address)?, identity, options)
+    }
+
+    /// Listens on a socket that the game has bound: one with options of its own, such as IPv6 and IPv4 together, or one
+    /// that a service manager handed over. It is made non-blocking.
+    ///
+    /// # Errors
+    /// If the system refuses to set the socket up.
+    pub fn from_socket(socket: UdpSocket, identity: &Identity, options: ServerOptions) -> Result<Self, SetupError> {
+        let clock = Clock::new();
         let mut config = ServerConfig::with_crypto(identity.crypto.clone());
-        config.transport_config(session::transport(1));
-        // A client that waits for room keeps presenting the same proof of its address.
-        config.retry_token_lifetime(options.admission_timeout.clamp(Duration::from_secs(15), Duration::from_secs(600)));
-        let endpoint = Endpoint::new(UdpSocket::bind(address)?, Some(config))?;
+        config.retry_token_lifetime(RETRY_TOKEN_LIFETIME).time_source(Arc::new(clock.clone()));
+        let endpoint = Endpoint::server(socket, config.clone(), clock.clone())?;
         Ok(Self {
             local_addr: endpoint.socket.local_addr()?,
             endpoint,
+            clock,
+            config,
             options,
             remotes: BTreeMap::new(),
             accepted: BTreeMap::new(),
@@ -68,6 +87,7 @@ impl QuicServer {
     /// # Errors
     /// If the system fails to read the socket. Nothing that a client does causes this.
     pub fn receive(&mut self, now: Duration, server: &mut Server) -> io::Result<()> {
+        self.clock.advance(now);
         self.read(now)?;
         for (&handle, remote) in &mut self.remotes {
             if let Some(ended) = remote.receive(&mut self.endpoint, now, server) {
@@ -113,10 +133,13 @@ impl QuicServer {
                 quic.ignore(incoming);
                 return None;
             }
-            match quic.accept(incoming, Instant::now(), buffer, None) {
+            let (switch, mut config) = (ControlSwitch::default(), self.config.clone());
+            config.transport_config(session::transport(1, &switch));
+            match quic.accept(incoming, self.clock.now(), buffer, Some(Arc::new(config))) {
                 Ok((handle, connection)) => {
                     self.serial += 1;
-                    self.remotes.insert(handle, Remote::new(Session::new(handle, connection), self.serial, now));
+                    self.remotes
+                        .insert(handle, Remote::new(Session::new(handle, connection, switch), self.serial, now));
                     None
                 }
                 Err(error) => error.response,
@@ -173,29 +196,23 @@ impl QuicServer {
         }
     }
 
-    /// Disconnects every client of this transport, tells them, and frees the port. It returns at once, or within a
-    /// second if a link is congested. The server's next ticks give the `Disconnected` events.
+    /// Disconnects every client of this transport, tells them, and frees the port. It returns at once. The server's
+    /// next ticks give the `Disconnected` events.
     pub fn shutdown(mut self, server: &mut Server) {
         self.accepted.keys().for_each(|&id| server.disconnect(id));
-        self.endpoint.quic.set_server_config(None);
-        let start = Instant::now();
-        loop {
-            for remote in self.remotes.values_mut() {
-                remote.session.update(&mut self.endpoint);
-                remote.session.close(Goodbye::Closed, "");
-            }
-            self.send(server);
-            let closed = self.remotes.values().all(|remote| remote.session.connection.is_closed());
-            if closed || start.elapsed() >= LINGER || self.read(Duration::ZERO).is_err() {
-                return;
-            }
-            thread::sleep(SHUTDOWN_PAUSE);
-        }
+        self.remotes.values_mut().for_each(|remote| remote.session.close(Goodbye::Closed, ""));
+        self.send(server);
     }
 
     /// Puts a simulated bad link around the socket, with these faults in each direction. QUIC feels them too.
     pub fn set_faults(&mut self, faults: Faults) {
         self.endpoint.socket.set_faults(faults);
+    }
+
+    /// For tests: runs QUIC's timers and the [faults](QuicServer::set_faults) by the `now` that is given to
+    /// [`QuicServer::receive`], in place of the system's clock. Seconds of a bad link then take no time to play.
+    pub fn follow_game_clock(&mut self) {
+        self.clock.follow_game();
     }
 
     /// Where an accepted client is now, until its connection ends.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use netblob::{ConnectionId, Server};
+use netblob::{Budget, ConnectionId, Server};
 use quinn_proto::{Dir, ReadError, StreamId};
 
 use crate::MAX_TOKEN;
@@ -113,12 +113,13 @@ impl Remote {
 
     /// Sends the server's packets for this client. Returns its ID, once, when the server has ended that connection.
     pub(super) fn send(&mut self, endpoint: &mut Endpoint, server: &mut Server) -> Option<ConnectionId> {
-        let ended = self.id().filter(|&id| server.stats(id).is_none());
+        let stats = self.id().and_then(|id| server.stats(id));
+        let ended = self.id().filter(|_| stats.is_none());
         if ended.is_some() {
             self.dismiss(Goodbye::Closed, "");
         }
-        let id = self.id();
-        self.session.send(endpoint, |buffer| server.poll_transmit(id?, buffer));
+        let (id, budget) = (self.id(), stats.map_or(Budget::UNLIMITED, |stats| stats.budget));
+        self.session.send(endpoint, budget, |buffer| server.poll_transmit(id?, buffer));
         ended
     }
 }

@@ -1,8 +1,11 @@
 //! Tokens and limits: who gets in.
 
+use std::time::Duration;
+
 use netblob_quic::{AcceptError, ConnectionError, Identity, MAX_TOKEN, QuicClient, Request, ServerOptions, SetupError};
 
 use crate::harness::{Game, PATIENCE, options};
+use crate::path::await_loopback;
 
 fn guarded(options: ServerOptions) -> Game {
     let mut game = Game::with(&Identity::self_signed().unwrap(), options);
@@ -92,6 +95,29 @@ fn clients_past_the_pending_limit_wait_their_turn() {
     game.quic.accept(first, game.now(), &mut game.server).unwrap();
     game.until("the second asks", |game| !game.requests.is_empty());
     assert_eq!(game.requests[0].token(), b"2");
+}
+
+#[test]
+fn a_client_with_a_long_timeout_can_wait_minutes_for_its_turn() {
+    let mut game = guarded(options().max_pending(1));
+    let first = ask(&mut game, b"1");
+    game.knock(b"2");
+    game.quic.follow_game_clock();
+    game.players.iter_mut().for_each(|player| player.quic.follow_game_clock());
+    let pass = |game: &mut Game, seconds: u32| {
+        let step = Duration::from_millis(100);
+        for _ in 0..10 * seconds {
+            game.skipped += step;
+            game.players.iter_mut().for_each(|player| player.skipped += step);
+            game.step();
+            await_loopback();
+        }
+    };
+    pass(&mut game, 125);
+    assert!(game.requests.is_empty() && game.players[1].ended.is_none(), "{:?}", game.players[1].error);
+    game.quic.accept(first, game.now(), &mut game.server).unwrap();
+    pass(&mut game, 20);
+    assert!(matches!(&game.requests[..], [request] if request.token() == b"2"));
 }
 
 #[test]

@@ -35,7 +35,7 @@ fn a_killed_client_times_out_and_frees_its_place() {
     if let Ok(server) = env::var(VICTIM) {
         let (address, fingerprint) = server.split_once(' ').unwrap();
         let trust = Trust::fingerprint(fingerprint.parse().unwrap());
-        let mut player = Player::new(address.parse().unwrap(), &trust, b"", &GAME);
+        let mut player = Player::new(address, &trust, b"", &GAME);
         return wait("this process is killed", || {
             player.step();
             player.ended.is_some()

@@ -1,6 +1,6 @@
 //! A small game, with a server and its clients taking turns on one thread.
 
-use std::net::SocketAddr;
+use std::net::ToSocketAddrs;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -43,23 +43,26 @@ pub(crate) struct Player {
     pub(crate) error: Option<ConnectionError>,
     pub(crate) ended: Option<DisconnectReason>,
     pub(crate) notes: Vec<Note>,
+    /// Added to the client's clock.
+    pub(crate) skipped: Duration,
     start: Instant,
 }
 
 impl Player {
-    pub(crate) fn new(address: SocketAddr, trust: &Trust, token: &[u8], protocol: &Protocol) -> Self {
+    pub(crate) fn new(address: impl ToSocketAddrs, trust: &Trust, token: &[u8], protocol: &Protocol) -> Self {
         Self {
             quic: QuicClient::connect(address, trust, token).unwrap(),
             client: Client::new(protocol, config(), Duration::ZERO),
             error: None,
             ended: None,
             notes: Vec::new(),
+            skipped: Duration::ZERO,
             start: Instant::now(),
         }
     }
 
     pub(crate) fn step(&mut self) {
-        let now = self.start.elapsed();
+        let now = self.start.elapsed() + self.skipped;
         if let Err(error) = self.quic.receive(now, &mut self.client) {
             assert!(self.error.replace(error).is_none(), "a connection fails only once");
         }

@@ -3,8 +3,8 @@
 use std::net::UdpSocket;
 use std::time::Duration;
 
-use netblob::To;
 use netblob::sim::Faults;
+use netblob::{Budget, To};
 
 use crate::harness::{Game, Note};
 
@@ -51,9 +51,10 @@ fn packets_grow_to_what_the_path_carries() {
 }
 
 #[test]
-fn a_congested_link_builds_no_queue_of_old_states() {
+fn a_congested_link_with_no_budget_builds_no_queue_of_old_states() {
     let mut game = Game::new();
     let id = game.join();
+    game.server.set_budget(id, Budget::UNLIMITED).unwrap();
     game.idle();
     let counts =
         |game: &Game| (game.server.stats(id).unwrap().packets_sent, game.quic.wire_stats(id).unwrap().datagrams_sent);

@@ -1,53 +1,53 @@
 //! The client's end of the transport.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs, UdpSocket};
-use std::time::{Duration, Instant};
-use std::{fmt, thread};
+mod dialer;
+mod route;
+
+use std::fmt;
+use std::net::ToSocketAddrs;
+use std::time::Duration;
 
 use netblob::sim::Faults;
 use netblob::{Client, DisconnectReason};
-use quinn_proto::{ClientConfig, DatagramEvent, Dir, TransportErrorCode};
+use quinn_proto::{Dir, TransportErrorCode};
 
 use crate::MAX_TOKEN;
-use crate::endpoint::Endpoint;
+use crate::clock::Clock;
 use crate::error::{ConnectionError, SetupError};
-use crate::session::{self, Goodbye, LINGER, SHUTDOWN_PAUSE, Session, WireStats};
+use crate::session::{self, Goodbye, WireStats};
 use crate::trust::{self, Trust};
+use dialer::Dialer;
+use route::Failure;
 
 /// Carries one [`Client`]'s packets. To connect again, make a new one of each.
 ///
 /// In each frame, call [`QuicClient::receive`] before the client's events are polled, and [`QuicClient::send`] after
 /// its tick. Nothing happens in between: there is no thread.
 pub struct QuicClient {
-    endpoint: Endpoint,
-    session: Session,
+    clock: Clock,
+    dialer: Dialer,
     /// Held back until the server is verified.
     token: Option<Vec<u8>>,
 }
 
 impl QuicClient {
-    /// Starts connecting to the first address that `server` resolves to. Only the look-up of a host name can block.
+    /// Starts connecting to `server`. Only the look-up of a host name can block. If there are several addresses, they
+    /// are tried in their order, a quarter of a second apart, and the first that proves its identity is kept.
     ///
     /// The token is for the server's game to judge: a password, a ticket from a login service, a name, or nothing.
     /// [`ClientEvent::Connected`](netblob::ClientEvent::Connected) follows once it is accepted.
     ///
     /// # Errors
-    /// If the address is unusable, no socket can be opened, or the token is over [`MAX_TOKEN`].
+    /// If no address is usable, no socket can be opened, or the token is over [`MAX_TOKEN`].
     pub fn connect(server: impl ToSocketAddrs, trust: &Trust, token: impl AsRef<[u8]>) -> Result<Self, SetupError> {
         let token = token.as_ref();
         if token.len() > MAX_TOKEN {
             return Err(SetupError::TokenTooLong(token.len()));
         }
         let unusable = |error| SetupError::Address(format!("{error} (an address is a host, a colon and a port)"));
-        let server = server.to_socket_addrs().map_err(unusable)?.next();
-        let server = server.ok_or_else(|| SetupError::Address("the name has no address".into()))?;
-        let mut endpoint = Endpoint::new(UdpSocket::bind((local_ip(server), 0))?, None)?;
-        let mut config = ClientConfig::new(trust.crypto.clone());
-        config.transport_config(session::transport(0));
-        let name = trust.server_name.clone().unwrap_or_else(|| server.ip().to_string());
-        let started = endpoint.quic.connect(Instant::now(), config, server, &name);
-        let (handle, connection) = started.map_err(|error| SetupError::Address(error.to_string()))?;
-        Ok(Self { endpoint, session: Session::new(handle, connection), token: Some(token.to_vec()) })
+        let addresses = server.to_socket_addrs().map_err(unusable)?.collect();
+        let clock = Clock::new();
+        Ok(Self { dialer: Dialer::new(addresses, trust, &clock)?, clock, token: Some(token.to_vec()) })
     }
 
     /// Gives the client the packets that have arrived. `now` is on the clock of [`Client::tick`].
@@ -56,35 +56,30 @@ impl QuicClient {
     /// Once, if the transport ends the connection. The client gives its `Disconnected` event as well. An end that
     /// netblob can name itself, such as a timeout or the server's shutdown, is only that event.
     pub fn receive(&mut self, now: Duration, client: &mut Client) -> Result<(), ConnectionError> {
-        let read = self.read();
-        let lost = self.session.update(&mut self.endpoint);
-        while let Some(packet) = self.session.poll_packet() {
+        self.clock.advance(now);
+        let failure = self.dialer.update();
+        while let Some(packet) = self.dialer.route_mut().session.poll_packet() {
             // The client counts a packet that it refuses, and disconnects if it must.
             let _ = client.handle_packet(now, &packet);
         }
         if client.disconnect_reason().is_some() {
             return Ok(());
         }
-        if let Some(error) = lost {
-            client.transport_ended(session::disconnect_reason(&error));
-            return explain(error).map_or(Ok(()), Err);
-        }
-        read.and_then(|()| self.present_token()).inspect_err(|_| client.transport_ended(DisconnectReason::Transport))
-    }
-
-    fn read(&mut self) -> Result<(), ConnectionError> {
-        self.endpoint.read()?;
-        while let Some(event) = self.endpoint.poll() {
-            if let DatagramEvent::ConnectionEvent(_, event) = event {
-                self.session.connection.handle_event(event);
+        let outcome = match failure {
+            Some(Failure::Quic(error)) => {
+                client.transport_ended(session::disconnect_reason(&error));
+                return explain(error).map_or(Ok(()), Err);
             }
-        }
-        Ok(())
+            Some(Failure::Socket(error)) => Err(error.into()),
+            None => self.present_token(),
+        };
+        outcome.inspect_err(|_| client.transport_ended(DisconnectReason::Transport))
     }
 
     fn present_token(&mut self) -> Result<(), ConnectionError> {
-        let Some(token) = self.token.take_if(|_| self.session.is_open()) else { return Ok(()) };
-        let connection = &mut self.session.connection;
+        let session = &mut self.dialer.route_mut().session;
+        let Some(token) = self.token.take_if(|_| session.is_open()) else { return Ok(()) };
+        let connection = &mut session.connection;
         let stream = connection.datagrams().max_size().and_then(|_| connection.streams().open(Dir::Uni));
         let sent = stream.is_some_and(|stream| {
             let mut stream = connection.send_stream(stream);
@@ -96,53 +91,41 @@ impl QuicClient {
     /// Sends what the client has to say. It may also be called between ticks, for urgent blobs.
     pub fn send(&mut self, client: &mut Client) {
         if client.disconnect_reason().is_some() {
-            self.session.close(Goodbye::Closed, "");
+            self.dialer.stop();
+            self.dialer.route_mut().session.close(Goodbye::Closed, "");
         }
-        self.session.send(&mut self.endpoint, |buffer| client.poll_transmit(buffer));
+        let budget = client.stats().budget;
+        for route in self.dialer.routes_mut() {
+            route.session.send(&mut route.endpoint, budget, |buffer| client.poll_transmit(buffer));
+        }
     }
 
-    /// Disconnects the client and tells the server. It returns at once, or within a second if the link is congested.
+    /// Disconnects the client and tells the server. It returns at once.
     pub fn shutdown(mut self, client: &mut Client) {
         client.disconnect();
-        let start = Instant::now();
         self.send(client);
-        while !self.session.connection.is_closed() && start.elapsed() < LINGER && self.read().is_ok() {
-            self.session.update(&mut self.endpoint);
-            self.send(client);
-            thread::sleep(SHUTDOWN_PAUSE);
-        }
     }
 
     /// Puts a simulated bad link around the socket, with these faults in each direction. QUIC feels them too.
     pub fn set_faults(&mut self, faults: Faults) {
-        self.endpoint.socket.set_faults(faults);
+        self.dialer.set_faults(faults);
+    }
+
+    /// For tests: runs QUIC's timers and the [faults](QuicClient::set_faults) by the `now` that is given to
+    /// [`QuicClient::receive`], in place of the system's clock. Seconds of a bad link then take no time to play.
+    pub fn follow_game_clock(&mut self) {
+        self.clock.follow_game();
     }
 
     /// The connection's traffic so far.
     pub fn wire_stats(&self) -> WireStats {
-        self.session.stats()
-    }
-}
-
-impl Drop for QuicClient {
-    fn drop(&mut self) {
-        self.session.abandon(&mut self.endpoint);
+        self.dialer.route().session.stats()
     }
 }
 
 impl fmt::Debug for QuicClient {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("QuicClient").field("server", &self.session.connection.remote_address()).finish_non_exhaustive()
-    }
-}
-
-/// A client of a local server opens no port to the outside.
-fn local_ip(server: SocketAddr) -> IpAddr {
-    match (server, server.ip().is_loopback()) {
-        (SocketAddr::V4(_), true) => Ipv4Addr::LOCALHOST.into(),
-        (SocketAddr::V4(_), false) => Ipv4Addr::UNSPECIFIED.into(),
-        (SocketAddr::V6(_), true) => Ipv6Addr::LOCALHOST.into(),
-        (SocketAddr::V6(_), false) => Ipv6Addr::UNSPECIFIED.into(),
+        f.debug_struct("QuicClient").field("server", &self.dialer.route().server()).finish_non_exhaustive()
     }
 }
 
