@@ -16,7 +16,7 @@ const MIB: f64 = 1024.0 * 1024.0;
 
 /// What the scheduler of a connection has looked at.
 fn scheduler_steps(stats: &Stats) -> u64 {
-    stats.updates_sent
+    stats.scheduler_steps
 }
 
 /// A scenario's conditions at scale 1 and length 1.
