@@ -46,6 +46,9 @@ const CLOSED_WINDOW_PING: Duration = Duration::from_millis(50);
 /// After this long without an acknowledgement, and three loss timers, one packet a tick probes the link.
 const PROBE_AFTER: Duration = Duration::from_millis(500);
 
+/// A link that stalls again and again can hold back acknowledgements for longer than the timeout, but not this many.
+const MOST_TIMEOUTS_UNANSWERED: u32 = 3;
+
 /// A farewell is not acknowledged, so it is repeated.
 const FAREWELLS: u8 = 4;
 
@@ -62,6 +65,8 @@ pub(crate) struct Connection {
     last_tick: Duration,
     has_ticked: bool,
     last_heard: Duration,
+    /// For how long the peer has been heard steadily without acknowledging anything.
+    heard_unanswered: Duration,
     /// When a packet last asked for an acknowledgement.
     last_asked: Duration,
     /// The next packet must ask for one even if there is nothing to say.
@@ -89,6 +94,7 @@ impl Connection {
             last_tick: now,
             has_ticked: false,
             last_heard: now,
+            heard_unanswered: Duration::ZERO,
             last_asked: now,
             ping: true,
             probes: None,
@@ -183,7 +189,11 @@ impl Connection {
 
     fn check_timeouts(&mut self, silence: Duration, registry: &Registry) {
         let unheard = self.now - self.last_heard;
-        let is_one_way = silence > self.timeout && unheard < self.timeout / 2;
+        let is_heard = unheard < self.keep_alive() * 2;
+        self.heard_unanswered =
+            if is_heard { (self.heard_unanswered + (self.now - self.last_tick)).min(silence) } else { Duration::ZERO };
+        let is_one_way =
+            self.heard_unanswered > self.timeout || silence > self.timeout.saturating_mul(MOST_TIMEOUTS_UNANSWERED);
         let numbers_run_out = self.flight.lead(self.next_sequence) + 1 >= acks::MAX_JUMP;
         if unheard > self.timeout {
             self.close(self.handshake.mismatch(registry).unwrap_or(DisconnectReason::TimedOut));
@@ -192,11 +202,18 @@ impl Connection {
         }
     }
 
+    fn keep_alive(&self) -> Duration {
+        KEEP_ALIVE.min(self.timeout / 8)
+    }
+
     /// Unanswered pings come faster, so that a lossy link is not taken for a dead one, and its return is seen at once.
     fn ping_interval(&self, silence: Duration) -> Duration {
-        let keep_alive = KEEP_ALIVE.min(self.timeout / 8);
+        let keep_alive = self.keep_alive();
         if self.flight.lead(self.next_sequence) >= 2 * MAX_LEAD {
             keep_alive
+        } else if self.heard_unanswered > self.timeout / 4 {
+            // The way back works, so a single packet that gets through saves the connection.
+            Duration::ZERO
         } else if self.congestion.window_is_closed(self.flight.bytes_in_flight()) {
             CLOSED_WINDOW_PING.min(keep_alive)
         } else if !silence.is_zero() && silence > self.flight.round_trip().lost_after() {

@@ -24,8 +24,9 @@ pub(super) struct QueueDelay {
     epoch_start: Duration,
     least_seen_at: Duration,
     last_sample: Option<Duration>,
-    /// The mean fall from one sample to the next. Rises do not count, as a queue that fills causes them too.
-    mean_fall: Duration,
+    last_rise: Duration,
+    /// By how much a sample stands out above both of its neighbours, on average. A queue that fills or drains adds nothing.
+    mean_spike: Duration,
 }
 
 impl QueueDelay {
@@ -42,7 +43,9 @@ impl QueueDelay {
         while self.recent.pop_front_if(|&mut (at, _)| now - at > RECENT).is_some() {}
         self.recent.push_back((now, sample));
         if let Some(last) = self.last_sample.replace(sample) {
-            self.mean_fall = (self.mean_fall * 31 + last.saturating_sub(sample).min(MOST_JITTER)) / 32;
+            let spike = self.last_rise.min(last.saturating_sub(sample)).min(MOST_JITTER);
+            self.mean_spike = (self.mean_spike * 31 + spike) / 32;
+            self.last_rise = sample.saturating_sub(last);
         }
     }
 
@@ -66,6 +69,6 @@ impl QueueDelay {
 
     /// About how far jitter alone lifts the recent round trips above the least.
     pub(super) fn jitter(&self) -> Duration {
-        (self.mean_fall * 6).min(MOST_JITTER)
+        (self.mean_spike * 8).min(MOST_JITTER)
     }
 }

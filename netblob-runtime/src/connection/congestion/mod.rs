@@ -121,7 +121,7 @@ impl Congestion {
         let Some(budget) = self.budget.rate().map(f64::from) else { return };
         let elapsed = elapsed.min(LONGEST_TICK);
         let was_limited = self.last_limit == Limit::Link;
-        self.rate.adjust(now, Conditions { budget, in_flight, was_limited, round_trip: round_trip.get() });
+        self.rate.adjust(now, Conditions { budget, elapsed, in_flight, was_limited, round_trip: round_trip.get() });
         self.budget_bucket.refill(budget, elapsed, 0.0);
 
         let sending_rate = self.rate.sending_rate(now);

@@ -20,10 +20,18 @@ use super::loss::LossMeter;
 /// The least rate, in bytes a second.
 const FLOOR: f64 = 2000.0;
 
-/// The queue's target is the time that this many bytes take, within [`TARGET_SECONDS`]. With no more than this in flight,
-/// a queue is not ours.
-const TARGET_BYTES: f64 = 600.0;
-const TARGET_SECONDS: (f64, f64) = (0.03, 0.1);
+/// The queue's target is the time that this many bytes take, within [`TARGET_SECONDS`].
+const TARGET_BYTES: f64 = 300.0;
+const TARGET_SECONDS: (f64, f64) = (0.025, 0.1);
+
+/// Round trips are timed in whole ticks, so the target is at least this many.
+const TARGET_TICKS: f64 = 1.5;
+
+/// With no more than this in flight, a queue is not ours.
+const FEWEST_BYTES_QUEUED: usize = 600;
+
+/// A shorter queue may be an error of timing.
+const SHORTEST_QUEUE: Duration = Duration::from_millis(20);
 
 /// A cut aims to drain the queue in this many seconds, and keeps this share of the delivery rate.
 const DRAIN_SECONDS: f64 = 0.3;
@@ -33,13 +41,18 @@ const DRAIN_SHARE: (f64, f64) = (0.5, 0.9);
 const DRAINED: f64 = 0.6;
 const RESUME: f64 = 0.95;
 
+/// How far the delivery rate may be off, as it counts whole packets and frames.
+const DELIVERY_NOISE: f64 = 0.12;
+
 /// Growth per second: near the capacity, and while the rate is not being used.
 const SLOW_GROWTH: f64 = 0.15;
 const IDLE_GROWTH: f64 = 0.05;
 
-/// After this long with no queue, and this far past the last capacity, the rate doubles in every round.
+/// After this long with no queue, growth speeds up by this much for each time that the rate is past the last capacity,
+/// until the rate doubles in every round.
 const CALM: Duration = Duration::from_millis(400);
-const PAST_CAPACITY: f64 = 1.05;
+const ACCELERATION: f64 = 4.0;
+const NEAR_CAPACITY: f64 = 1.05;
 
 /// A round is a round trip, and the time that its effect takes to show in the queue's delay.
 const ROUND_EXTRA: f64 = 0.1;
@@ -52,8 +65,9 @@ const STUBBORN_ROUNDS: u8 = 4;
 
 /// Beside someone else's queue we act as TCP does, and test after this long whether they are still there.
 const SHARING: Duration = Duration::from_secs(10);
+const SHARING_REMEMBERED: Duration = Duration::from_secs(5);
 const SHARING_CUT: f64 = 0.6;
-const SHARING_BYTES_PER_ROUND: f64 = 1000.0;
+const SHARING_BYTES_PER_ROUND: f64 = 1300.0;
 
 /// If the least round trip goes unseen for this long, the rate is halved for a moment to see it again.
 const LEAST_UNSEEN: Duration = Duration::from_secs(5);
@@ -70,6 +84,8 @@ pub(super) fn ceiling(budget: f64) -> f64 {
 #[derive(Clone, Copy)]
 pub(super) struct Conditions {
     pub(super) budget: f64,
+    /// The time since the last tick.
+    pub(super) elapsed: Duration,
     pub(super) in_flight: usize,
     /// The link's rate or the window held something back in the last tick.
     pub(super) was_limited: bool,
@@ -80,7 +96,7 @@ pub(super) struct Conditions {
 enum Phase {
     Growing,
     Draining { queue: Duration, stubborn_rounds: u8 },
-    Sharing { since: Duration, queue: Duration, lost: bool },
+    Sharing { since: Duration, queue: Duration },
 }
 
 pub(super) struct RateControl {
@@ -96,9 +112,15 @@ pub(super) struct RateControl {
     /// A packet sent since the last cut has been timed, so that cut's effect can be judged.
     round_is_over: bool,
     has_new_sample: bool,
+    /// A packet sent since the last cut has been lost since the last adjustment.
+    has_new_loss: bool,
     last_adjusted: Duration,
+    /// The mean length of a tick.
+    tick_seconds: f64,
     last_queue_seen: Duration,
     last_dip: Option<Duration>,
+    /// When sharing last ended, and at what rate.
+    last_shared: Option<(Duration, f64)>,
 }
 
 impl RateControl {
@@ -113,9 +135,12 @@ impl RateControl {
             last_cut: None,
             round_is_over: true,
             has_new_sample: false,
+            has_new_loss: false,
             last_adjusted: now,
+            tick_seconds: 0.0,
             last_queue_seen: now,
             last_dip: None,
+            last_shared: None,
         }
     }
 
@@ -137,12 +162,13 @@ impl RateControl {
     pub(super) fn tolerated_round_trip(&self, smoothed: Duration) -> Duration {
         match (self.phase, self.delay.least_round_trip()) {
             (Phase::Sharing { .. }, _) | (_, None) => smoothed * 3 / 2,
-            (_, Some(least)) => least + least / 4 + self.target() * 3,
+            (_, Some(least)) => least + least / 4 + self.target() * 2,
         }
     }
 
     fn target(&self) -> Duration {
         let seconds = self.rate.map_or(0.0, |rate| TARGET_BYTES / rate).clamp(TARGET_SECONDS.0, TARGET_SECONDS.1);
+        let seconds = seconds.max(self.tick_seconds * TARGET_TICKS);
         Duration::from_micros((seconds * 1e6) as u64) + self.delay.jitter()
     }
 
@@ -165,9 +191,7 @@ impl RateControl {
             return;
         }
         self.loss.add(was_lost);
-        if let Phase::Sharing { lost, .. } = &mut self.phase {
-            *lost |= was_lost;
-        }
+        self.has_new_loss |= was_lost;
     }
 
     fn is_since_cut(&self, sent_at: Duration) -> bool {
@@ -176,9 +200,11 @@ impl RateControl {
 
     #[inline]
     pub(super) fn adjust(&mut self, now: Duration, conditions: Conditions) {
+        self.tick_seconds += (conditions.elapsed.as_secs_f64() - self.tick_seconds) / 16.0;
         if !std::mem::take(&mut self.has_new_sample) {
             return;
         }
+        let lost = std::mem::take(&mut self.has_new_loss);
         let step = (now - std::mem::replace(&mut self.last_adjusted, now)).min(LONGEST_STEP).as_secs_f64();
         let (Some(queue), Some(delivered)) = (self.delay.get(), self.delivery.rate()) else { return };
         if self.loss.shows_congestion() {
@@ -186,17 +212,34 @@ impl RateControl {
         }
         let delivered = delivered / (1.0 - self.loss.background());
         match self.phase {
-            Phase::Growing => self.grow(now, step, queue, delivered, conditions),
+            Phase::Growing if self.is_full(queue, lost) => {
+                if self.round_is_over && (conditions.in_flight > FEWEST_BYTES_QUEUED || conditions.was_limited) {
+                    self.capacity = delivered;
+                    self.drain(now, queue, delivered, 0, conditions);
+                }
+                self.last_queue_seen = now;
+            }
+            Phase::Growing => self.grow(now, step, queue, conditions),
             Phase::Draining { queue: before, stubborn_rounds } => {
                 let has_fallen = queue < before.mul_f64(0.9);
-                self.drain(now, queue, delivered, if has_fallen { 0 } else { stubborn_rounds + 1 }, conditions);
+                self.drain(now, queue, delivered, stubborn_rounds + u8::from(!has_fallen), conditions);
             }
-            Phase::Sharing { since, queue: at_start, lost } => {
+            Phase::Sharing { since, queue: at_start } => {
                 let is_over = now - since > SHARING || queue > at_start * 2 + self.target() || self.is_drained(queue);
-                self.share(now, step, is_over, lost, conditions);
+                if is_over {
+                    self.last_shared = self.rate.map(|rate| (now, rate.min(delivered).max(FLOOR)));
+                    self.phase = Phase::Growing;
+                } else {
+                    self.share(now, step, delivered, lost, conditions);
+                }
             }
         }
         self.rate = self.rate.filter(|&rate| rate < ceiling(conditions.budget));
+    }
+
+    /// A buffer that is little longer than the target overflows first, so a loss behind any queue counts too.
+    fn is_full(&self, queue: Duration, lost: bool) -> bool {
+        queue > self.target() || (lost && queue > SHORTEST_QUEUE + self.delay.jitter())
     }
 
     fn is_drained(&self, queue: Duration) -> bool {
@@ -217,26 +260,19 @@ impl RateControl {
         self.cut(now, delivered.min(rate * DRAIN_SHARE.1));
     }
 
-    fn grow(&mut self, now: Duration, step: f64, queue: Duration, delivered: f64, conditions: Conditions) {
-        let is_ours = conditions.in_flight as f64 > TARGET_BYTES;
-        if queue > self.target() {
-            if self.round_is_over && (is_ours || conditions.was_limited) {
-                self.capacity = delivered;
-                self.drain(now, queue, delivered, 0, conditions);
-            }
-            self.last_queue_seen = now;
-            return;
-        }
+    fn grow(&mut self, now: Duration, step: f64, queue: Duration, conditions: Conditions) {
         if !self.is_drained(queue) {
             self.last_queue_seen = now;
         }
         let Some(rate) = self.rate else { return };
-        let is_calm = now - self.last_queue_seen > CALM && rate > self.capacity * PAST_CAPACITY;
+        let is_calm = now - self.last_queue_seen > CALM && self.loss.mean() < CALM_LOSS;
         let growth = match conditions.was_limited {
             // What an idle sender delivers says nothing of what the link would carry.
             false => IDLE_GROWTH,
-            true if is_calm && self.loss.mean() < CALM_LOSS => {
-                std::f64::consts::LN_2 / (conditions.round_trip.as_secs_f64() + ROUND_EXTRA)
+            true if is_calm => {
+                let doubling = std::f64::consts::LN_2 / (conditions.round_trip.as_secs_f64() + ROUND_EXTRA);
+                let past_capacity = (rate / self.capacity.max(FLOOR) - NEAR_CAPACITY).max(0.0);
+                (SLOW_GROWTH + ACCELERATION * past_capacity).min(doubling)
             }
             true => SLOW_GROWTH,
         };
@@ -248,36 +284,33 @@ impl RateControl {
     }
 
     fn drain(&mut self, now: Duration, queue: Duration, delivered: f64, stubborn_rounds: u8, conditions: Conditions) {
+        let shared_rate = self.last_shared.filter(|&(end, _)| now - end < SHARING_REMEMBERED).map(|(_, rate)| rate);
+        let enough_rounds = if shared_rate.is_some() { STUBBORN_ROUNDS / 2 } else { STUBBORN_ROUNDS };
         if self.is_drained(queue) {
             self.rate = Some((self.capacity * RESUME).max(FLOOR));
             self.last_queue_seen = now;
             self.phase = Phase::Growing;
-        } else if self.round_is_over && stubborn_rounds >= STUBBORN_ROUNDS {
-            self.phase = Phase::Sharing { since: now, queue, lost: false };
+        } else if self.round_is_over && stubborn_rounds >= enough_rounds {
+            self.rate = shared_rate.or(self.rate);
+            self.phase = Phase::Sharing { since: now, queue };
         } else if self.round_is_over {
             let share = if stubborn_rounds >= 2 { 0.0 } else { 1.0 - queue.as_secs_f64() / DRAIN_SECONDS };
             let rate = delivered.min(self.rate.unwrap_or(ceiling(conditions.budget)));
-            if stubborn_rounds > 0 {
-                self.capacity = self.capacity.min(delivered);
+            if stubborn_rounds > 0 && delivered < self.capacity * (1.0 - DELIVERY_NOISE) {
+                self.capacity = delivered;
             }
             self.cut(now, rate * share.clamp(DRAIN_SHARE.0, DRAIN_SHARE.1));
             self.phase = Phase::Draining { queue, stubborn_rounds };
         }
     }
 
-    fn share(&mut self, now: Duration, step: f64, is_over: bool, lost: bool, conditions: Conditions) {
+    fn share(&mut self, now: Duration, step: f64, delivered: f64, lost: bool, conditions: Conditions) {
         let rate = self.rate.unwrap_or(conditions.budget);
-        match &mut self.phase {
-            _ if is_over => self.phase = Phase::Growing,
-            Phase::Sharing { lost: flag, .. } if lost => {
-                *flag = false;
-                self.cut(now, rate * SHARING_CUT);
-            }
-            _ if conditions.was_limited => {
-                let round = conditions.round_trip.as_secs_f64().max(TARGET_SECONDS.0);
-                self.rate = Some(rate + SHARING_BYTES_PER_ROUND / round * step / round);
-            }
-            _ => {}
+        if lost {
+            self.cut(now, rate * SHARING_CUT);
+        } else if conditions.was_limited && rate < 2.0 * delivered {
+            let round = conditions.round_trip.as_secs_f64().max(TARGET_SECONDS.0);
+            self.rate = Some(rate + SHARING_BYTES_PER_ROUND / round * step / round);
         }
         self.capacity = rate;
     }
