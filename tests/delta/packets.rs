@@ -132,6 +132,22 @@ fn edits_go_by_position_where_references_were_withheld() {
 }
 
 #[test]
+fn withheld_references_are_resolved_by_their_positions() {
+    #[derive(Replicated)]
+    struct Targets(Vec<Vec<NetRef>>);
+    let id = |index| ObjectId::from_parts(index, 0);
+    let ends = Ends::new::<Targets>();
+    let mut value = Targets(vec![vec![NetRef::default(); 300]; 3]);
+    let mut cell = ends.state(&value).shared.remove(0);
+    let targets = [(0, id(1)), (299, id(2)), (700, id(3))];
+    targets.iter().for_each(|&(position, target)| value.0[position / 300][position % 300] = target.into());
+    assert_eq!(cell.resolve_references(&targets), Some(true));
+    assert_eq!(cell.resolve_references(&targets), Some(false));
+    assert_eq!(cell.resolve_references(&[(5, id(4)), (900, id(4))]), None);
+    assert!(cell == ends.state(&value).shared[0]);
+}
+
+#[test]
 fn a_nested_codec_that_refuses_its_own_bits_is_named_by_the_receiver() {
     struct Fussy;
 

@@ -7,6 +7,7 @@ use super::tree::{self, Node, Span, View};
 use crate::codec::{DecodeResult, EncodeResult, Shape, Structure, Wire, shape_of};
 use crate::error::{DecodeErrorKind, EncodeErrorKind};
 use crate::export::Export;
+use crate::ids::ObjectId;
 use crate::stream::{BitReader, Scratch, allocation_budget};
 
 /// What a field that is a collection may allocate on top of the budget of one value.
@@ -37,6 +38,16 @@ impl Shared {
         if let Some(view) = self.view() {
             view.for_each_export(&mut visit);
         }
+    }
+
+    /// Gives the exports at these rising positions their targets, and says whether any lacked it. If a position has no
+    /// reference, it gives `None` and changes nothing.
+    pub fn resolve_references(&mut self, targets: &[(usize, ObjectId)]) -> Option<bool> {
+        let Some(root) = &mut self.root else {
+            return targets.is_empty().then_some(false);
+        };
+        let resolved = root.with_targets(0, targets)?;
+        Some(!core::mem::replace(root, resolved).is(root))
     }
 
     pub(crate) fn view(&self) -> Option<View<'_>> {

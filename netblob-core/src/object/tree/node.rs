@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 
 use super::span::{Extent, Span};
 use crate::export::Export;
+use crate::ids::ObjectId;
 use crate::object::Encoded;
 use crate::stream::BitWriter;
 
@@ -43,6 +44,37 @@ impl Node {
     /// One leaf with the encodings of all of `pieces`.
     pub(super) fn joined<'a>(pieces: impl Iterator<Item = View<'a>> + Clone) -> Self {
         Self::leaf(join(pieces, &mut Vec::new(), &mut Vec::new()))
+    }
+
+    /// This node, with these targets for its references at these rising positions, which count from `first`. What
+    /// has its targets already is shared. `None` if a position has no reference.
+    pub(crate) fn with_targets(&self, mut first: usize, mut targets: &[(usize, ObjectId)]) -> Option<Self> {
+        if targets.is_empty() {
+            return Some(self.clone());
+        }
+        let own = self.view().own;
+        if self.is_leaf() {
+            let mut exports = own.exports.to_vec();
+            for &(position, target) in targets {
+                let Export::Ref(reference) = exports.get_mut(position.checked_sub(first)?)? else { return None };
+                *reference = target.into();
+            }
+            return Some(if exports == own.exports { self.clone() } else { Self::leaf(own.with_exports(&exports)) });
+        }
+        let mut children = Vec::with_capacity(self.0.children.len());
+        for Child { node, end } in &self.0.children {
+            let next = first + node.extent().exports;
+            let within = targets.split_off(..targets.partition_point(|&(position, _)| position < next))?;
+            children.push(Child { node: node.with_targets(first, within)?, end: *end });
+            first = next;
+        }
+        if !targets.is_empty() {
+            return None;
+        }
+        if children.iter().zip(&self.0.children).all(|(new, old)| new.node.is(&old.node)) {
+            return Some(self.clone());
+        }
+        Some(Self(Arc::new(Contents { own: self.0.own.clone(), extent: self.0.extent, children: children.into() })))
     }
 
     /// Whether the two are the very same node.

@@ -70,6 +70,11 @@ impl<'a> Span<'a> {
         Extent { bits: self.end - self.start, exports: self.exports.len(), memory: self.memory }
     }
 
+    /// The same bits, with other exports.
+    pub(super) fn with_exports(self, exports: &'a [Export]) -> Self {
+        Self { exports, ..self }
+    }
+
     /// The piece between two points, which count from the start of this one.
     #[inline]
     pub(super) fn slice(self, from: Extent, to: Extent) -> Self {

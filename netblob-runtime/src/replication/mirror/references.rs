@@ -17,7 +17,7 @@ impl Mirror {
     /// Brings `referrers` up to date for an object, and reports references that had been withheld and now resolve.
     pub(super) fn index_references(&mut self, id: ObjectId, clock: Clock, registry: &Registry) {
         let Some(object) = self.objects.get_mut(&id) else { return };
-        let (kind, Version { state, view, .. }) = (object.kind, object.timeline.newest());
+        let (kind, Version { state, view, .. }) = (object.kind, object.versions.newest());
         let mut now = Vec::new();
         for field in
             registry.objects[kind].plan.fields().iter().filter(|field| object.alive && view.shows(field.condition))
@@ -46,4 +46,11 @@ pub(super) fn for_each_reference(state: &State, place: &Place, mut visit: impl F
             }
         });
     }
+}
+
+/// Gives the references at these rising places of a field their targets. Says whether any lacked it, or gives `None` if a
+/// place has no reference.
+pub(super) fn resolve(state: &mut State, place: &Place, targets: &[(usize, ObjectId)]) -> Option<bool> {
+    let Place::Shared(index) = *place else { return None };
+    state.shared[index].resolve_references(targets)
 }
