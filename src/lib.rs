@@ -20,7 +20,7 @@ pub use netblob_runtime::{
     Blob, BlobError, Budget, Client, ClientEvent, Config, DespawnReason, DisconnectReason, Envelope, Error, Finding,
     FindingKind, Group, Handlers, Object, Owner, PACKET_SIZE, PacketError, PacketWriter, Progress, Relevancy,
     SendOptions, Server, ServerEvent, ServerTime, Stats, Target, TargetKey, Tick, To, UpdateRate, Viewers, Violation,
-    Weight, load, sim, traffic,
+    Weight, load, scene, sim, traffic,
 };
 
 #[cfg(doctest)]

@@ -11,6 +11,18 @@ macro_rules! generational_id {
             generation: u32,
         }
 
+        impl $id {
+            /// The inverse of [`to_bits`](Self::to_bits). Other bits make an ID that may name nothing.
+            pub const fn from_bits(bits: u64) -> Self {
+                Self { index: bits as u32, generation: (bits >> 32) as u32 }
+            }
+
+            /// Its 64 bits, for a map, a script or a log. They mean something only for as long as the server runs.
+            pub const fn to_bits(self) -> u64 {
+                (self.generation as u64) << 32 | self.index as u64
+            }
+        }
+
         #[doc(hidden)]
         impl $id {
             pub const fn from_parts(index: u32, generation: u32) -> Self {

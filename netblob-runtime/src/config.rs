@@ -1,5 +1,6 @@
 //! Settings and limits.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use netblob_core::Channel;
@@ -9,6 +10,11 @@ const MIB: usize = 1024 * KIB;
 
 /// The most ticks of history that a server may keep, and so ask of its clients.
 pub(crate) const MAX_HISTORY: u16 = 1024;
+
+/// How much further back than its longest delay a client keeps its objects, for a clock that is a little behind.
+const SPARE_HISTORY: Duration = Duration::from_millis(250);
+
+const LONGEST_SCENE_DELAY: Duration = Duration::from_secs(60);
 
 /// How fast one connection may send, headers included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,6 +77,9 @@ pub struct Config {
     pub(crate) view_radius: f32,
     pub(crate) view_hysteresis: f32,
     pub(crate) interpolation_delay: Duration,
+    pub(crate) tick_length: Option<Duration>,
+    pub(crate) scenes: bool,
+    pub(crate) scene_delay: RangeInclusive<Duration>,
     pub(crate) audit: bool,
     pub(crate) record_traffic: bool,
 }
@@ -97,6 +106,9 @@ impl Default for Config {
             view_radius: 100.0,
             view_hysteresis: 20.0,
             interpolation_delay: Duration::from_millis(100),
+            tick_length: None,
+            scenes: false,
+            scene_delay: Duration::ZERO..=Duration::from_secs(1),
             audit: false,
             record_traffic: false,
         }
@@ -204,7 +216,7 @@ impl Config {
 
     /// For how many ticks a replaced value can serve as a baseline, from 1 to 1,024. Default: 64.
     ///
-    /// It should cover a round trip and the interpolation delay. Clients take the server's setting.
+    /// It should cover a round trip. Clients take the server's setting.
     #[must_use]
     pub fn history_ticks(mut self, ticks: u16) -> Self {
         self.history = ticks.clamp(1, MAX_HISTORY);
@@ -246,6 +258,32 @@ impl Config {
         self
     }
 
+    /// Makes a tick's [`ServerTime`](crate::ServerTime) its number times this length, from 1 µs to a minute, whatever
+    /// `now` is. So a loop that catches up need not invent times, and ticks that the server drops slow the clients'
+    /// clocks. Clients take the server's setting. Default: a tick's time is its `now`.
+    #[must_use]
+    pub fn tick_length(mut self, length: Duration) -> Self {
+        self.tick_length = Some(length.clamp(Duration::from_micros(1), Duration::from_secs(60)));
+        self
+    }
+
+    /// Turns on [scenes](crate::Client::scene), for the connections whose other end does so too. The server then sends
+    /// a packet in every tick, and says when fields changed and blobs were sent. Default: off.
+    #[must_use]
+    pub fn scenes(mut self, on: bool) -> Self {
+        self.scenes = on;
+        self
+    }
+
+    /// The limits of the delay of [`Client::scene_time`](crate::Client::scene_time), up to a minute. Scenes can be had
+    /// for the longest delay and 250 ms more. Default: 0 to 1 s.
+    #[must_use]
+    pub fn scene_delay(mut self, limits: RangeInclusive<Duration>) -> Self {
+        let longest = LONGEST_SCENE_DELAY.min(*limits.end());
+        self.scene_delay = longest.min(*limits.start())..=longest;
+        self
+    }
+
     /// Makes the server report missed marks and saturated floats as [`Finding`](crate::Finding)s. Every field is then
     /// compared on every sync, so it is for development. Default: off.
     #[must_use]
@@ -261,6 +299,16 @@ impl Config {
     pub fn record_traffic(mut self, on: bool) -> Self {
         self.record_traffic = on;
         self
+    }
+
+    /// How far behind the newest tick a scene can be, if scenes are on.
+    pub(crate) fn scene_history(&self) -> Option<Duration> {
+        self.scenes.then(|| *self.scene_delay.end() + SPARE_HISTORY)
+    }
+
+    /// How far behind its newest state an object can be sampled, at least.
+    pub(crate) fn sample_history(&self) -> Duration {
+        self.interpolation_delay.saturating_add(SPARE_HISTORY)
     }
 
     pub(crate) fn weight_of(&self, channel: Channel) -> Weight {

@@ -9,14 +9,17 @@ mod config;
 mod connection;
 mod endpoint;
 mod error;
+mod follower;
 pub mod load;
 mod map;
 mod packet;
 mod registry;
 mod replication;
+pub mod scene;
 mod server;
 pub mod sim;
 mod stats;
+mod steady;
 mod tick;
 pub mod traffic;
 

@@ -6,7 +6,7 @@ use netblob_core::__generated::hash_name;
 use netblob_core::internal::{BlobType, FieldOrder, Origin, Plan, hash_words};
 use netblob_core::{NetBlob, NetTypeId, Protocol, Replicated, SchemaHash};
 
-use crate::config::Side;
+use crate::config::{Config, Side};
 use crate::error::Error;
 use crate::packet::clock::TimeCode;
 
@@ -54,6 +54,8 @@ impl ObjectKind {
 pub(crate) struct Registry {
     pub(crate) blobs: Vec<BlobType>,
     pub(crate) objects: Vec<ObjectKind>,
+    /// Whether any blob type is `after_objects`.
+    pub(crate) has_waiting_blobs: bool,
     /// The compiler's name for each blob type.
     blob_rust_names: Vec<&'static str>,
     listing: Vec<Listed>,
@@ -93,7 +95,8 @@ impl Registry {
         }
         let (digest, names_digest) = digests(&listing);
         let blob_rust_names = blobs.iter().map(|blob| (blob.type_name)()).collect();
-        Self { blobs, objects, blob_rust_names, listing, digest, names_digest }
+        let has_waiting_blobs = blobs.iter().any(|blob| blob.after_objects);
+        Self { blobs, objects, has_waiting_blobs, blob_rust_names, listing, digest, names_digest }
     }
 
     pub(crate) fn listing(&self) -> &[Listed] {
@@ -110,9 +113,8 @@ impl Registry {
         self.names_digest
     }
 
-    /// Only blending needs fine times.
-    pub(crate) fn time_code(&self) -> TimeCode {
-        if self.objects.iter().any(|kind| kind.interpolates) { TimeCode::Fine } else { TimeCode::Millis }
+    pub(crate) fn time_code(&self, config: &Config) -> TimeCode {
+        TimeCode::choose(config, self.objects.iter().any(|kind| kind.interpolates))
     }
 
     #[inline]

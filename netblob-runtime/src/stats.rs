@@ -38,6 +38,8 @@ pub struct Stats {
     pub baseline_fallbacks: u64,
     /// The smoothed round trip, or `None` before the first measurement.
     pub round_trip: Option<Duration>,
+    /// On a client with scenes: how far [`Client::scene_time`](crate::Client::scene_time) is behind.
+    pub scene_delay: Option<Duration>,
     /// The rate allowed now: the budget, or the link's estimated rate if that is less.
     pub budget: Budget,
     /// What holds back sending, and how much waits.

@@ -34,12 +34,19 @@ pub struct Route {
     pub from: Origin,
     /// `unowned`.
     pub unowned: bool,
+    /// `after_objects`.
+    pub after_objects: bool,
 }
 
 impl Route {
     /// No keys.
-    pub const DEFAULT: Self =
-        Self { delivery: Delivery::Reliable, channel: Channel::DEFAULT, from: Origin::Server, unowned: false };
+    pub const DEFAULT: Self = Self {
+        delivery: Delivery::Reliable,
+        channel: Channel::DEFAULT,
+        from: Origin::Server,
+        unowned: false,
+        after_objects: false,
+    };
 }
 
 /// Writes a whole blob into an empty `writer`.

@@ -9,6 +9,7 @@
 mod coder;
 mod coders;
 mod elapsed;
+mod extrapolate;
 mod mask;
 mod nested;
 mod plan;
@@ -20,6 +21,7 @@ mod stored;
 mod turn;
 mod write;
 
+pub use extrapolate::extrapolate;
 pub use plan::Plan;
 pub use read::{read_update, skip_update};
 pub use stored::DeltaCodec;

@@ -46,7 +46,7 @@ fn quaternion(turn: [i64; 3]) -> [i64; 4] {
     [scaled(x), scaled(y), scaled(z), cosine]
 }
 
-fn product<T>([ax, ay, az, aw]: [T; 4], [bx, by, bz, bw]: [T; 4]) -> [T; 4]
+pub(super) fn product<T>([ax, ay, az, aw]: [T; 4], [bx, by, bz, bw]: [T; 4]) -> [T; 4]
 where
     T: Copy + core::ops::Add<Output = T> + core::ops::Sub<Output = T> + core::ops::Mul<Output = T>,
 {

@@ -27,6 +27,8 @@ pub struct BlobType {
     pub from: Origin,
     /// Whether a client may attach it to an object that it does not own.
     pub unowned: bool,
+    /// Whether the server holds it back until the objects that it names have arrived.
+    pub after_objects: bool,
     /// Its fields, if it is a struct.
     pub fields: &'static [BlobField],
     /// Whether its bits are those of its one field, without their length.
@@ -36,7 +38,7 @@ pub struct BlobType {
 impl BlobType {
     /// The entry of `T`.
     pub const fn of<T: NetBlob>() -> Self {
-        let Route { delivery, channel, from, unowned } = T::BLOB_ROUTE;
+        let Route { delivery, channel, from, unowned, after_objects } = T::BLOB_ROUTE;
         Self {
             id: T::BLOB_ID,
             name: T::WIRE_NAME,
@@ -47,6 +49,7 @@ impl BlobType {
             channel,
             from,
             unowned,
+            after_objects,
             fields: match T::WIRE_STRUCTURE {
                 Structure::Fields(fields) => fields,
                 _ => &[],

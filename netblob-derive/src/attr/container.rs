@@ -15,6 +15,7 @@ pub(crate) struct ContainerAttrs {
     pub(crate) channel: Option<Spanned<Expr>>,
     pub(crate) from: Option<Origin>,
     pub(crate) unowned: bool,
+    pub(crate) after_objects: bool,
     /// For an enum that is an object.
     pub(crate) notify: Option<Spanned<Notify>>,
     /// The path of the netblob crate.
@@ -61,6 +62,7 @@ impl ContainerAttrs {
             ("ordered", _) => self.delivery = Some(Delivery::Ordered),
             ("unreliable", _) => self.delivery = Some(Delivery::Unreliable),
             ("unowned", _) => self.unowned = true,
+            ("after_objects", _) => self.after_objects = true,
             ("channel", Some(value)) => self.channel = Some(Spanned { value, key }),
             ("from", Some(Expr::Path(word))) if word.path.is_ident("server") => self.from = Some(Origin::Server),
             ("from", Some(Expr::Path(word))) if word.path.is_ident("client") => self.from = Some(Origin::Client),

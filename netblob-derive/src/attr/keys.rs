@@ -70,6 +70,7 @@ const TYPE_KEYS: &Table = &[
     ("channel", Form::Number, "channel = 1"),
     ("from", Form::OneOf(&["server", "client", "both"]), "from = server`, `from = client` or `from = both"),
     ("unowned", Form::Flag, "unowned"),
+    ("after_objects", Form::Flag, "after_objects"),
     ("name", Form::Text, "name = \"OldName\""),
     ("id", Form::Number, "id = 7"),
     ("crate", Form::Path, "crate = my_engine::netblob"),

@@ -38,6 +38,7 @@ fn route(input: &Input<'_>) -> Option<TokenStream> {
         channel.map(|number| quote!(channel: __netblob::Channel::new(#number.0))),
         from.map(|from| quote!(from: __netblob::Origin::#from)),
         attrs.unowned.then(|| quote!(unowned: true)),
+        attrs.after_objects.then(|| quote!(after_objects: true)),
     ];
     let fields: Vec<_> = fields.into_iter().flatten().collect();
     (!fields.is_empty()).then(

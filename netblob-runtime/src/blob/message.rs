@@ -73,6 +73,9 @@ pub struct Envelope {
     pub delivery: Delivery,
     /// The server's tick: on the server when it arrived, and on a client when the packet that completed it was written.
     pub tick: Tick,
+    /// On a client with [scenes](crate::Config::scenes): the tick that followed the blob's `send`, and so shows the
+    /// objects as they were then. Otherwise it is `tick`.
+    pub sent: Tick,
 }
 
 /// A received blob. Read it with [`Blob::get`], or give it to [`Handlers`](crate::Handlers).

@@ -1,45 +1,88 @@
 //! The client's estimate of the server's clock.
+//!
+//! Each frame that brings a new tick gives a sample of the server's time less ours. The estimate follows their median,
+//! which the few late samples of a stall do not move.
 
+use std::collections::VecDeque;
 use std::time::Duration;
 
+use crate::follower::Follower;
 use crate::tick::Clock;
 
-/// An error of more seconds than this is a jump, not jitter.
-const SNAP: f64 = 0.5;
+/// The samples of this long are kept, within these counts.
+const WINDOW: Duration = Duration::from_secs(2);
+const FEWEST_SAMPLES: usize = 9;
+const MOST_SAMPLES: usize = 512;
 
-/// Over how many seconds the estimate follows a smaller error. It then runs at no less than half speed, never backwards.
-const SETTLE: f64 = 1.0;
+const STEER_EVERY: Duration = Duration::from_millis(100);
+
+/// An error of up to this many seconds may be jitter, and changes the clock's speed by no more than this share.
+const SMALL_ERROR: f64 = 0.04;
+const GENTLE_SPEED: f64 = 0.01;
+
+/// A clock that is far ahead loses this share of its speed. One that is this many seconds behind jumps.
+const MOST_SLOWED: f64 = 0.9;
+const JUMP: f64 = 0.5;
 
 #[derive(Default)]
 pub(super) struct ServerClock {
-    pub(super) newest: Clock,
-    /// The server's time minus ours, as the ticks show it when they arrive, in seconds.
-    measured: Option<f64>,
-    /// What is used: it moves towards `measured` at a steady pace from a time of ours on.
-    offset: f64,
-    since: Duration,
+    newest: Clock,
+    /// Our time, and the server's less that, in seconds.
+    samples: VecDeque<(Duration, f64)>,
+    sorted: Vec<f64>,
+    offset: Option<Follower>,
+    last_steered: Duration,
 }
 
 impl ServerClock {
-    #[inline]
-    pub(super) fn observe(&mut self, clock: Clock, now: Duration) {
-        if clock.tick <= self.newest.tick {
-            return;
-        }
-        self.newest = clock;
-        let sample = clock.time().as_secs_f64() - now.as_secs_f64();
-        let current = self.offset_at(now).filter(|offset| (offset - sample).abs() < SNAP);
-        (self.measured, self.offset, self.since) = (Some(sample), current.unwrap_or(sample), now);
+    pub(super) fn newest(&self) -> Clock {
+        self.newest
     }
 
-    fn offset_at(&self, now: Duration) -> Option<f64> {
-        let progress = (now.saturating_sub(self.since).as_secs_f64() / SETTLE).min(1.0);
-        Some(self.offset + (self.measured? - self.offset) * progress)
+    #[inline]
+    pub(super) fn observe(&mut self, clock: Clock, now: Duration) {
+        if clock.tick > self.newest.tick {
+            self.add_sample(clock, now);
+        }
+    }
+
+    fn add_sample(&mut self, clock: Clock, now: Duration) {
+        self.newest = clock;
+        let sample = clock.time().as_secs_f64() - now.as_secs_f64();
+        // Of the packets that a stall lets go together, only the newest was not held up.
+        self.samples.pop_back_if(|(at, _)| *at == now);
+        self.samples.push_back((now, sample));
+        while self.samples.len() > FEWEST_SAMPLES
+            && (now - self.samples[0].0 > WINDOW || self.samples.len() > MOST_SAMPLES)
+        {
+            self.samples.pop_front();
+        }
+        if self.samples.len() == 1 {
+            (self.offset, self.last_steered) = (Some(Follower::resting_at(sample)), now);
+        } else if now - self.last_steered >= STEER_EVERY {
+            self.steer(now);
+        }
+    }
+
+    fn steer(&mut self, now: Duration) {
+        self.last_steered = now;
+        self.sorted.clear();
+        self.sorted.extend(self.samples.iter().map(|&(_, sample)| sample));
+        let median = *self.sorted.select_nth_unstable_by(self.samples.len() / 2, f64::total_cmp).1;
+        match &mut self.offset {
+            Some(offset) if median - offset.at(now) < JUMP => offset.steer(now, median, pace),
+            offset => *offset = Some(Follower::resting_at(median)),
+        }
     }
 
     /// The server's time of a tick that would arrive now.
     pub(super) fn time(&self, now: Duration) -> Duration {
-        let seconds = self.offset_at(now).map_or(0.0, |offset| now.as_secs_f64() + offset);
+        let seconds = self.offset.map_or(0.0, |offset| now.as_secs_f64() + offset.at(now));
         Duration::try_from_secs_f64(seconds).unwrap_or_default()
     }
+}
+
+fn pace(error: f64) -> f64 {
+    let (small, rest) = (error.abs().min(SMALL_ERROR), (error.abs() - SMALL_ERROR).max(0.0));
+    (GENTLE_SPEED * small / SMALL_ERROR + 2.0 * rest).min(MOST_SLOWED)
 }

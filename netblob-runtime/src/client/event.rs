@@ -9,6 +9,7 @@ use crate::endpoint::Inbox;
 use crate::error::DisconnectReason;
 use crate::registry::Registry;
 use crate::replication::{DespawnReason, News, Notice};
+use crate::scene::Playback;
 use crate::tick::{Clock, Tick};
 
 /// What [`Client::poll_event`](crate::Client::poll_event) gives. Compare a `kind` with a type's `OBJECT_ID`.
@@ -99,12 +100,16 @@ pub enum ClientEvent {
 /// Turns what a packet brings into events.
 pub(super) struct EventQueue<'a> {
     pub(super) events: &'a mut VecDeque<ClientEvent>,
+    pub(super) playback: Option<&'a mut Playback>,
     pub(super) registry: &'a Registry,
 }
 
 impl Inbox for EventQueue<'_> {
     #[inline]
     fn notice(&mut self, notice: Notice) {
+        if let Some(playback) = &mut self.playback {
+            playback.events.add_notice(&notice);
+        }
         self.events.push_back(from_notice(notice));
     }
 
@@ -117,10 +122,10 @@ impl Inbox for EventQueue<'_> {
 #[inline]
 fn from_notice(Notice { id, kind, tick, news }: Notice) -> ClientEvent {
     match news {
-        News::Spawned { root } => ClientEvent::Spawned { id, kind, root, tick },
+        News::Spawned { root, .. } => ClientEvent::Spawned { id, kind, root, tick },
         News::Changed => ClientEvent::Changed { id, kind, tick },
         News::Owned(owned) => ClientEvent::Ownership { id, kind, owned, tick },
         News::Resolved { target } => ClientEvent::Resolved { id, kind, target, tick },
-        News::Despawned(reason) => ClientEvent::Despawned { id, kind, reason, tick },
+        News::Despawned { reason, .. } => ClientEvent::Despawned { id, kind, reason, tick },
     }
 }

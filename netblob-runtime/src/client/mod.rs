@@ -1,8 +1,9 @@
-//! The client: its connection, packets, blobs and events. `objects` has the rest of its methods.
+//! The client: its connection, packets, blobs and events. `objects` and `time` have the rest of its methods.
 
 mod clock;
 mod event;
 mod objects;
+mod time;
 
 use std::collections::VecDeque;
 use std::fmt;
@@ -18,9 +19,11 @@ use crate::config::{Config, Side};
 use crate::endpoint::{Endpoint, NoObjects};
 use crate::error::{DisconnectReason, Error, PacketError};
 use crate::registry::Registry;
-use crate::replication::Inbound;
+use crate::replication::{Inbound, Kept};
+use crate::scene::Playback;
 use crate::stats::Stats;
-use crate::tick::Tick;
+use crate::steady::SteadyTime;
+use crate::tick::{Clock, Tick};
 use crate::traffic::{Recording, Tap, Traffic};
 use event::EventQueue;
 
@@ -33,7 +36,9 @@ pub struct Client {
     registry: Registry,
     endpoint: Endpoint,
     inbound: Inbound,
+    time: SteadyTime,
     clock: clock::ServerClock,
+    playback: Option<Box<Playback>>,
     events: VecDeque<ClientEvent>,
     greeted: bool,
     synced: bool,
@@ -47,10 +52,13 @@ pub struct Client {
 impl Client {
     /// A client that starts its handshake with the first [`Client::poll_transmit`].
     pub fn new(protocol: &Protocol, config: Config, now: Duration) -> Self {
-        let registry = Registry::new(protocol);
+        let (registry, mut time) = (Registry::new(protocol), SteadyTime::default());
+        time.advance(now);
         Self {
             endpoint: Endpoint::new(Side::Client, &config, &registry, now),
-            inbound: Inbound::new(config.max_objects),
+            inbound: Inbound::new(config.max_objects, Kept::new(&config)),
+            time,
+            playback: Playback::new(&config),
             clock: clock::ServerClock::default(),
             events: VecDeque::new(),
             greeted: false,
@@ -81,6 +89,12 @@ impl Client {
         self.endpoint.connection.close(DisconnectReason::Closed);
     }
 
+    /// Like [`Client::disconnect`], but first delivers the blobs sent so far. The connection takes no new ones, and ends
+    /// after [`Config::timeout`] at the latest.
+    pub fn disconnect_after_blobs(&mut self) {
+        self.endpoint.close_after_blobs(self.config.timeout);
+    }
+
     /// For transports: ends the connection because the way to the server is gone. An earlier reason stands.
     pub fn transport_ended(&mut self, reason: DisconnectReason) {
         self.endpoint.connection.sever(reason, &self.registry);
@@ -88,7 +102,8 @@ impl Client {
 
     /// The connection's counters.
     pub fn stats(&self) -> Stats {
-        self.endpoint.stats()
+        let server_time = self.clock.time(self.endpoint.connection.now());
+        Stats { scene_delay: self.playback.as_ref().map(|it| it.delay.at(server_time)), ..self.endpoint.stats() }
     }
 
     /// Where the bits sent so far went, if [`Config::record_traffic`] is on.
@@ -102,16 +117,25 @@ impl Client {
     /// # Errors
     /// If the packet is refused, in which case none of it counts. Log it and go on.
     pub fn handle_packet(&mut self, now: Duration, packet: &[u8]) -> Result<(), PacketError> {
+        let (now, first_event) = (self.time.advance(now), self.events.len());
         self.endpoint.connection.expect_ticks(now);
-        let inbox = &mut EventQueue { events: &mut self.events, registry: &self.registry };
+        let inbox = &mut EventQueue {
+            events: &mut self.events,
+            playback: self.playback.as_deref_mut(),
+            registry: &self.registry,
+        };
         let result = self.endpoint.receive(now, packet, Some(&mut self.inbound), &self.registry, inbox);
-        if !self.greeted && self.endpoint.connection.terms().is_some() {
+        if !self.greeted
+            && let Some(terms) = self.endpoint.connection.terms()
+        {
             self.greeted = true;
+            self.observe(terms.clock);
             self.events.push_back(ClientEvent::Connected {});
         }
         if let Ok(Some(clock)) = result {
             self.endpoint.settle(|_| {});
-            self.clock.observe(clock, self.endpoint.connection.now());
+            self.observe(clock);
+            self.copy_blobs_to_scenes(first_event);
             if self.inbound.is_synced() && !std::mem::replace(&mut self.synced, true) {
                 self.events.push_back(ClientEvent::Synced { tick: clock.tick });
             }
@@ -120,6 +144,26 @@ impl Client {
             self.endpoint.connection.close(DisconnectReason::EventsNotPolled);
         }
         result.map(drop)
+    }
+
+    #[inline]
+    fn observe(&mut self, clock: Clock) {
+        let now = self.endpoint.connection.now();
+        self.clock.observe(clock, now);
+        if let Some(playback) = &mut self.playback {
+            playback.on_packet(clock, self.clock.time(now), self.inbound.mirror_mut());
+        }
+    }
+
+    #[inline]
+    fn copy_blobs_to_scenes(&mut self, first_event: usize) {
+        let Some(playback) = &mut self.playback else { return };
+        for event in self.events.range(first_event..) {
+            if let ClientEvent::Blob { blob } = event {
+                let born = blob.envelope.target.and_then(|target| self.inbound.mirror().born(target.object));
+                playback.events.add_blob(blob.clone(), born);
+            }
+        }
     }
 
     /// The next event. The server can send only as many reliable blobs as are taken from here.
@@ -146,8 +190,9 @@ impl Client {
 
     /// Releases the blobs queued since the last call, and runs the timers. It need not keep step with the server's ticks.
     pub fn tick(&mut self, now: Duration) {
-        self.endpoint.tick(now, &self.registry, &self.config);
+        self.endpoint.tick(self.time.advance(now), &self.registry, &self.config);
         self.endpoint.settle(|_| {});
+        self.endpoint.close_if_done();
         if let Some((_, tap)) = &mut self.recording {
             tap.sample_load(self.endpoint.connection.now(), self.endpoint.stats().load);
         }
@@ -187,7 +232,7 @@ impl Client {
     /// # Errors
     /// As [`Client::send_on`].
     pub fn send_with<T: NetBlob>(&mut self, blob: &T, options: SendOptions) -> Result<(), Error> {
-        if self.disconnect_reason().is_some() {
+        if !self.endpoint.is_open() {
             return Err(Error::Disconnected);
         }
         let sender = &mut self.endpoint.sender;
@@ -210,7 +255,7 @@ impl Client {
 
     /// The size of the largest reliable or ordered blob that the queues would take now.
     pub fn room(&self) -> usize {
-        if self.disconnect_reason().is_some() { 0 } else { self.endpoint.sender.room() }
+        if self.endpoint.is_open() { self.endpoint.sender.room() } else { 0 }
     }
 
     /// The split reliable blobs on their way to the server.

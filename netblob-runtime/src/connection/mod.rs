@@ -13,7 +13,7 @@ mod transmit;
 use std::time::Duration;
 
 pub(crate) use flight::Outcome;
-pub(crate) use handshake::Terms;
+pub(crate) use handshake::{Capabilities, Terms};
 pub(crate) use receive::{Incoming, describe_control};
 
 use crate::config::{Budget, Config, Side};
@@ -22,6 +22,7 @@ use crate::load::Limit;
 use crate::packet::journal::Fate;
 use crate::registry::Registry;
 use crate::stats::Stats;
+use crate::tick::Clock;
 
 const SEQUENCE_BITS: u32 = 16;
 
@@ -118,6 +119,17 @@ impl Connection {
     #[inline]
     pub(crate) fn terms(&self) -> Option<&Terms> {
         self.handshake.agreed()
+    }
+
+    #[inline]
+    pub(crate) fn both_have(&self, wanted: Capabilities) -> bool {
+        self.handshake.both_have(wanted)
+    }
+
+    /// Sets the clock that the server's hello gives.
+    #[inline]
+    pub(crate) fn set_clock(&mut self, clock: Clock) {
+        self.handshake.set_clock(clock);
     }
 
     #[inline]

@@ -11,7 +11,7 @@ pub(crate) use scheduler::{Clearance, NoObjects, Objects};
 
 use crate::blob::{Delivered, Limits, Receiver, Sender};
 use crate::config::{Config, Side};
-use crate::connection::{Connection, Outcome};
+use crate::connection::{Capabilities, Connection, Outcome};
 use crate::error::DisconnectReason;
 use crate::packet::exports::{Exporter, Importer};
 use crate::packet::trail::Trail;
@@ -70,6 +70,11 @@ impl Endpoint {
     #[inline]
     pub(crate) fn is_open(&self) -> bool {
         self.connection.closed().is_none() && self.close_by.is_none()
+    }
+
+    #[inline]
+    pub(crate) fn uses_scenes(&self) -> bool {
+        self.connection.both_have(Capabilities::SCENES)
     }
 
     pub(crate) fn close_after_blobs(&mut self, timeout: Duration) {
@@ -139,7 +144,7 @@ impl Endpoint {
         if !self.connection.may_send() {
             return None;
         }
-        let allowance = match self.scheduler.has_work(&self.sender, objects) {
+        let allowance = match self.scheduler.has_work(&self.sender, objects) || objects.claim_is_due() {
             true => self.connection.request_allowance(buffer.len()),
             false => Allowance::default(),
         };
@@ -157,8 +162,12 @@ impl Endpoint {
         objects: &mut impl Objects,
         config: &Config,
     ) -> Option<Written> {
+        let uses_scenes = self.uses_scenes();
         let mut packet = self.connection.begin(buffer, &mut self.exporter);
         let clock = objects.write_clock(&mut packet);
+        if uses_scenes {
+            self.sender.date_blobs_from(clock.tick);
+        }
         if self.receiver.has_credit_to_announce() {
             self.receiver.announce_credit(&mut packet);
         }

@@ -16,7 +16,7 @@ use crate::packet::section::Section;
 use crate::packet::trail::{Parser, Step};
 use crate::registry::Registry;
 use crate::replication::{Inbound, Notice};
-use crate::tick::Clock;
+use crate::tick::{Clock, Tick};
 
 /// What a refused packet counts for against the inbound limit, for each of its bytes: it may have cost the most.
 const REFUSED_WORK: usize = 16;
@@ -79,7 +79,9 @@ impl Endpoint {
             clock = objects.begin_packet(&mut data.r, sequence, terms, &mut parser)?;
         }
         let sections = match clock {
-            Some(_) => read_sections(&mut data.r, &mut self.receiver, objects.as_deref_mut(), &mut parser)?,
+            Some(clock) => {
+                read_sections(&mut data.r, clock.tick, &mut self.receiver, objects.as_deref_mut(), &mut parser)?
+            }
             None => None,
         };
         let Some((clock, Sections { credit })) = clock.zip(sections) else {
@@ -110,18 +112,19 @@ struct Sections {
 /// Parses and stages every section. Gives `None` if the packet is too old to be understood.
 fn read_sections(
     r: &mut BitReader<'_>,
+    tick: Tick,
     receiver: &mut Receiver,
     mut objects: Option<&mut Inbound>,
     parser: &mut Parser<'_>,
 ) -> Parsed<Option<Sections>> {
-    let mut credit = None;
+    let (mut credit, mut sent) = (None, tick);
     loop {
         match (Section::read(r)?, objects.as_deref_mut()) {
             (Section::End, _) => {
                 parser.trail.mark(r, || Step::End);
                 return Ok(Some(Sections { credit }));
             }
-            (Section::Blobs, _) => receiver.read_section(r, parser)?,
+            (Section::Blobs, _) => receiver.read_section(r, sent, parser)?,
             (Section::Credit, _) => {
                 let low = *credit.insert(Sender::read_credit(r)?);
                 parser.trail.mark(r, || Step::Credit(low));
@@ -137,6 +140,11 @@ fn read_sections(
             }
             (Section::Despawns, Some(objects)) => objects.read_despawns(r, parser)?,
             (Section::Synced, Some(objects)) => objects.read_synced(r, parser),
+            (Section::Known, Some(objects)) => objects.read_claim(r, parser)?,
+            (Section::Sent, Some(_)) => {
+                sent = tick.next() - r.read_golomb(0)?;
+                parser.trail.mark(r, || Step::Sent(sent));
+            }
             (_, None) => return Err(PacketError::Malformed("a client's packet has a section about objects")),
         }
     }
@@ -154,7 +162,10 @@ fn deliver(
 ) -> Result<(), DisconnectReason> {
     let Some(objects) = objects else {
         return blobs.drain(..).try_for_each(|blob| match blob.content {
-            Content::Blob(index) => Ok(inbox.blob(blob, index, clock, receiver)),
+            Content::Blob(index) => {
+                inbox.blob(blob, index, clock, receiver);
+                Ok(())
+            }
             Content::Snapshot => Err(DisconnectReason::Violation(Violation::ForbiddenType("an object"))),
         });
     };
@@ -171,5 +182,7 @@ fn deliver(
             Content::Blob(index) => inbox.blob(blob, index, clock, receiver),
         }
     }
-    objects.commit_held_back(registry, &mut |notice| inbox.notice(notice))
+    objects.commit_held_back(registry, &mut |notice| inbox.notice(notice))?;
+    objects.end_packet();
+    Ok(())
 }

@@ -5,10 +5,13 @@ use std::time::Duration;
 use netblob_core::{BitReader, BitWriter};
 
 use super::codes::{self, Parsed};
-use crate::tick::{Clock, Tick};
+use crate::config::Config;
+use crate::tick::{Clock, Tick, nanos};
 
 /// The low bits of the tick in a short clock.
 const TICK_BITS: u32 = 6;
+
+const LONGEST_TICK_NANOS: u64 = 1 << 36;
 
 /// How finely times travel. The server chooses, and says so in its hello.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -17,13 +20,26 @@ pub(crate) enum TimeCode {
     Millis,
     /// Thirty-seconds of a millisecond, which keep blended motion even at 240 ticks a second.
     Fine,
+    /// Every tick has this many nanoseconds, so no time travels.
+    FixedTicks(u64),
 }
 
 impl TimeCode {
+    /// Only blending needs fine times.
+    pub(crate) fn choose(config: &Config, is_blended: bool) -> Self {
+        let measured = if is_blended { Self::Fine } else { Self::Millis };
+        config.tick_length.map_or(measured, |length| Self::FixedTicks(nanos(length)))
+    }
+
+    fn sends_times(self) -> bool {
+        !matches!(self, Self::FixedTicks(_))
+    }
+
     fn unit_nanos(self) -> u64 {
         match self {
             Self::Millis => 1_000_000,
             Self::Fine => 31_250,
+            Self::FixedTicks(nanos) => nanos,
         }
     }
 
@@ -32,6 +48,7 @@ impl TimeCode {
         match self {
             Self::Millis => 10,
             Self::Fine => 15,
+            Self::FixedTicks(_) => TICK_BITS,
         }
     }
 
@@ -40,31 +57,41 @@ impl TimeCode {
     }
 
     fn of_units(self, tick: u64, units: u64) -> Clock {
+        let units = if self.sends_times() { units } else { tick };
         Clock { tick: Tick(tick), nanos: units.saturating_mul(self.unit_nanos()).min(Clock::MAX) }
     }
 
     /// The clock of a tick, rounded to what clients will read.
     pub(crate) fn clock(self, tick: Tick, time: Duration) -> Clock {
-        let nanos = time.as_nanos().min(Clock::MAX.into()) as u64;
-        self.of_units(tick.0, nanos / self.unit_nanos())
+        self.of_units(tick.0, nanos(time) / self.unit_nanos())
     }
 
     pub(crate) fn write(self, w: &mut BitWriter<'_>) {
-        w.write_bool(self == Self::Fine);
+        w.write_bool(self.sends_times());
+        match self {
+            Self::FixedTicks(nanos) => w.write_golomb(nanos - 1, 24),
+            _ => w.write_bool(self == Self::Fine),
+        }
     }
 
     pub(crate) fn read(r: &mut BitReader<'_>) -> Parsed<Self> {
+        if !r.read_bool()? {
+            return Ok(Self::FixedTicks(codes::read_at_most(r, 24, LONGEST_TICK_NANOS, "a tick is too long")? + 1));
+        }
         Ok(if r.read_bool()? { Self::Fine } else { Self::Millis })
     }
 
     pub(crate) fn write_full(self, w: &mut BitWriter<'_>, clock: Clock) {
         w.write_golomb(clock.tick.0, 12);
-        w.write_golomb(self.units(clock), 16);
+        if self.sends_times() {
+            w.write_golomb(self.units(clock), 16);
+        }
     }
 
     pub(crate) fn read_full(self, r: &mut BitReader<'_>) -> Parsed<Clock> {
         let tick = codes::read_at_most(r, 12, Clock::MAX, "the tick is too large")?;
-        let units = codes::read_at_most(r, 16, Clock::MAX, "the time is too large")?;
+        let units =
+            if self.sends_times() { codes::read_at_most(r, 16, Clock::MAX, "the time is too large")? } else { 0 };
         Ok(self.of_units(tick, units))
     }
 
@@ -77,7 +104,9 @@ impl TimeCode {
         w.write_bool(is_short);
         if is_short {
             codes::write_low(w, clock.tick.0, TICK_BITS);
-            codes::write_low(w, self.units(clock), self.short_bits());
+            if self.sends_times() {
+                codes::write_low(w, self.units(clock), self.short_bits());
+            }
         } else {
             self.write_full(w, clock);
         }
@@ -90,14 +119,14 @@ impl TimeCode {
         }
         let Some(floor) = floor else { return Ok(None) };
         let tick = codes::read_from(r, floor.tick.0, TICK_BITS)?;
-        let units = codes::read_from(r, self.units(floor), self.short_bits())?;
+        let units = if self.sends_times() { codes::read_from(r, self.units(floor), self.short_bits())? } else { 0 };
         Ok(Some(self.of_units(tick, units)))
     }
 
     /// Writes a clock by how far it lies before `later`.
     pub(crate) fn write_earlier(self, w: &mut BitWriter<'_>, clock: Clock, later: Clock) {
         w.write_golomb(later.tick.0 - clock.tick.0, 0);
-        if clock.tick != later.tick {
+        if clock.tick != later.tick && self.sends_times() {
             w.write_golomb(self.units(later) - self.units(clock), self.short_bits() - 5);
         }
     }
@@ -105,8 +134,8 @@ impl TimeCode {
     pub(crate) fn read_earlier(self, r: &mut BitReader<'_>, later: Clock) -> Parsed<Clock> {
         const TOO_EARLY: &str = "a clock lies before the server's start";
         let ticks = codes::read_at_most(r, 0, later.tick.0, TOO_EARLY)?;
-        if ticks == 0 {
-            return Ok(later);
+        if ticks == 0 || !self.sends_times() {
+            return Ok(self.of_units(later.tick.0 - ticks, self.units(later)));
         }
         let units = codes::read_at_most(r, self.short_bits() - 5, self.units(later), TOO_EARLY)?;
         Ok(self.of_units(later.tick.0 - ticks, self.units(later) - units))

@@ -12,6 +12,9 @@ pub(crate) enum Section {
     Despawns,
     Credit,
     Synced,
+    Known,
+    /// The tick in which the blobs after it were sent.
+    Sent,
     /// One that a later version has added. It starts with its length, so that it can be passed over.
     Unknown(u64),
 }
@@ -27,6 +30,8 @@ impl Section {
             Self::Despawns => 0,
             Self::Credit => 1,
             Self::Synced => 2,
+            Self::Known => 3,
+            Self::Sent => 4,
             Self::Unknown(number) => number,
         };
         w.write_bits(3, 2);
@@ -43,6 +48,8 @@ impl Section {
                 0 => Self::Despawns,
                 1 => Self::Credit,
                 2 => Self::Synced,
+                3 => Self::Known,
+                4 => Self::Sent,
                 number => Self::Unknown(number),
             },
         })

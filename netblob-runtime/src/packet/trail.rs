@@ -17,6 +17,10 @@ pub(crate) enum Step {
     Ack(Vec<Range<u64>>),
     Clock(Clock),
     Synced,
+    Known(Tick),
+    Sent(Tick),
+    /// When fields changed, or subobjects came or went.
+    Dates,
     Credit(u64),
     UnknownSection(u64),
     /// The object and its type, unless an earlier copy of the despawn has removed it.

@@ -18,7 +18,7 @@ pub use handle::{DespawnReason, Group, Object, Owner, Relevancy, UpdateRate, Vie
 pub use world::audit::{Finding, FindingKind};
 
 pub(crate) use ids::{PeerIndex, ReplicaId};
-pub(crate) use mirror::{Inbound, News, Notice};
+pub(crate) use mirror::{Inbound, Kept, Life, Mirror, News, Notice};
 pub(crate) use outbound::{Class, Departure, Outbound, Snapshot, SnapshotForm, StateAhead};
 pub(crate) use published::Published;
 pub(crate) use replicator::{Removal, Replicator};

@@ -1,9 +1,10 @@
 //! One client's objects, as its scheduler sees them.
 
 use netblob_core::ObjectId;
+use netblob_core::internal::Export;
 
 use super::snapshots::{InTransit, Snapshots};
-use crate::blob::{Attachment, Gate, QueueKey, Sender};
+use crate::blob::{Attachment, Gate, QueueId, QueueKey, Sender, Source};
 use crate::config::Config;
 use crate::endpoint::{Clearance, Objects};
 use crate::packet::writer::{Packet, TurnEnd};
@@ -18,6 +19,14 @@ pub(super) struct Feed<'a> {
 }
 
 impl Feed<'_> {
+    /// Whether the client is going to get an object that it does not have yet. A root may be paused until attachments
+    /// have been delivered, so those do not wait for it in turn.
+    fn is_on_its_way(&self, id: ObjectId, for_attachment: bool) -> bool {
+        let Some(root) = self.outbound.awaited_root(id, self.world) else { return false };
+        let is_paused = self.outbound.find(root).is_some_and(|replica| self.outbound.is_paused(replica));
+        !(for_attachment && is_paused && self.in_transit.large_update(root).is_none())
+    }
+
     fn snapshots<'a>(&'a mut self, sender: &'a mut Sender) -> Snapshots<'a> {
         Snapshots {
             in_transit: self.in_transit,
@@ -56,6 +65,29 @@ impl Objects for Feed<'_> {
         let end = self.outbound.write(class, packet, turn_end, self.world, &mut too_large);
         too_large.into_iter().for_each(|replica| self.snapshots(sender).begin_large_update(replica));
         end
+    }
+
+    #[inline]
+    fn claim_is_due(&self) -> bool {
+        self.outbound.claim_is_due()
+    }
+
+    fn write_claim(&mut self, packet: &mut Packet<'_>) {
+        self.outbound.write_claim(packet, self.world);
+    }
+
+    #[inline]
+    fn holds_back(&self, queue: QueueId, source: &Source, sender: &mut Sender) -> bool {
+        if !self.world.registry.has_waiting_blobs {
+            return false;
+        }
+        let is_attachment = matches!(sender.key(queue), QueueKey::Attachments(_));
+        let Some((index, exports)) = sender.unsent_exports(queue, source) else { return false };
+        let is_awaited = |export: &Export| match export {
+            Export::Ref(reference) => reference.id().is_some_and(|id| self.is_on_its_way(id, is_attachment)),
+            Export::Name(_) => false,
+        };
+        self.world.registry.blobs[index as usize].after_objects && exports.iter().any(is_awaited)
     }
 
     fn open_gate(&mut self, gate: Gate, sender: &mut Sender) -> bool {

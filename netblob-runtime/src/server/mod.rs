@@ -27,6 +27,7 @@ use crate::packet::payload::Payload;
 use crate::registry::Registry;
 use crate::replication::{Audit, Departure, PeerIndex, Removal, Replicator};
 use crate::stats::Stats;
+use crate::steady::SteadyTime;
 use crate::traffic::{Recording, Traffic};
 use inbox::ClientBlobs;
 use peer::Peer;
@@ -38,6 +39,7 @@ use peer::Peer;
 pub struct Server {
     config: Config,
     limits: Limits,
+    time: SteadyTime,
     replicator: Replicator,
     /// By connection index.
     peers: Vec<Option<Peer>>,
@@ -61,6 +63,7 @@ impl Server {
         Self {
             limits: Limits::new(&config, Side::Server),
             replicator: Replicator::new(Registry::new(protocol), &config),
+            time: SteadyTime::default(),
             peers: Vec::new(),
             vacant: Vec::new(),
             events: VecDeque::new(),
@@ -79,6 +82,7 @@ impl Server {
     /// Opens a connection for a client that the transport has accepted. It can be given objects and blobs at once; they
     /// leave when the handshake is complete.
     pub fn connect(&mut self, now: Duration) -> ConnectionId {
+        let now = self.time.advance(now);
         self.hand_out_batch();
         let id = self.vacant.pop().unwrap_or_else(|| {
             self.peers.push(None);
@@ -172,7 +176,7 @@ impl Server {
         let peer = find(&mut self.peers, id).ok_or(PacketError::NoSuchConnection(id))?;
         let was_established = peer.endpoint.connection.is_established();
         let mut inbox = ClientBlobs::new(id, &self.replicator, &mut self.events);
-        peer.receive(now, packet, &mut inbox, &self.config)?;
+        peer.receive(self.time.advance(now), packet, &mut inbox, &self.config)?;
         if !was_established && peer.endpoint.connection.is_established() {
             self.events.push_back(ServerEvent::Connected { connection: id });
         }

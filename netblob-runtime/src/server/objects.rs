@@ -44,6 +44,21 @@ impl Server {
         self.replicator.kind(object.into()).ok()
     }
 
+    /// The objects and subobjects that exist, in no particular order.
+    pub fn objects(&self) -> impl Iterator<Item = ObjectId> {
+        self.replicator.ids()
+    }
+
+    /// An object as it was last synced: quantized, with all its replicated fields, and the skipped ones at their default.
+    pub fn get<T: Replicated>(&self, object: Object<T>) -> Result<T, Error> {
+        self.replicator.read(object.id())
+    }
+
+    /// Every `T` as [`Server::get`] gives it, in no particular order.
+    pub fn all<T: Replicated>(&self) -> impl Iterator<Item = (Object<T>, T)> {
+        self.objects().filter_map(|id| Some((Object::new(id), self.replicator.read(id).ok()?)))
+    }
+
     /// Quantizes every field and compares it with what was synced before. Only the differences are sent, so noise below
     /// a step costs nothing.
     #[inline]

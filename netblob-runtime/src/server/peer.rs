@@ -129,6 +129,12 @@ impl Peer {
         while let Some(replica) = outbound.poll_returned() {
             self.snapshots(outbound, world, config).on_returned(replica);
         }
+        if config.scenes {
+            if self.endpoint.connection.is_established() && !self.endpoint.uses_scenes() {
+                outbound.stop_claims();
+            }
+            outbound.prepare_claim(self.endpoint.connection.has_room_to_spare(), world);
+        }
         self.close_on_failure();
     }
 
@@ -147,6 +153,7 @@ impl Peer {
         world: &Published,
         config: &Config,
     ) -> Option<usize> {
+        self.endpoint.connection.set_clock(world.clock);
         let mut feed = Feed { in_transit: &mut self.in_transit, outbound, world, config };
         let written = self.endpoint.transmit(buffer, &mut feed, &world.registry, config);
         self.close_on_failure();

@@ -11,6 +11,7 @@ use crate::tick::Tick;
 impl Server {
     /// Makes everything since the last tick take effect together, and runs the timers.
     pub fn tick(&mut self, now: Duration) -> Tick {
+        let now = self.time.advance(now);
         self.hand_out_batch();
         for index in (0..self.peers.len()).map(PeerIndex::new) {
             self.tick_connection(index, now);

@@ -65,6 +65,9 @@ impl<'a> Explanation<'a> {
             Step::Clock(clock) => self
                 .overhead(Purpose::Clock, bits, || format!("tick {} at {} ms", clock.tick, clock.time().as_millis())),
             Step::Synced => self.overhead(Purpose::Signal, bits, || "the first sync is complete".into()),
+            Step::Known(tick) => self.overhead(Purpose::Clock, bits, || format!("objects are known up to tick {tick}")),
+            Step::Sent(tick) => self.overhead(Purpose::Clock, bits, || format!("the next blobs are of tick {tick}")),
+            Step::Dates => _ = self.push(Purpose::Motion, bits, || "when it changed".into()),
             Step::Credit(low) => self.overhead(Purpose::Signal, bits, || format!("credit step {low}")),
             Step::UnknownSection(kind) => {
                 self.overhead(Purpose::Unread, bits, || format!("section of unknown kind {kind}"))

@@ -11,7 +11,7 @@ use crate::config::{Config, Side};
 use crate::connection::describe_control;
 use crate::endpoint::{Endpoint, Inbox};
 use crate::registry::Registry;
-use crate::replication::{Inbound, News, Notice};
+use crate::replication::{Inbound, Kept, News, Notice};
 use crate::tick::Clock;
 
 pub(super) struct Listener {
@@ -26,7 +26,7 @@ struct Despawned(Vec<ObjectId>);
 
 impl Inbox for Despawned {
     fn notice(&mut self, notice: Notice) {
-        if let News::Despawned(_) = notice.news {
+        if let News::Despawned { .. } = notice.news {
             self.0.push(notice.id);
         }
     }
@@ -40,7 +40,7 @@ impl Listener {
     pub(super) fn new(sender: Side, config: &Config, registry: &Registry) -> Self {
         Self {
             endpoint: Endpoint::listener(sender.other(), config, registry),
-            objects: (sender == Side::Server).then(|| Inbound::new(config.max_objects)),
+            objects: (sender == Side::Server).then(|| Inbound::new(config.max_objects, Kept::default())),
         }
     }
 

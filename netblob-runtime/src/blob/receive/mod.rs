@@ -37,6 +37,8 @@ pub(crate) struct Delivered {
     pub(crate) payload: Payload,
     pub(crate) target: Option<Target>,
     pub(crate) delivery: Delivery,
+    /// From the server: the tick in which it was sent, as far as its packet tells.
+    sent: Tick,
 }
 
 impl Delivered {
@@ -44,7 +46,8 @@ impl Delivered {
     #[inline]
     pub(crate) fn into_blob(self, index: u32, sender: Option<ConnectionId>, tick: Tick, registry: &Registry) -> Blob {
         let kind = &registry.blobs[index as usize];
-        let envelope = Envelope { sender, target: self.target, delivery: self.delivery, tick };
+        let sent = if sender.is_none() { self.sent } else { tick };
+        let envelope = Envelope { sender, target: self.target, delivery: self.delivery, tick, sent };
         Blob { id: kind.id, name: kind.name, payload: self.payload, envelope }
     }
 }
@@ -82,7 +85,8 @@ impl Receiver {
     }
 
     /// Parses a section of blobs, changing nothing but what is staged.
-    pub(crate) fn read_section(&mut self, r: &mut BitReader<'_>, parser: &mut Parser<'_>) -> Parsed<()> {
+    pub(crate) fn read_section(&mut self, r: &mut BitReader<'_>, sent: Tick, parser: &mut Parser<'_>) -> Parsed<()> {
+        self.staged.set_sent(sent);
         let is_repeat = |head: &Head| head.number.is_some_and(|number| !self.order.is_awaited(number.get()));
         self.staged.read_frame(r, self.order.expected(), is_repeat, parser)
     }
@@ -97,7 +101,7 @@ impl Receiver {
     ) -> Result<(), Violation> {
         let mut staged = std::mem::take(&mut self.staged);
         let (pieces, part_bytes) = staged.drain();
-        for (head, piece) in pieces {
+        for (head, sent, piece) in pieces {
             if head.delivery != Delivery::Unreliable {
                 self.newest_ordering = self.newest_ordering.max(packet);
             }
@@ -114,7 +118,7 @@ impl Receiver {
                     None => continue,
                 },
             };
-            let blob = Delivered { content, payload, target: head.target, delivery: head.delivery };
+            let blob = Delivered { content, payload, target: head.target, delivery: head.delivery, sent };
             if head.delivery == Delivery::Ordered && packet < self.newest_ordering {
                 self.discard(&blob);
             } else {

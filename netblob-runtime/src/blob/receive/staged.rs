@@ -11,6 +11,7 @@ use crate::error::PacketError;
 use crate::packet::codes::Parsed;
 use crate::packet::payload::Payload;
 use crate::packet::trail::{Parser, Step, Trail};
+use crate::tick::Tick;
 
 /// More blobs than a packet of 1,500 bytes can hold.
 const KEPT_PIECES: usize = 1200;
@@ -23,13 +24,20 @@ pub(super) enum Piece {
 
 #[derive(Default)]
 pub(super) struct Staged {
-    pieces: Vec<(Head, Piece)>,
+    pieces: Vec<(Head, Tick, Piece)>,
+    /// The tick in which the frame being read was sent.
+    sent: Tick,
     bytes: Vec<u8>,
     /// About what all that was ever staged took to parse, in the bytes that limits count.
     work: usize,
 }
 
 impl Staged {
+    #[inline]
+    pub(super) fn set_sent(&mut self, tick: Tick) {
+        self.sent = tick;
+    }
+
     /// Parses one frame. `is_repeat` says whether a reliable blob has come before.
     pub(super) fn read_frame(
         &mut self,
@@ -78,7 +86,7 @@ impl Staged {
         if let Payload::Shared(_) = payload {
             self.work += payload.size();
         }
-        self.pieces.push((*head, Piece::Whole(content, payload)));
+        self.pieces.push((*head, self.sent, Piece::Whole(content, payload)));
         *head = head.successor();
     }
 
@@ -97,13 +105,13 @@ impl Staged {
             total: part.outline.total,
         });
         self.work += PAGE_BYTES;
-        self.pieces.push((head, Piece::Part(Box::new(part), at)));
+        self.pieces.push((head, self.sent, Piece::Part(Box::new(part), at)));
         Ok(())
     }
 
     /// The pieces in the packet's order, and the bytes of the parts among them.
     #[inline]
-    pub(super) fn drain(&mut self) -> (impl Iterator<Item = (Head, Piece)>, &[u8]) {
+    pub(super) fn drain(&mut self) -> (impl Iterator<Item = (Head, Tick, Piece)>, &[u8]) {
         self.work += self.pieces.len() * OVERHEAD;
         (self.pieces.drain(..), &self.bytes)
     }

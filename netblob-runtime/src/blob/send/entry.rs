@@ -73,11 +73,17 @@ impl Entry {
         }
         let blocks = match &mut self.split {
             Some(split) => {
-                let written = frames.write_part(packet, (self.head, &self.payload, split), split.unsent(), turn_end)?;
+                let written = frames.write_part(
+                    packet,
+                    (self.head, self.tick),
+                    (&self.payload, split),
+                    split.unsent(),
+                    turn_end,
+                )?;
                 split.on_sent(&written);
                 Some(written)
             }
-            None => frames.write_whole(packet, self.head, self.content, &self.payload).then_some(None)?,
+            None => frames.write_whole(packet, (self.head, self.tick), self.content, &self.payload).then_some(None)?,
         };
         self.stage = Stage::Started;
         Some(blocks)

@@ -7,6 +7,7 @@ use crate::blob::frame::{self, BLOCK, Content, Head, Part};
 use crate::packet::payload::Payload;
 use crate::packet::section::Section;
 use crate::packet::writer::Packet;
+use crate::tick::Tick;
 
 /// A shorter part is not worth its head, unless it is all that is left.
 const MIN_BLOCKS: usize = 4;
@@ -15,11 +16,20 @@ pub(super) struct FrameWriter {
     types: usize,
     /// The head that a blob must have to join the last frame, and the bit at which that frame ends.
     open: Option<(Head, usize)>,
+    dating: Option<Dating>,
+}
+
+/// For a client that uses scenes, a packet says when its blobs were sent, unless that is in its own tick.
+#[derive(Clone, Copy)]
+struct Dating {
+    packet_tick: Tick,
+    /// That of the blobs from here on.
+    stated: Tick,
 }
 
 impl FrameWriter {
     pub(super) fn new(types: usize) -> Self {
-        Self { types, open: None }
+        Self { types, open: None, dating: None }
     }
 
     pub(super) fn types(&self) -> usize {
@@ -29,6 +39,23 @@ impl FrameWriter {
     #[inline]
     pub(super) fn on_packet_sent(&mut self) {
         self.open = None;
+    }
+
+    pub(super) fn date_blobs_from(&mut self, packet_tick: Tick) {
+        self.dating = Some(Dating { packet_tick, stated: packet_tick });
+    }
+
+    /// Says when the next blob was `sent`, if that is needed. The result is to be kept if the blob is.
+    #[inline]
+    fn write_date(&self, packet: &mut Packet<'_>, head: Head, sent: Tick) -> Option<Dating> {
+        let dating = self.dating?;
+        if head.is_snapshot || dating.stated == sent {
+            return Some(dating);
+        }
+        packet.begin_section(Section::Sent);
+        // An urgent blob leaves before its tick.
+        packet.w.write_golomb(dating.packet_tick.next() - sent, 0);
+        Some(Dating { stated: sent, ..dating })
     }
 
     /// The head that would continue the last frame, if nothing else has been written since.
@@ -47,11 +74,12 @@ impl FrameWriter {
     pub(super) fn write_whole(
         &mut self,
         packet: &mut Packet<'_>,
-        head: Head,
+        (head, sent): (Head, Tick),
         content: Content,
         payload: &Payload,
     ) -> bool {
         let undo = packet.begin_item();
+        let dating = self.write_date(packet, head, sent);
         if self.continuation(packet) == Some(head) {
             packet.w.write_bool(true);
         } else {
@@ -62,6 +90,7 @@ impl FrameWriter {
         frame::write_whole(packet, content, self.types, payload);
         let fits = packet.end_item(undo, 0);
         if fits {
+            self.dating = dating;
             self.set_continuation(head.successor(), packet);
         }
         fits
@@ -69,14 +98,16 @@ impl FrameWriter {
 
     /// Writes as many of the blocks as there is room and allowance for in this turn, and returns which.
     pub(super) fn write_part(
-        &self,
+        &mut self,
         packet: &mut Packet<'_>,
-        (head, payload, split): (Head, &Payload, &Split),
+        (head, sent): (Head, Tick),
+        (payload, split): (&Payload, &Split),
         wanted: Range<usize>,
         turn_end: usize,
     ) -> Option<Range<usize>> {
         let mut part = Part { outline: split.outline(), blocks: wanted };
         let undo = packet.begin_item();
+        let dating = self.write_date(packet, head, sent);
         packet.begin_section(Section::Blobs);
         packet.w.write_bool(true);
         head.write(&mut packet.w);
@@ -94,6 +125,9 @@ impl FrameWriter {
         part.blocks.end = part.blocks.start + count;
         part.write(&mut packet.w, self.types);
         split.write(&mut packet.w, payload, part.bytes());
-        packet.end_item(undo, 0).then_some(part.blocks)
+        packet.end_item(undo, 0).then(|| {
+            self.dating = dating;
+            part.blocks
+        })
     }
 }

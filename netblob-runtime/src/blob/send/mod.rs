@@ -25,7 +25,7 @@ pub(crate) use batch::Batch;
 pub(crate) use gates::Gate;
 pub(crate) use line::Position;
 pub(crate) use queue::{QueueId, QueueKey};
-pub(crate) use transmit::{Attachment, Next};
+pub(crate) use transmit::{Attachment, Next, Source};
 
 use super::frame::CREDIT_BITS;
 use super::limits::Limits;

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use netblob_core::internal::Export;
 use netblob_core::{BitWriter, Delivery, ObjectId};
 
 use super::Sender;
@@ -139,6 +140,21 @@ impl Sender {
         }
     }
 
+    /// The type and the exports of what [`Sender::peek`] has just offered, if none of it has been sent.
+    pub(crate) fn unsent_exports(&mut self, id: QueueId, source: &Source) -> Option<(u32, &[Export])> {
+        let entry = match source {
+            Source::Line => self.queues[id].line.next()?,
+            Source::Ring => self.queues[id].ring.next()?,
+            Source::Lost(..) => return None,
+        };
+        Some((entry.content.type_index().filter(|_| entry.stage == Stage::Unsent)?, entry.payload.exports()))
+    }
+
+    /// Has the packet that is being written, which is of this tick, say when its blobs were sent.
+    pub(crate) fn date_blobs_from(&mut self, tick: Tick) {
+        self.frames.date_blobs_from(tick);
+    }
+
     /// Writes what [`Sender::peek`] has just offered, and maybe more, until the packet has about `turn_end` bits. Says
     /// whether anything fitted.
     #[inline]
@@ -170,10 +186,17 @@ impl Sender {
     ) -> Option<()> {
         let entry = self.queues[id].line.get_mut(position)?;
         let written = match entry.split.as_deref().zip(blocks) {
-            Some((split, blocks)) => {
-                Some(self.frames.write_part(packet, (entry.head, &entry.payload, split), blocks, turn_end)?)
-            }
-            None => self.frames.write_whole(packet, entry.head, entry.content, &entry.payload).then_some(None)?,
+            Some((split, blocks)) => Some(self.frames.write_part(
+                packet,
+                (entry.head, entry.tick),
+                (&entry.payload, split),
+                blocks,
+                turn_end,
+            )?),
+            None => self
+                .frames
+                .write_whole(packet, (entry.head, entry.tick), entry.content, &entry.payload)
+                .then_some(None)?,
         };
         self.queues[id].line.on_resent(written.clone());
         self.note_carried(id, position, written);

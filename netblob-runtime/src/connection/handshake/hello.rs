@@ -2,10 +2,11 @@
 
 use netblob_core::{BitReader, BitWriter};
 
-use crate::config::MAX_HISTORY;
+use crate::config::{Config, MAX_HISTORY};
 use crate::packet::clock::TimeCode;
 use crate::packet::codes::{self, Parsed};
 use crate::registry::Listed;
+use crate::tick::Clock;
 
 /// The first byte.
 pub(in crate::connection) const HELLO: u8 = 0x4E;
@@ -16,16 +17,25 @@ pub(in crate::connection) const VERSION: u8 = 2;
 pub(crate) struct Capabilities(u64);
 
 impl Capabilities {
-    pub(super) fn shared_with(self, other: Self) -> Self {
-        Self(self.0 & other.0)
+    pub(crate) const SCENES: Self = Self(1);
+
+    pub(super) fn offered_by(config: &Config) -> Self {
+        if config.scenes { Self::SCENES } else { Self::default() }
+    }
+
+    #[inline]
+    pub(crate) fn has(self, wanted: Self) -> bool {
+        self.0 & wanted.0 == wanted.0
     }
 }
 
-/// The settings that one end tells the other. Only the server's history and time code are used.
+/// The settings that one end tells the other. Only the server's history, time code and clock are used.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Terms {
     pub(crate) history: u16,
     pub(crate) time_code: TimeCode,
+    /// The last tick before the hello, so that a client's clock is valid as soon as it is connected.
+    pub(crate) clock: Clock,
     pub(crate) capabilities: Capabilities,
 }
 
@@ -57,7 +67,9 @@ impl Hello {
         w.write_bits(self.names_digest, 64);
         self.blob_limits.iter().for_each(|&limit| w.write_golomb(limit, 16));
         w.write_golomb(self.terms.history.into(), 6);
-        self.terms.time_code.write(&mut w);
+        let Terms { time_code, clock, .. } = self.terms;
+        time_code.write(&mut w);
+        codes::write_option(&mut w, (clock != Clock::default()).then_some(clock), |w, it| time_code.write_full(w, it));
         w.write_golomb(self.terms.capabilities.0, 0);
         w.write_bool(self.heard);
         w.write_bool(self.accepted);
@@ -83,11 +95,7 @@ impl Hello {
             digest: r.read_bits(64)?,
             names_digest: r.read_bits(64)?,
             blob_limits: [r.read_golomb(16)?, r.read_golomb(16)?],
-            terms: Terms {
-                history: codes::read_at_most(&mut r, 6, MAX_HISTORY.into(), "the history is too long")? as u16,
-                time_code: TimeCode::read(&mut r)?,
-                capabilities: Capabilities(r.read_golomb(0)?),
-            },
+            terms: read_terms(&mut r)?,
             heard: r.read_bool()?,
             accepted: r.read_bool()?,
             listing_len: count(&mut r)?,
@@ -106,6 +114,13 @@ impl Hello {
         r.finish()?;
         Ok((hello, page))
     }
+}
+
+fn read_terms(r: &mut BitReader<'_>) -> Parsed<Terms> {
+    let history = codes::read_at_most(r, 6, MAX_HISTORY.into(), "the history is too long")? as u16;
+    let time_code = TimeCode::read(r)?;
+    let clock = codes::read_option(r, |r| time_code.read_full(r))?.unwrap_or_default();
+    Ok(Terms { history, time_code, clock, capabilities: Capabilities(r.read_golomb(0)?) })
 }
 
 fn write_listed(w: &mut BitWriter<'_>, item: &Listed) {

@@ -10,14 +10,15 @@ use std::time::Duration;
 
 use netblob_core::BitReader;
 
-pub(crate) use hello::Terms;
+pub(crate) use hello::{Capabilities, Terms};
 pub(super) use hello::{HELLO, VERSION, describe};
 
 use crate::config::{Config, Side};
 use crate::error::{DisconnectReason, PacketError};
 use crate::packet::codes::Parsed;
 use crate::registry::{Listed, Registry};
-use hello::{Capabilities, Hello};
+use crate::tick::Clock;
+use hello::Hello;
 
 const RESEND: Duration = Duration::from_millis(50);
 
@@ -67,7 +68,7 @@ pub(super) struct Handshake {
     side: Side,
     ours: Terms,
     blob_limits: [u64; 2],
-    /// The peer's terms, with the capabilities that both have, once its hello has arrived and matched.
+    /// The peer's terms, once its hello has arrived and matched.
     agreed: Option<Terms>,
     /// The peer has accepted ours.
     confirmed: bool,
@@ -81,8 +82,9 @@ impl Handshake {
             side,
             ours: Terms {
                 history: config.history,
-                time_code: registry.time_code(),
-                capabilities: Capabilities::default(),
+                time_code: registry.time_code(config),
+                clock: Clock::default(),
+                capabilities: Capabilities::offered_by(config),
             },
             blob_limits: [config.max_server_blob as u64, config.max_client_blob as u64],
             agreed: None,
@@ -95,6 +97,16 @@ impl Handshake {
     #[inline]
     pub(super) fn agreed(&self) -> Option<&Terms> {
         self.agreed.as_ref()
+    }
+
+    #[inline]
+    pub(super) fn both_have(&self, wanted: Capabilities) -> bool {
+        self.ours.capabilities.has(wanted) && self.agreed.as_ref().is_some_and(|terms| terms.capabilities.has(wanted))
+    }
+
+    #[inline]
+    pub(super) fn set_clock(&mut self, clock: Clock) {
+        self.ours.clock = clock;
     }
 
     /// The peer sends data only after it has accepted our hello.
@@ -141,8 +153,7 @@ impl Handshake {
                 self.last_sent = None;
             }
         }
-        let capabilities = self.ours.capabilities.shared_with(hello.terms.capabilities);
-        self.agreed.get_or_insert(Terms { capabilities, ..hello.terms });
+        self.agreed.get_or_insert(hello.terms);
         self.confirmed |= hello.accepted;
         Ok(None)
     }

@@ -151,6 +151,11 @@ impl Scheduler {
             self.take_ready(filling.sender, config);
             self.review_objects(filling.objects, config);
         }
+        let Filling { packet, objects, .. } = filling;
+        // A claim is the last word of a tick on its objects.
+        if objects.claim_is_due() && !(objects.has_work() && packet.has_allowance() && packet.has_content()) {
+            objects.write_claim(packet);
+        }
     }
 
     /// False if the packet or the overdraft is full.
@@ -305,6 +310,7 @@ impl Scheduler {
                 _ if !packet.turn_goes_on(turn_end) => return QueueEnd::More,
                 Next::Gate(gate) if objects.open_gate(gate, sender) => {}
                 Next::Gate(_) => return QueueEnd::Blocked,
+                Next::Blob(source, _) if objects.holds_back(id, &source, sender) => return QueueEnd::Blocked,
                 Next::Blob(source, attachment) => {
                     match attachment.map_or(Clearance::Go, |attachment| objects.precede(attachment, packet, sender)) {
                         Clearance::Wait => return QueueEnd::Blocked,

@@ -2,7 +2,7 @@
 
 use netblob_core::ObjectId;
 
-use crate::blob::{Attachment, Gate, Sender};
+use crate::blob::{Attachment, Gate, QueueId, Sender, Source};
 use crate::packet::writer::{Packet, TurnEnd};
 use crate::replication::Class;
 use crate::tick::Clock;
@@ -37,6 +37,18 @@ pub(crate) trait Objects {
     /// Writes items of a class until the packet has about `turn_end` bits.
     fn write(&mut self, _: Class, _: &mut Packet<'_>, _turn_end: usize, _: &mut Sender) -> TurnEnd {
         TurnEnd::Done
+    }
+
+    /// Whether this tick has yet to say up to which tick the client knows its objects.
+    fn claim_is_due(&self) -> bool {
+        false
+    }
+
+    fn write_claim(&mut self, _: &mut Packet<'_>) {}
+
+    /// Whether the blob that a queue has next waits for objects that it names.
+    fn holds_back(&self, _: QueueId, _: &Source, _: &mut Sender) -> bool {
+        false
     }
 
     /// Fills or removes a gate whose turn has come. False if it has to wait.

@@ -12,6 +12,7 @@ use netblob_core::{BitWriter, ObjectId};
 use crate::packet::codes;
 use crate::packet::payload::Payload;
 use crate::registry::Registry;
+use crate::replication::format::dates::{self, Date};
 use crate::replication::format::record::{self, Motion};
 use crate::replication::format::view::View;
 use crate::replication::ids::Slot;
@@ -67,9 +68,14 @@ pub(crate) struct Encoder {
     scratch: Scratch,
     mask: BitVec,
     base: State,
+    writes_dates: bool,
 }
 
 impl Encoder {
+    pub(crate) fn new(writes_dates: bool) -> Self {
+        Self { writes_dates, ..Self::default() }
+    }
+
     pub(crate) fn encode(&mut self, key: Key, source: Source<'_>, store: &Store, registry: &Registry) -> Body {
         let mut job = Job {
             key,
@@ -81,6 +87,7 @@ impl Encoder {
             absolute: key.baseline().is_none(),
             conditions: View::NONE,
             is_dated: false,
+            writes_dates: self.writes_dates,
             mask: &mut self.mask,
             base: &mut self.base,
         };
@@ -114,6 +121,7 @@ struct Job<'a> {
     absolute: bool,
     conditions: View,
     is_dated: bool,
+    writes_dates: bool,
     mask: &'a mut BitVec,
     base: &'a mut State,
 }
@@ -139,6 +147,7 @@ impl Job<'_> {
         w.write_bool(needs_list);
         if needs_list {
             self.write_member_list(w, members.clone().map(|member| member.id));
+            self.write_age(w, root.last_removal());
         }
         let mut any = needs_list;
         for member in members {
@@ -147,6 +156,9 @@ impl Job<'_> {
                 w.write_bool(true);
                 record::write_identity(w, member.id, member.kind, self.registry.objects.len());
                 w.write_bool(is_new);
+                if is_new {
+                    self.write_age(w, member.born);
+                }
                 self.write_fields(w, member)?;
                 any = true;
             }
@@ -156,6 +168,33 @@ impl Job<'_> {
             w.rollback(start);
         }
         Some(any)
+    }
+
+    /// An absolute update has no dates: they could reach back to when the connection did not see a field.
+    fn has_dates(&self) -> bool {
+        self.writes_dates && !self.absolute
+    }
+
+    fn write_age(&mut self, w: &mut BitWriter<'_>, tick: Tick) {
+        if self.has_dates() {
+            w.write_golomb(self.store.tick() - tick, 0);
+            self.is_dated = true;
+        }
+    }
+
+    /// Says when the masked fields changed.
+    fn write_dates(&mut self, w: &mut BitWriter<'_>, shadow: &Shadow, plan: &Plan) {
+        let date = |handle: usize| {
+            let touch = shadow.touches[handle];
+            // A pinned baseline may be older than the history.
+            let earlier = self.store.history().before(touch).map_or(touch.tick - 1, |before| before.tick);
+            Date { last: touch.tick, earlier: Some(earlier).filter(|&tick| tick > self.since) }
+        };
+        let masked =
+            |interpolate| self.mask.iter_ones().filter(move |&it| plan.fields()[it].interpolate == interpolate);
+        let motion = masked(true).map(date).reduce(Date::merge);
+        dates::write(w, masked(false).map(date).chain(motion), self.store.tick());
+        self.is_dated = true;
     }
 
     /// Lists the members that have gone, or those that remain if they are fewer or the others are forgotten.
@@ -218,6 +257,9 @@ impl Job<'_> {
             motion.write(w, self.store.tick());
             self.is_dated |= motion != Motion::default();
         }
+        if self.has_dates() && shadow.born <= self.since && self.mask.any() {
+            self.write_dates(w, shadow, &kind.plan);
+        }
         Some(())
     }
 
@@ -225,6 +267,12 @@ impl Job<'_> {
     fn motion(&self, shadow: &Shadow, plan: &Plan) -> Option<Motion> {
         let period = u64::from(self.root.rate.0);
         let rested = |handle: usize| {
+            // How a field moved while it was hidden is not the connection's to know. After a spawn, the known tick
+            // tells a scene of a rest.
+            let is_dated_spawn = self.writes_dates && self.key.acked.is_none();
+            if is_dated_spawn || self.key.unsettled.follows(plan.fields()[handle].condition) {
+                return None;
+            }
             let mut touch = shadow.touches[handle];
             while touch.tick > self.since {
                 let before = self.store.history().before(touch)?;

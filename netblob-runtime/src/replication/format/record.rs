@@ -16,7 +16,29 @@ const AGE_ORDER: u32 = 2;
 pub(crate) enum Baseline {
     Newest,
     Tick(Tick),
-    Absolute { spawn: Option<(ObjectId, usize)>, view: View },
+    Absolute { spawn: Option<Spawn>, view: View },
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Spawn {
+    pub(crate) id: ObjectId,
+    pub(crate) kind: usize,
+    /// The tick from which the connection could see it with these subobjects. It travels only if updates are dated.
+    pub(crate) entered: Tick,
+}
+
+impl Spawn {
+    fn write(self, w: &mut BitWriter<'_>, context: &Context) {
+        write_identity(w, self.id, self.kind, context.types);
+        if context.is_dated {
+            w.write_golomb(context.tick - self.entered, 0);
+        }
+    }
+
+    fn read(r: &mut BitReader<'_>, context: &Context) -> Parsed<Self> {
+        let (id, kind) = read_identity(r, context.types)?;
+        Ok(Self { id, kind, entered: if context.is_dated { context.read_age(r, 0)? } else { context.tick } })
+    }
 }
 
 impl Baseline {
@@ -40,12 +62,13 @@ pub(crate) struct Head {
 pub(crate) struct Context {
     pub(crate) tick: Tick,
     pub(crate) types: usize,
+    pub(crate) is_dated: bool,
     last_named: Option<Tick>,
 }
 
 impl Context {
-    pub(crate) fn new(tick: Tick, types: usize) -> Self {
-        Self { tick, types, last_named: None }
+    pub(crate) fn new(tick: Tick, types: usize, is_dated: bool) -> Self {
+        Self { tick, types, is_dated, last_named: None }
     }
 
     pub(crate) fn read_age(&self, r: &mut BitReader<'_>, order: u32) -> Parsed<Tick> {
@@ -89,7 +112,7 @@ impl Head {
             w.write_golomb(age, AGE_ORDER);
         }
         if let Baseline::Absolute { spawn, view } = self.baseline {
-            codes::write_option(w, spawn, |w, (id, kind)| write_identity(w, id, kind, context.types));
+            codes::write_option(w, spawn, |w, spawn| spawn.write(w, context));
             view.write(w);
         }
         self.extras().write(w);
@@ -104,10 +127,7 @@ impl Head {
         } else if r.read_bool()? {
             Baseline::Tick(*context.last_named.insert(context.read_age(r, AGE_ORDER)?))
         } else {
-            Baseline::Absolute {
-                spawn: codes::read_option(r, |r| read_identity(r, context.types))?,
-                view: View::read(r)?,
-            }
+            Baseline::Absolute { spawn: codes::read_option(r, |r| Spawn::read(r, context))?, view: View::read(r)? }
         };
         let extras = match r.read_bool()? {
             false => 0,

@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 
 use bitvec::vec::BitVec;
 use netblob_core::ObjectId;
-use netblob_core::internal::{Place, Plan};
+use netblob_core::internal::Plan;
 
+use super::past::Ended;
 use super::references::for_each_reference;
 use super::staged::{Despawn, Members, Piece, Update};
-use super::versions::{Version, Versions};
+use super::transition::Transition;
+use super::versions::{Version, Versions, copy_field};
 use super::{Binding, Mirror, Mirrored, News};
 use crate::error::{DisconnectReason, Violation};
 use crate::registry::Registry;
@@ -19,13 +21,34 @@ use crate::tick::{Clock, Tick};
 
 const BROKEN: DisconnectReason = DisconnectReason::Violation(Violation::BrokenObject);
 
+/// How an object leaves.
+#[derive(Clone, Copy)]
+struct End {
+    reason: DespawnReason,
+    /// That of the update which tells of it.
+    clock: Clock,
+    at: Tick,
+    /// The last tick at which its state is known.
+    known: Tick,
+}
+
+/// An update, with what was known of its root before it.
+#[derive(Clone, Copy)]
+struct Arrival<'a> {
+    update: &'a Update,
+    root: ObjectId,
+    known_before: Tick,
+}
+
 impl Mirror {
     pub(super) fn commit_despawn(&mut self, despawn: &Despawn, registry: &Registry) -> Result<(), DisconnectReason> {
         let binding = self.binding_mut(despawn.replica)?;
         if despawn.clock.tick >= binding.tick {
             binding.tick = despawn.clock.tick;
             if let Some(root) = binding.root.take() {
-                self.despawn(root, despawn.reason, despawn.clock, registry);
+                let tick = despawn.clock.tick;
+                let end = End { reason: despawn.reason, clock: despawn.clock, at: tick, known: tick };
+                self.despawn(root, end, registry);
             }
         }
         Ok(())
@@ -50,6 +73,7 @@ impl Mirror {
         registry: &Registry,
     ) -> Result<(), DisconnectReason> {
         let (root, clock) = (pieces[0].id, update.clock);
+        let arrival = Arrival { update, root, known_before: self.binding(update.replica).tick.max(self.known) };
         let binding = self.binding_mut(update.replica)?;
         if clock.tick <= binding.tick || binding.root.is_some_and(|held| held != root) {
             return Err(BROKEN);
@@ -59,13 +83,13 @@ impl Mirror {
         // Only an absolute update can change the view.
         let old_view = update.baseline.map_or_else(|| self.alive(root).map(Mirrored::view), |_| Some(update.view));
         if let Some(members) = &update.members {
-            self.remove_members(root, members, clock, registry);
+            self.remove_members(members, arrival, registry);
         }
         for piece in &mut *pieces {
-            self.store(piece, root, update, registry)?;
+            self.store(piece, arrival, registry)?;
         }
         if old_view.is_some_and(|old| old != update.view) {
-            self.spread_view(root, update, registry)?;
+            self.spread_view(arrival, registry)?;
         }
         if old_view.is_some_and(View::is_owner) != update.view.is_owner() {
             self.notify(root, pieces[0].kind, clock, News::Owned(update.view.is_owner()), registry);
@@ -73,36 +97,33 @@ impl Mirror {
         Ok(())
     }
 
-    fn remove_members(&mut self, root: ObjectId, members: &Members, clock: Clock, registry: &Registry) {
+    fn remove_members(&mut self, members: &Members, arrival: Arrival<'_>, registry: &Registry) {
+        let Arrival { update, root, known_before: known } = arrival;
         let Some(object) = self.objects.get_mut(&root).filter(|object| !object.members.is_empty()) else { return };
         let (Members::Gone(listed) | Members::Remaining(listed)) = members;
         let listed: BTreeSet<_> = listed.iter().collect();
         let has_gone = |id: &mut ObjectId| listed.contains(id) == matches!(members, Members::Gone(_));
         for gone in object.members.extract_if(.., has_gone).collect::<Vec<_>>() {
-            self.despawn(gone, DespawnReason::Despawned, clock, registry);
+            let end = End { reason: DespawnReason::Despawned, clock: update.clock, at: update.last_removal, known };
+            self.despawn(gone, end, registry);
         }
     }
 
     /// Gives a new view to the subobjects that the update had no fields for, which hides some of theirs.
-    fn spread_view(&mut self, root: ObjectId, update: &Update, registry: &Registry) -> Result<(), DisconnectReason> {
+    fn spread_view(&mut self, arrival: Arrival<'_>, registry: &Registry) -> Result<(), DisconnectReason> {
+        let Arrival { update, root, .. } = arrival;
         for id in self.alive(root).map(|root| root.members.clone()).unwrap_or_default() {
             if let Some(member) = self.alive(id).filter(|member| member.view() != update.view) {
                 let (state, mask) =
                     (member.versions.newest().state.clone(), BitVec::repeat(false, member.arrived.len()));
-                let mut piece = Piece { id, kind: member.kind, state, mask, motion: Default::default() };
-                self.store(&mut piece, root, update, registry)?;
+                self.store(&mut Piece::new(id, member.kind, state, mask), arrival, registry)?;
             }
         }
         Ok(())
     }
 
-    fn store(
-        &mut self,
-        piece: &mut Piece,
-        root: ObjectId,
-        update: &Update,
-        registry: &Registry,
-    ) -> Result<(), DisconnectReason> {
+    fn store(&mut self, piece: &mut Piece, arrival: Arrival<'_>, registry: &Registry) -> Result<(), DisconnectReason> {
+        let Arrival { update, root, known_before } = arrival;
         let (kind, clock) = (&registry.objects[piece.kind], update.clock);
         let Some(object) = self.objects.get_mut(&piece.id).filter(|object| object.alive) else {
             return self.spawn(piece, root, update, registry);
@@ -117,11 +138,16 @@ impl Mirror {
             require_values(&kind.plan, Some(old.view), update.view, piece)?;
             reconcile(&kind.plan, old, update.view, piece);
         }
-        object.versions.push(clock, update.view, std::mem::take(&mut piece.state), piece.motion);
+        let transition = Transition::new(old.clock, clock, known_before, piece);
+        if self.kept.for_scenes.is_some() {
+            self.motion.extend(transition.blend_ticks());
+        }
+        object.versions.push(clock, update.view, std::mem::take(&mut piece.state), transition);
         // The server's baselines only advance, and it sends no difference from a value that its history has dropped.
         let expired = Tick(clock.tick.0.saturating_sub(self.history));
         let needed = update.baseline.filter(|_| !kind.interpolates).map_or(expired, |baseline| baseline.max(expired));
-        piece.state = object.versions.forget_until(needed).unwrap_or_default();
+        piece.state =
+            object.versions.forget_until(needed, self.kept.earliest(kind.interpolates, clock)).unwrap_or_default();
         if piece.mask.not_any() {
             return Ok(());
         }
@@ -151,6 +177,7 @@ impl Mirror {
         };
         let object = Mirrored {
             kind: piece.kind,
+            born: piece.born,
             versions: Versions::new(clock, update.view, std::mem::take(&mut piece.state)),
             root,
             replica: update.replica,
@@ -165,7 +192,13 @@ impl Mirror {
         if let Some(root) = self.objects.get_mut(&root).filter(|_| id != root) {
             root.members.push(id);
         }
-        self.notify(id, piece.kind, clock, News::Spawned { root: (id != root).then_some(root) }, registry);
+        self.notify(
+            id,
+            piece.kind,
+            clock,
+            News::Spawned { root: (id != root).then_some(root), at: piece.born },
+            registry,
+        );
         for holder in self.referrers_of(id).collect::<Vec<_>>() {
             self.notify(holder, self.objects[&holder].kind, clock, News::Resolved { target: id }, registry);
         }
@@ -175,16 +208,21 @@ impl Mirror {
         Ok(())
     }
 
-    fn despawn(&mut self, id: ObjectId, reason: DespawnReason, clock: Clock, registry: &Registry) {
+    fn despawn(&mut self, id: ObjectId, end: End, registry: &Registry) {
+        let End { reason, clock, known, .. } = end;
         let Some(object) = self.objects.get_mut(&id) else { return };
         object.alive = false;
         object.despawns_unpolled += 1;
-        let kind = object.kind;
+        let (kind, root, at) = (object.kind, object.root, end.at.max(object.born));
+        if self.kept.for_scenes.is_some() {
+            let life = Ended { kind, root, ticks: object.born..at, known, versions: object.versions.take() };
+            self.past.add(id, life, clock.nanos);
+        }
         for member in std::mem::take(&mut object.members) {
-            self.despawn(member, reason, clock, registry);
+            self.despawn(member, end, registry);
         }
         self.index_references(id, clock, registry);
-        self.notify(id, kind, clock, News::Despawned(reason), registry);
+        self.notify(id, kind, clock, News::Despawned { reason, at }, registry);
     }
 
     fn binding_mut(&mut self, replica: ReplicaId) -> Result<&mut Binding, DisconnectReason> {
@@ -215,12 +253,8 @@ fn reconcile(plan: &Plan, old: &Version, view: View, piece: &mut Piece) {
             let mut withheld = false;
             for_each_reference(&old.state, &field.place, |target| withheld |= target.is_none());
             piece.mask.set(handle, withheld);
-            match &field.place {
-                _ if withheld => {}
-                Place::Words(range) => {
-                    piece.state.words[range.clone()].copy_from_slice(&old.state.words[range.clone()])
-                }
-                Place::Shared(index) => piece.state.shared[*index] = old.state.shared[*index].clone(),
+            if !withheld {
+                copy_field(&mut piece.state, &old.state, &field.place);
             }
         }
     }

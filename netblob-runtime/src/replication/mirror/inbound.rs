@@ -5,27 +5,34 @@ use std::collections::BTreeSet;
 use netblob_core::{BitReader, ObjectId};
 
 use super::clocks::PacketClocks;
+use super::known::Claims;
 use super::reader::Reader;
 use super::staged::{Despawn, Staged};
 use super::undecodable::Suspects;
-use super::{Mirror, Notice};
-use crate::connection::Terms;
+use super::{Kept, Mirror, Notice};
+use crate::connection::{Capabilities, Terms};
 use crate::error::{DisconnectReason, PacketError, Violation};
 use crate::packet::clock::TimeCode;
 use crate::packet::codes::Parsed;
 use crate::packet::payload::Payload;
 use crate::packet::trail::{Parser, Step};
 use crate::registry::Registry;
+use crate::replication::format::claim::Claim;
+use crate::replication::format::record::Context;
 use crate::tick::Clock;
 
 pub(crate) struct Inbound {
     mirror: Mirror,
     time_code: TimeCode,
+    /// The server has scenes on, so its updates say when things changed.
+    is_dated: bool,
+    claims: Claims,
     clocks: PacketClocks,
     /// Of the packet being read.
     sequence: u64,
     clock: Clock,
     staged: Staged,
+    claim: Option<Claim>,
     /// Despawns that wait for the attachments in their own packet.
     held_back: Vec<Despawn>,
     suspects: Suspects,
@@ -33,9 +40,12 @@ pub(crate) struct Inbound {
 }
 
 impl Inbound {
-    pub(crate) fn new(max_objects: usize) -> Self {
+    pub(crate) fn new(max_objects: usize, kept: Kept) -> Self {
         Self {
-            mirror: Mirror::new(max_objects),
+            mirror: Mirror::new(max_objects, kept),
+            is_dated: false,
+            claims: Claims::default(),
+            claim: None,
             time_code: TimeCode::default(),
             clocks: PacketClocks::default(),
             sequence: 0,
@@ -73,7 +83,9 @@ impl Inbound {
     ) -> Parsed<Option<Clock>> {
         self.staged.clear();
         self.held_back.clear();
+        self.claim = None;
         self.time_code = terms.time_code;
+        self.is_dated = terms.capabilities.has(Capabilities::SCENES);
         self.mirror.history = terms.history.into();
         let Some(clock) = self.time_code.read_current(r, self.clocks.before(sequence))? else { return Ok(None) };
         (self.sequence, self.clock) = (sequence, clock);
@@ -83,7 +95,13 @@ impl Inbound {
 
     #[inline]
     fn reader<'a, 'b>(&'a mut self, parser: &'a mut Parser<'b>) -> Reader<'a, 'b> {
-        Reader { mirror: &self.mirror, staged: &mut self.staged, parser, time_code: self.time_code }
+        Reader {
+            mirror: &self.mirror,
+            staged: &mut self.staged,
+            parser,
+            time_code: self.time_code,
+            is_dated: self.is_dated,
+        }
     }
 
     /// Returns false if the packet is too old to be understood.
@@ -100,6 +118,23 @@ impl Inbound {
     pub(crate) fn read_synced(&mut self, r: &BitReader<'_>, parser: &mut Parser<'_>) {
         self.staged.synced = true;
         parser.trail.mark(r, || Step::Synced);
+    }
+
+    pub(crate) fn read_claim(&mut self, r: &mut BitReader<'_>, parser: &mut Parser<'_>) -> Parsed<()> {
+        let claim = self.claim.insert(Claim::default());
+        claim.read(r, &Context::new(self.clock.tick, 0, true))?;
+        parser.trail.mark(r, || Step::Known(claim.tick));
+        Ok(())
+    }
+
+    /// Due when all that an accepted packet brings has been stored.
+    #[inline]
+    pub(crate) fn end_packet(&mut self) {
+        if self.is_dated
+            && let Some(tick) = self.claims.on_packet(self.sequence, self.claim.as_ref())
+        {
+            self.mirror.known = self.mirror.known.max(tick);
+        }
     }
 
     /// The reason to end the connection, if a packet's refusal is one more of many for the same field.

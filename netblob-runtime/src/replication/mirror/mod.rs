@@ -3,13 +3,17 @@
 mod clocks;
 mod commit;
 mod inbound;
+mod known;
+mod past;
 mod reader;
 mod references;
 mod staged;
+mod transition;
 mod undecodable;
 mod versions;
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::time::Duration;
 
 use bitvec::vec::BitVec;
@@ -19,13 +23,16 @@ use netblob_core::{NetTypeId, ObjectId, Replicated};
 use super::format::view::View;
 use super::handle::DespawnReason;
 use crate::replication::ids::ReplicaId;
-use versions::{Version, Versions};
+use past::Past;
+use versions::Versions;
 
+use crate::config::Config;
 use crate::error::Error;
 use crate::map::Map;
 use crate::registry::Registry;
-use crate::tick::{Clock, Tick};
+use crate::tick::{Clock, Tick, nanos};
 pub(crate) use inbound::Inbound;
+pub(crate) use past::Life;
 
 pub(crate) struct Notice {
     pub(crate) id: ObjectId,
@@ -34,12 +41,35 @@ pub(crate) struct Notice {
     pub(crate) news: News,
 }
 
+/// `at` is the tick at which it happened, which may lie before the update that tells of it.
 pub(crate) enum News {
-    Spawned { root: Option<ObjectId> },
+    Spawned { root: Option<ObjectId>, at: Tick },
     Changed,
     Owned(bool),
     Resolved { target: ObjectId },
-    Despawned(DespawnReason),
+    Despawned { reason: DespawnReason, at: Tick },
+}
+
+/// For how many nanoseconds a replaced version is kept for the game to read.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Kept {
+    /// Of types with an `interpolate` field.
+    for_samples: u64,
+    /// Of all types, and of objects that have gone.
+    for_scenes: Option<u64>,
+}
+
+impl Kept {
+    pub(crate) fn new(config: &Config) -> Self {
+        Self { for_samples: nanos(config.sample_history()), for_scenes: config.scene_history().map(nanos) }
+    }
+
+    /// The earliest time that a type can be read at, if it can be read in the past at all.
+    #[inline]
+    fn earliest(self, interpolates: bool, now: Clock) -> u64 {
+        let span = interpolates.then_some(self.for_samples).max(self.for_scenes);
+        span.map_or(u64::MAX, |span| now.nanos.saturating_sub(span))
+    }
 }
 
 /// What one of the server's replica numbers stands for.
@@ -55,6 +85,8 @@ struct Binding {
 struct Mirrored {
     kind: usize,
     versions: Versions,
+    /// The first tick at which it was seen.
+    born: Tick,
     root: ObjectId,
     replica: ReplicaId,
     members: Vec<ObjectId>,
@@ -83,17 +115,27 @@ pub(crate) struct Mirror {
     capacity: usize,
     /// The server's history, in ticks.
     history: u64,
+    kept: Kept,
+    past: Past,
+    /// Every object is known up to this tick.
+    known: Tick,
+    /// With scenes: the ticks that each update of the last packet has moved an object over.
+    motion: Vec<Range<Tick>>,
     notices: Vec<Notice>,
 }
 
 impl Mirror {
-    fn new(max_objects: usize) -> Self {
+    fn new(max_objects: usize, kept: Kept) -> Self {
         Self {
             objects: Map::default(),
             bindings: Vec::new(),
             referrers: BTreeSet::new(),
             capacity: 2 * max_objects + 1024,
             history: 0,
+            kept,
+            past: Past::default(),
+            known: Tick::default(),
+            motion: Vec::new(),
             notices: Vec::new(),
         }
     }
@@ -163,6 +205,23 @@ impl Mirror {
         self.alive(id).map(|object| self.binding(object.replica).tick)
     }
 
+    pub(crate) fn known_tick(&self, id: ObjectId) -> Option<Tick> {
+        self.alive(id).map(|object| self.known_tick_of(object))
+    }
+
+    fn known_tick_of(&self, object: &Mirrored) -> Tick {
+        self.binding(object.replica).tick.max(self.known)
+    }
+
+    pub(crate) fn drain_motion(&mut self) -> impl Iterator<Item = Range<Tick>> {
+        self.motion.drain(..)
+    }
+
+    /// Drops the objects that were gone before this time.
+    pub(crate) fn forget_past(&mut self, before_nanos: u64) {
+        self.past.forget(before_nanos, self.capacity);
+    }
+
     fn typed<'a, T: Replicated>(&self, id: ObjectId, registry: &'a Registry) -> Result<(&Mirrored, &'a Plan), Error> {
         let object = self.objects.get(&id).ok_or(Error::NoSuchObject(id))?;
         match &registry.objects[object.kind] {
@@ -171,19 +230,18 @@ impl Mirror {
         }
     }
 
-    /// The object at a time on the server's clock, or else its newest version.
-    pub(crate) fn get<T: Replicated>(&self, id: ObjectId, time: Option<Duration>, registry: &Registry) -> Option<T> {
-        let (object, plan) = self.typed::<T>(id, registry).ok()?;
-        let restore = |version: &Version| internal::restore::<T>(&version.state, &version.view.shown_fields(plan)).ok();
-        let (current, next) = match time.filter(|_| registry.objects[object.kind].interpolates) {
-            Some(time) => object.versions.sample(time),
-            None => (object.versions.newest(), None),
-        };
-        let mut value = restore(current)?;
-        if let Some((next, progress)) = next {
-            internal::blend(&mut value, &restore(next)?, progress);
+    pub(crate) fn get<T: Replicated>(&self, id: ObjectId, registry: &Registry) -> Result<T, Error> {
+        let (object, plan) = self.typed::<T>(id, registry)?;
+        Ok(object.versions.newest().restore(plan)?)
+    }
+
+    /// The object at a time on the server's clock if its type is interpolated, and else its newest version.
+    pub(crate) fn sample<T: Replicated>(&self, id: ObjectId, time: Duration, registry: &Registry) -> Option<T> {
+        let (Mirrored { kind, versions, .. }, plan) = self.typed::<T>(id, registry).ok()?;
+        match registry.objects[*kind].interpolates {
+            true => versions.read(versions.moment_of(nanos(time)), plan).ok(),
+            false => versions.newest().restore(plan).ok(),
         }
-        Some(value)
     }
 
     /// Writes the fields that arrived since the last call, or `all`, into the game's copy.

@@ -14,6 +14,7 @@ use crate::packet::clock::TimeCode;
 use crate::packet::codes::{self, LENGTH_ORDER, Parsed};
 use crate::packet::payload::Payload;
 use crate::packet::trail::{Parser, Step};
+use crate::replication::format::dates::{self, Subject};
 use crate::replication::format::record::{self, Baseline, Context, Head, Motion, REPLICA_ORDER};
 use crate::replication::format::resolved::{self, Resolved};
 use crate::replication::handle::DespawnReason;
@@ -50,11 +51,12 @@ pub(super) struct Reader<'a, 'b> {
     pub(super) staged: &'a mut Staged,
     pub(super) parser: &'a mut Parser<'b>,
     pub(super) time_code: TimeCode,
+    pub(super) is_dated: bool,
 }
 
 impl Reader<'_, '_> {
     fn context(&self, clock: Clock) -> Context {
-        Context::new(clock.tick, self.parser.registry.objects.len())
+        Context::new(clock.tick, self.parser.registry.objects.len(), self.is_dated)
     }
 
     /// Returns false if the packet is too old to be understood.
@@ -151,25 +153,31 @@ impl Reader<'_, '_> {
     fn read_body(&mut self, r: &mut BitReader<'_>, Start { replica, clock, head, imports }: Start) -> Parsed<Body> {
         let newest = self.mirror.binding(replica).tick;
         let (root, view, baseline) = match (head.baseline, self.mirror.held(replica, clock.tick)) {
-            (Baseline::Absolute { spawn: Some(root), view }, _) => (root, view, None),
+            (Baseline::Absolute { spawn: Some(spawn), view }, _) => ((spawn.id, spawn.kind), view, None),
             (_, None) => return Ok(Body::Unknown),
             (Baseline::Absolute { view, .. }, Some((id, object))) => ((id, object.kind), view, None),
             (Baseline::Newest, Some((id, object))) => ((id, object.kind), object.view(), Some(newest)),
             (Baseline::Tick(tick), Some((id, object))) => ((id, object.kind), object.view(), Some(tick)),
         };
-        let is_spawn = matches!(head.baseline, Baseline::Absolute { spawn: Some(_), .. });
+        let entered = match head.baseline {
+            Baseline::Absolute { spawn: Some(spawn), .. } => Some(spawn.entered),
+            _ => None,
+        };
         let mode = Mode { baseline, is_superseded: clock.tick <= newest };
         let (first, import_count) = (self.staged.pieces.len(), imports.len());
         r.set_imports(imports);
 
-        self.read_fields(r, root, is_spawn, mode, clock)?;
-        let mut members = is_spawn.then(|| Members::Remaining(Vec::new()));
+        self.read_fields(r, root, entered, mode, clock)?;
+        let (mut members, mut last_removal) = (entered.map(|_| Members::Remaining(Vec::new())), clock.tick);
         if head.has_members {
-            members = codes::read_option(r, read_member_list)?.or(members);
+            if let Some(list) = codes::read_option(r, read_member_list)? {
+                members = Some(list);
+                last_removal = self.read_date(r, mode, clock)?.unwrap_or(clock.tick);
+            }
             while r.read_bool()? {
                 let member = record::read_identity(r, self.parser.registry.objects.len())?;
-                let is_new = r.read_bool()?;
-                self.read_fields(r, member, is_new, mode, clock)?;
+                let born = codes::read_option(r, |r| self.read_date(r, mode, clock))?;
+                self.read_fields(r, member, born.map(|born| born.or(entered).unwrap_or(clock.tick)), mode, clock)?;
             }
         }
         if r.take_imports().1 != import_count {
@@ -187,29 +195,37 @@ impl Reader<'_, '_> {
             self.staged.pieces.truncate(first);
             return Ok(Body::Superseded);
         }
-        Ok(Body::Read(Update { replica, clock, view, baseline, members, pieces: first..self.staged.pieces.len() }))
+        let pieces = first..self.staged.pieces.len();
+        Ok(Body::Read(Update { replica, clock, view, baseline, members, last_removal, pieces }))
     }
 
-    /// An object that `may_be_new` to the client has absolute fields.
+    /// When a subobject came or went, if the update says so.
+    fn read_date(&self, r: &mut BitReader<'_>, mode: Mode, clock: Clock) -> Parsed<Option<Tick>> {
+        (self.is_dated && mode.baseline.is_some()).then(|| self.context(clock).read_age(r, 0)).transpose()
+    }
+
+    /// An object that may be new to the client comes with the tick at which it was `born`, and has absolute fields.
     #[inline]
     fn read_fields(
         &mut self,
         r: &mut BitReader<'_>,
         (id, kind): (ObjectId, usize),
-        may_be_new: bool,
+        born: Option<Tick>,
         mode: Mode,
         clock: Clock,
     ) -> Parsed<()> {
+        let (context, may_be_new) = (self.context(clock), born.is_some());
         let Parser { registry, trail, .. } = &mut *self.parser;
         let (object_kind, baseline) = (&registry.objects[kind], mode.baseline.filter(|_| !may_be_new));
         let (piece, plan) = (self.staged.pieces.add(id, kind), &object_kind.plan);
+        piece.born = born.unwrap_or(clock.tick);
         trail.mark(r, || Step::Object { id, kind, baseline });
         let mut seen = |handle, bits| trail.claim(bits, || Step::Field(handle));
         let read = match self.mirror.alive(id).filter(|object| object.kind == kind) {
             _ if mode.is_superseded => internal::skip_update(plan, baseline.is_some(), &mut piece.mask, r),
             Some(Mirrored { versions, .. }) => {
                 history::copy(&mut piece.state, &versions.newest().state);
-                let base = baseline.map(|tick| versions.at(tick));
+                let base = baseline.map(|tick| &versions.at(tick).state);
                 internal::read_update(plan, base, &mut piece.state, &mut piece.mask, r, &mut seen)
             }
             None if may_be_new => {
@@ -228,8 +244,15 @@ impl Reader<'_, '_> {
         read?;
         trail.mark(r, || Step::Update((!mode.is_superseded).then(|| piece.state.clone())));
         if object_kind.interpolates && piece.mask.iter_ones().any(|handle| plan.fields()[handle].interpolate) {
-            piece.motion = Motion::read(r, &Context::new(clock.tick, 0))?;
-            trail.mark(r, || Step::Motion { rested: piece.motion.rested, teleported: piece.motion.teleported });
+            let Motion { rested, teleported } = *piece.motion.insert(Motion::read(r, &context)?);
+            trail.mark(r, || Step::Motion { rested, teleported });
+        }
+        piece.is_dated = context.is_dated && baseline.is_some();
+        if piece.is_dated && piece.mask.any() {
+            let fields = piece.mask.iter_ones().filter(|&handle| !plan.fields()[handle].interpolate);
+            let subjects = fields.map(Subject::Field).chain(piece.motion.map(|_| Subject::Motion));
+            dates::read(r, subjects, &context, &mut piece.dates)?;
+            trail.mark(r, || Step::Dates);
         }
         Ok(())
     }
@@ -253,6 +276,7 @@ impl Reader<'_, '_> {
         let place = &self.parser.registry.objects[piece.kind].plan.fields().get(field.handle).ok_or(MISPLACED)?.place;
         if resolve(&mut piece.state, place, &field.targets).ok_or(MISPLACED)? {
             piece.mask.set(field.handle, true);
+            piece.is_dated = false;
         }
         Ok(())
     }

@@ -6,6 +6,7 @@ use bitvec::vec::BitVec;
 use netblob_core::ObjectId;
 use netblob_core::internal::State;
 
+use crate::replication::format::dates::{Date, Subject};
 use crate::replication::format::record::Motion;
 use crate::replication::format::view::View;
 use crate::replication::handle::DespawnReason;
@@ -48,6 +49,8 @@ pub(super) struct Update {
     /// The tick that it was a difference from.
     pub(super) baseline: Option<Tick>,
     pub(super) members: Option<Members>,
+    /// When the last of the subobjects that have gone did so.
+    pub(super) last_removal: Tick,
     /// The root is first.
     pub(super) pieces: Range<usize>,
 }
@@ -64,7 +67,19 @@ pub(super) struct Piece {
     pub(super) kind: usize,
     pub(super) state: State,
     pub(super) mask: BitVec,
-    pub(super) motion: Motion,
+    /// Present if it has an `interpolate` field.
+    pub(super) motion: Option<Motion>,
+    /// It says when its fields changed: in the update's tick, unless there are `dates`.
+    pub(super) is_dated: bool,
+    pub(super) dates: Vec<(Subject, Date)>,
+    /// The first tick at which it is seen, if it is new.
+    pub(super) born: Tick,
+}
+
+impl Piece {
+    pub(super) fn new(id: ObjectId, kind: usize, state: State, mask: BitVec) -> Self {
+        Self { id, kind, state, mask, motion: None, is_dated: false, dates: Vec::new(), born: Tick::default() }
+    }
 }
 
 /// A list whose entries keep their buffers when it is emptied.
@@ -84,11 +99,12 @@ impl Pieces {
     #[inline]
     pub(super) fn add(&mut self, id: ObjectId, kind: usize) -> &mut Piece {
         if self.len == self.all.len() {
-            self.all.push(Piece { id, kind, state: State::default(), mask: BitVec::new(), motion: Motion::default() });
+            self.all.push(Piece::new(id, kind, State::default(), BitVec::new()));
         }
         let piece = &mut self.all[self.len];
         self.len += 1;
-        (piece.id, piece.kind, piece.motion) = (id, kind, Motion::default());
+        (piece.id, piece.kind, piece.motion, piece.is_dated) = (id, kind, None, false);
+        piece.dates.clear();
         piece
     }
 

@@ -13,6 +13,10 @@ fn place(id: ReplicaId) -> (usize, u64) {
 }
 
 impl ReplicaSet {
+    pub(super) fn iter(&self) -> impl Iterator<Item = ReplicaId> {
+        self.words.iter().zip((0..).step_by(64)).flat_map(|(&word, first)| members(word, first))
+    }
+
     pub(super) fn make_room(&mut self, replicas: usize) {
         self.words.resize(self.words.len().max(replicas.div_ceil(64)), 0);
     }
@@ -57,12 +61,16 @@ impl ReplicaSet {
     #[inline]
     pub(super) fn drain_into(&mut self, list: &mut Vec<ReplicaId>) {
         for (word, first) in self.words.iter_mut().zip((0..).step_by(64)) {
-            let mut rest = std::mem::take(word);
-            list.extend((0..rest.count_ones()).map(move |_| {
-                let id = ReplicaId::new(first + rest.trailing_zeros() as usize);
-                rest &= rest.wrapping_sub(1);
-                id
-            }));
+            list.extend(members(std::mem::take(word), first));
         }
     }
+}
+
+#[inline]
+fn members(mut word: u64, first: usize) -> impl Iterator<Item = ReplicaId> {
+    (0..word.count_ones()).map(move |_| {
+        let id = ReplicaId::new(first + word.trailing_zeros() as usize);
+        word &= word.wrapping_sub(1);
+        id
+    })
 }

@@ -87,6 +87,7 @@ impl Outbound {
         let is_owed = self.replicas.depart(id);
         if is_owed {
             self.despawns.add(id, Despawn { reason, clock: world.clock, last_state });
+            self.known.iter_mut().for_each(|known| known.on_news(id, world.clock.tick));
         }
         is_owed
     }
@@ -110,8 +111,9 @@ impl Outbound {
         record.is_some_and(|record| record.body.size() > LARGEST_IN_PACKET)
     }
 
+    /// A client with scenes keeps it, as it would take the state that it has for the last.
     pub(crate) fn drop_last_state(&mut self, id: ReplicaId) {
-        if let Some(despawn) = self.despawns.get_mut(id) {
+        if let Some(despawn) = self.despawns.get_mut(id).filter(|_| self.known.is_none()) {
             despawn.last_state = None;
         }
     }

@@ -10,7 +10,7 @@ use crate::packet::codes::LENGTH_ORDER;
 use crate::packet::journal::{Fate, Journal};
 use crate::packet::section::Section;
 use crate::packet::writer::{Packet, TurnEnd};
-use crate::replication::format::record::{Context, REPLICA_ORDER};
+use crate::replication::format::record::REPLICA_ORDER;
 use crate::replication::handle::DespawnReason;
 use crate::replication::ids::ReplicaId;
 use crate::replication::published::Published;
@@ -33,7 +33,7 @@ impl Despawn {
         w.write_bool(self.last_state.is_some());
         if let Some((clock, record)) = self.last_state.as_deref() {
             world.time_code.write_earlier(w, *clock, self.clock);
-            record.head.write(w, &mut Context::new(clock.tick, world.registry.objects.len()));
+            record.head.write(w, &mut world.context(clock.tick));
         }
     }
 
@@ -132,6 +132,11 @@ impl Despawns {
         }
         self.was_waiting = false;
         TurnEnd::Done
+    }
+
+    /// Those in the packet being written.
+    pub(super) fn in_packet(&self) -> impl Iterator<Item = ReplicaId> {
+        self.sent.unsealed().map(|&(id, _)| id)
     }
 
     #[inline]

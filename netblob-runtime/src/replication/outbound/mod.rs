@@ -1,7 +1,7 @@
 //! One connection's side of replication: what it holds, what it is owed, and what it is sent.
 //!
-//! [`Outbound`] ties together mechanisms that each have a file. Its own methods are in four: this one follows ticks and
-//! acknowledgements, `records` writes updates, `snapshot` takes snapshots, and `departure` makes despawns.
+//! [`Outbound`] ties together mechanisms that each have a file. Its own methods are in five: this one follows ticks and
+//! acknowledgements, `records` writes updates, `snapshot` takes snapshots, `departure` makes despawns, and `known` claims.
 
 mod backlog;
 mod bits;
@@ -10,6 +10,7 @@ mod departure;
 mod despawns;
 mod fast_path;
 mod first_sync;
+mod known;
 mod pins;
 mod records;
 mod references;
@@ -30,13 +31,14 @@ use super::ids::{PeerIndex, ReplicaId, Slot};
 use super::published::Published;
 use crate::connection::Outcome;
 use crate::map::Map;
-use crate::packet::journal::Journal;
+use crate::packet::journal::{Fate, Journal};
 use crate::packet::writer::Packet;
 use crate::stats::Stats;
 use crate::tick::{Clock, Tick};
 use backlog::{Backlog, Rank};
 use despawns::Despawns;
 use first_sync::FirstSync;
+use known::Known;
 use pins::Pins;
 use records::Record;
 use references::References;
@@ -61,6 +63,10 @@ pub(crate) struct Outbound {
     references: References,
     pins: Pins,
     first_sync: FirstSync,
+    /// Only for a client that may use scenes.
+    known: Option<Box<Known>>,
+    /// Some roots in its view have not been taken on yet.
+    has_intake: bool,
     /// Replicas whose phase or view the next tick has to settle.
     review: Vec<ReplicaId>,
     leaving: Vec<ReplicaId>,
@@ -82,8 +88,13 @@ pub(crate) struct Outbound {
 
 /// Relevancy and ticks.
 impl Outbound {
-    pub(super) fn new(peer: PeerIndex) -> Self {
-        Self { peer, ..Self::default() }
+    pub(super) fn new(peer: PeerIndex, may_use_scenes: bool) -> Self {
+        Self {
+            peer,
+            known: may_use_scenes.then(Box::default),
+            encoder: Encoder::new(may_use_scenes),
+            ..Self::default()
+        }
     }
 
     #[inline]
@@ -201,6 +212,7 @@ impl Outbound {
     /// Due when a tick's departures are done. Returns how many roots the connection may take on before the next.
     #[inline]
     pub(super) fn end_tick(&mut self, is_established: bool, has_intake: bool) -> usize {
+        self.has_intake = has_intake;
         if !self.unshown.is_empty() {
             self.unshown.clear();
         }
@@ -268,6 +280,7 @@ impl Outbound {
 
     #[inline]
     pub(crate) fn on_packet_sent(&mut self, sequence: u64) {
+        self.count_packet();
         self.sent.seal(sequence);
         self.despawns.on_packet_sent(sequence);
         self.first_sync.on_packet_sent(sequence);
@@ -276,6 +289,9 @@ impl Outbound {
     pub(crate) fn on_fate(&mut self, Outcome { sequence, clock, fate }: Outcome) {
         if fate.delivered() && self.acked_clock.is_none_or(|acked| acked.tick < clock.tick) {
             self.acked_clock = Some(clock);
+        }
+        if let Some(known) = self.known.as_mut().filter(|_| fate == Fate::Lost) {
+            known.on_loss(clock);
         }
         let sent = std::mem::take(&mut self.sent);
         for ids in sent.slices(sequence) {

@@ -15,7 +15,7 @@ use crate::packet::payload::Payload;
 use crate::packet::section::Section;
 use crate::packet::writer::{Packet, TurnEnd};
 use crate::replication::encode::body::{Body, Key, Source};
-use crate::replication::format::record::{Baseline, Context, Head};
+use crate::replication::format::record::{Baseline, Context, Head, Spawn};
 use crate::replication::format::resolved;
 use crate::replication::ids::ReplicaId;
 use crate::replication::published::Published;
@@ -49,7 +49,7 @@ impl Records {
                 .zip(batch.first())
                 .map_or(1, |(last, first)| (last.index() - first.index() + 1) / batch.len()),
         };
-        Self { context: Context::new(world.clock.tick, world.registry.objects.len()), order: gap.ilog2(), after: None }
+        Self { context: world.context(world.clock.tick), order: gap.ilog2(), after: None }
     }
 }
 
@@ -212,7 +212,7 @@ impl Outbound {
         record.body.write(&mut packet.w);
         if !packet.end_item(undo, spare) {
             // The head that was taken back may have named a baseline. If the packet has records, they end here anyway.
-            records.context = Context::new(world.clock.tick, records.context.types);
+            records.context = world.context(world.clock.tick);
             return if packet.has_content() { Attempt::NoRoom } else { Attempt::TooLarge };
         }
         records.after = Some(id.index() + 1);
@@ -261,10 +261,7 @@ impl Outbound {
     ) -> Record {
         let baseline = match key.acked.filter(|_| !body.absolute) {
             Some(acked) => Baseline::at(acked, is_settled),
-            None => {
-                let root = &world.store[key.root];
-                Baseline::Absolute { spawn: key.acked.is_none().then_some((root.id, root.kind)), view: key.view }
-            }
+            None => Baseline::Absolute { spawn: key.acked.is_none().then(|| self.spawn(id, world)), view: key.view },
         };
         let has_exports = !body.payload.exports().is_empty();
         Record {
@@ -274,6 +271,13 @@ impl Outbound {
                 false => body.payload.clone(),
             },
         }
+    }
+
+    fn spawn(&self, id: ReplicaId, world: &Published) -> Spawn {
+        let replica = self.replicas.get(id);
+        let root = &world.store[replica.root];
+        let births = world.store.published_family(replica.root).map(|shadow| shadow.born);
+        Spawn { id: root.id, kind: root.kind, entered: births.fold(replica.acked.next(), Tick::max) }
     }
 
     #[cold]

@@ -8,7 +8,7 @@ use super::records::{self, Record};
 use super::replica::Replica;
 use crate::packet::payload::Payload;
 use crate::replication::encode::body::{Key, Source};
-use crate::replication::format::record::{Context, REPLICA_ORDER};
+use crate::replication::format::record::REPLICA_ORDER;
 use crate::replication::format::view::View;
 use crate::replication::ids::ReplicaId;
 use crate::replication::published::Published;
@@ -77,7 +77,7 @@ impl Outbound {
             world.time_code.write_full(w, world.clock);
             w.write_bool(false);
             w.write_golomb(id.index() as u64, REPLICA_ORDER);
-            record.head.write(w, &mut Context::new(tick, world.registry.objects.len()));
+            record.head.write(w, &mut world.context(tick));
             record.body.write(w);
         });
         let pauses = form == SnapshotForm::InPlaceOfUpdates || payload.size() > SMALL_SNAPSHOT;
@@ -121,6 +121,18 @@ impl Outbound {
     pub(crate) fn has_shown(&self, id: ReplicaId, target: ObjectId, world: &Published) -> bool {
         let is_unborn = world.store.lookup(target).is_some_and(|shadow| shadow.born > world.clock.tick);
         !is_unborn && (self.replicas.get(id).has_been_shown() || !self.replicas.is_held(id))
+    }
+
+    /// The root of an object that the client is going to get and has not acknowledged.
+    pub(crate) fn awaited_root(&self, id: ObjectId, world: &Published) -> Option<ObjectId> {
+        let shadow = world.store.lookup(id)?;
+        let root = world.store[shadow.root].id;
+        let is_awaited = match self.find(root).filter(|&replica| self.replicas.is_held(replica)) {
+            Some(replica) => !self.client_has(replica, shadow.born),
+            None if shadow.born > world.clock.tick => true,
+            None => self.has_intake && world.interest.is_relevant(self.peer, shadow.root, false),
+        };
+        is_awaited.then_some(root)
     }
 
     /// Called before the game changes a root that was addressed in this tick. If it has been hidden since, its

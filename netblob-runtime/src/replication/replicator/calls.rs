@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use netblob_core::internal::State;
+use bitvec::vec::BitVec;
+use netblob_core::internal::{self, State};
 use netblob_core::{Audience, ConnectionId, NetTypeId, ObjectId, Replicated};
 
 use super::Replicator;
@@ -86,6 +87,21 @@ impl Replicator {
     pub(crate) fn check<T: Replicated>(&self, object: ObjectId) -> Result<(), Error> {
         let matches = self.world.registry.objects[self.world.store.get(object)?.kind].is::<T>();
         if matches { Ok(()) } else { Err(Error::WrongType { object, expected: std::any::type_name::<T>() }) }
+    }
+
+    pub(crate) fn ids(&self) -> impl Iterator<Item = ObjectId> {
+        let store = &self.world.store;
+        (0..store.slots())
+            .map(|slot| &store[Slot::new(slot)])
+            .filter(|shadow| shadow.is_alive())
+            .map(|shadow| shadow.id)
+    }
+
+    pub(crate) fn read<T: Replicated>(&self, id: ObjectId) -> Result<T, Error> {
+        self.check::<T>(id)?;
+        let (kind, state) = self.latest(id);
+        let all = <BitVec>::repeat(true, self.world.registry.objects[kind].plan.fields().len());
+        Ok(internal::restore(state, &all)?)
     }
 
     // These three take a checked ID.

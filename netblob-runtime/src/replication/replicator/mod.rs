@@ -53,7 +53,8 @@ pub(crate) struct Replicator {
 impl Replicator {
     pub(crate) fn new(registry: Registry, config: &Config) -> Self {
         let world = Published {
-            time_code: registry.time_code(),
+            time_code: registry.time_code(config),
+            is_dated: config.scenes,
             registry,
             clock: Clock::default(),
             store: Store::new(config.history, config.max_objects),
@@ -96,7 +97,7 @@ impl Replicator {
 
     pub(crate) fn connect(&mut self, id: ConnectionId) {
         let peer = PeerIndex::of(id);
-        let (mut outbound, mut intake) = (Outbound::new(peer), Intake::default());
+        let (mut outbound, mut intake) = (Outbound::new(peer, self.world.is_dated), Intake::default());
         intake.set_quota(outbound.intake_quota());
         peer.put(&mut self.outbounds, outbound);
         peer.put(&mut self.intakes, intake);
@@ -106,7 +107,7 @@ impl Replicator {
     pub(crate) fn disconnect(&mut self, peer: PeerIndex) {
         self.world.interest.remove_viewer(peer);
         self.intakes[peer] = Intake::default();
-        let gone = std::mem::replace(&mut self.outbounds[peer], Outbound::new(peer));
+        let gone = std::mem::replace(&mut self.outbounds[peer], Outbound::new(peer, false));
         for root in gone.ids().filter_map(|replica| gone.held_root(replica)) {
             self.unwatch(root, peer);
         }

@@ -65,7 +65,13 @@ impl Shadow {
 
     #[inline]
     pub(crate) fn has_lost_members_since(&self, tick: Tick) -> bool {
-        self.removals.as_ref().and_then(|removals| removals.recent.back()).is_some_and(|&(at, _)| at > tick)
+        self.last_removal() > tick
+    }
+
+    /// The last tick that took a subobject away, or 0.
+    #[inline]
+    pub(crate) fn last_removal(&self) -> Tick {
+        self.removals.as_ref().and_then(|removals| removals.recent.back()).map_or(Tick::default(), |&(at, _)| at)
     }
 
     /// The subobjects that have gone since a tick, unless that is too long ago to tell.

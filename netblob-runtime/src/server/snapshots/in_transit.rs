@@ -84,7 +84,7 @@ impl InTransit {
     }
 
     /// The tick and the size of a root's large update that has been taken and not yet delivered.
-    pub(super) fn large_update(&self, root: ObjectId) -> Option<(Tick, usize)> {
+    pub(in crate::server) fn large_update(&self, root: ObjectId) -> Option<(Tick, usize)> {
         match self.awaited.get(&QueueKey::LargeUpdates(root))?.back()? {
             &(_, Awaited::Snapshot { tick, size, .. }) => Some((tick, size)),
             _ => None,

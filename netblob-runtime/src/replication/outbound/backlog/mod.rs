@@ -81,6 +81,11 @@ impl Backlog {
         self.has_news = true;
     }
 
+    /// Those marked since the last plan.
+    pub(super) fn marked(&self) -> impl Iterator<Item = ReplicaId> {
+        self.marks.iter()
+    }
+
     pub(super) fn on_lost(&mut self, id: ReplicaId) {
         self.lost.push(id);
         self.has_news = true;
