@@ -74,10 +74,10 @@ fn different_blob_limits_are_a_reason_of_their_own() {
 fn another_format_version_is_named() {
     let mut net = Network::new(&GAME, Config::default(), Faults::none(), 1);
     let id = net.server.connect(net.now());
-    net.server.handle_packet(net.now(), id, &[0x4E, 2, 0xFF]).unwrap();
+    net.server.handle_packet(net.now(), id, &[0x4E, 1, 0xFF]).unwrap();
     net.run(2);
     let [ServerEvent::Disconnected { reason, .. }] = &server_events(&mut net.server)[..] else { panic!() };
-    assert!(matches!(reason, DisconnectReason::VersionMismatch { ours: 1, theirs: 2, .. }));
+    assert!(matches!(reason, DisconnectReason::VersionMismatch { ours: 2, theirs: 1, .. }));
 }
 
 #[test]
