@@ -10,9 +10,14 @@ pub const FIRST_BLOB: u64 = (1 << 24) - 300;
 pub const RELIABLE: u64 = 0;
 pub const UNRELIABLE: u64 = 2;
 
+/// The kinds of section.
+const END: u64 = 0;
+const BLOBS: u64 = 1;
+
 /// Takes over a connection after an honest handshake.
 pub struct Forger {
     pub id: ConnectionId,
+    pub bytes_sent: u64,
     sequence: u64,
 }
 
@@ -34,10 +39,10 @@ impl Forger {
     pub fn new(net: &mut Network) -> Self {
         let id = join(net);
         net.remove(id);
-        Self { id, sequence: (1 << 16) - 150 }
+        Self { id, bytes_sent: 0, sequence: (1 << 16) - 150 }
     }
 
-    /// Sends a data packet that acknowledges one packet or none, with a blob section of the given frames.
+    /// Sends a data packet that acknowledges one packet or none, with the given frames as its sections.
     pub fn send(
         &mut self,
         net: &mut Network,
@@ -55,10 +60,11 @@ impl Forger {
             w.write_golomb(0, 1);
             w.write_bool(false);
         }
-        w.write_bits(0b01, 2);
         frames(&mut w);
-        w.write_bits(0b10, 2);
+        w.write_bits(END, 2);
+        w.write_bool(true);
         let len = w.finish().unwrap();
+        self.bytes_sent += len as u64;
         net.server.handle_packet(net.now(), self.id, &buffer[..len])
     }
 
@@ -69,7 +75,7 @@ impl Forger {
 }
 
 fn head(w: &mut BitWriter<'_>, is_part: bool, delivery: u64, number: u64) {
-    w.write_bool(true);
+    w.write_bits(BLOBS, 2);
     w.write_bool(is_part);
     w.write_bits(delivery, 3);
     if delivery == RELIABLE {
@@ -89,13 +95,14 @@ pub fn empty_blobs(w: &mut BitWriter<'_>, delivery: u64, number: u64, kind: u64,
 }
 
 /// The first 16 bytes of a split file.
-pub fn first_part(w: &mut BitWriter<'_>, delivery: u64, number: u64, total: u64) {
+pub fn first_part(w: &mut BitWriter<'_>, delivery: u64, number: u64, size: u64) {
     head(w, true, delivery, number);
     if delivery != RELIABLE {
         w.write_bits(number & 0xFFFF, 16);
     }
     w.write_bits(index::<File>(), 3);
-    w.write_golomb(total, 12);
+    w.write_golomb(size, 12);
+    w.write_bool(false);
     w.write_golomb(0, 10);
     w.write_golomb(0, 6);
     w.write_bytes(&[0; 16]);

@@ -83,6 +83,10 @@ fn floods_of_unreliable_blobs_and_unfinished_parts_are_dropped_and_counted() {
                     false => empty_blobs(w, UNRELIABLE, 0, index::<Wave>(), 500),
                 };
                 forger.send(&mut net, None, frames).unwrap();
+                // Often enough to stay within the inbound limit.
+                if n % 20 == 0 {
+                    net.server.tick(net.now());
+                }
             }
         });
         assert!(grown < MIB && stats(&net, forger.id).blobs_dropped_received > 990, "{grown} bytes");
@@ -102,6 +106,52 @@ fn packets_past_the_rate_are_refused_until_the_next_tick() {
     assert_unharmed(&mut net, honest);
     assert_eq!(forger.send(&mut net, None, |_| {}), Ok(()));
     assert!(matches!(net.server.handle_packet(net.now(), forger.id, &[1; 70_000]), Err(PacketError::Malformed(_))));
+}
+
+#[test]
+fn packets_past_the_inbound_limit_are_refused_until_the_next_tick() {
+    let (mut net, honest) = joined();
+    let mut forger = Forger::new(&mut net);
+    net.step();
+    let mut flood = |net: &mut Network| forger.send(net, None, |w| empty_blobs(w, UNRELIABLE, 0, index::<Wave>(), 512));
+    // Each packet counts for 512 times 128 and its own bytes, so 32 of them pass 2 MiB.
+    let accepted = (0..100).filter(|_| flood(&mut net).is_ok()).count();
+    assert_eq!((accepted, flood(&mut net)), (32, Err(PacketError::TooManyPackets)));
+    assert_unharmed(&mut net, honest);
+    assert_eq!(flood(&mut net), Ok(()));
+}
+
+#[test]
+fn malformed_packets_count_against_the_inbound_limit() {
+    let (mut net, honest) = joined();
+    let mut forger = Forger::new(&mut net);
+    net.step();
+    // The zeros end the sections early, and the rest is left over.
+    let mut send = || forger.send(&mut net, None, |w| w.write_bytes(&[0; 60_000])).unwrap_err();
+    let parsed = (0..100).filter(|_| send() != PacketError::TooManyPackets).count();
+    assert_eq!(parsed, 3);
+    assert_unharmed(&mut net, honest);
+}
+
+#[test]
+fn tiny_parts_of_ever_new_blobs_cost_by_their_bytes_and_not_by_the_size_that_they_claim() {
+    let allocated_per_byte = |claimed_size| {
+        let (mut net, honest) = joined();
+        let mut forger = Forger::new(&mut net);
+        let allocated = allocation_counter::measure(|| {
+            for packet in 0..50 {
+                let parts = |w: &mut netblob::BitWriter<'_>| {
+                    (0..40).for_each(|part| first_part(w, UNRELIABLE, 40 * packet + part, claimed_size));
+                };
+                forger.send(&mut net, None, parts).unwrap();
+            }
+        });
+        assert!(stats(&net, forger.id).blobs_dropped_received > 1900);
+        assert_unharmed(&mut net, honest);
+        allocated.bytes_total / forger.bytes_sent
+    };
+    let (small, large) = (allocated_per_byte(KIB), allocated_per_byte(64 * KIB));
+    assert!(large <= small && large < 64, "{small} and {large} bytes for each byte received");
 }
 
 #[test]

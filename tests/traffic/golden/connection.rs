@@ -1,4 +1,4 @@
-use netblob::{NetBlob, Replicated, To, schema_hash};
+use netblob::{NetBlob, NetTypeId, Replicated, To, schema_hash};
 use xxhash_rust::const_xxh64::xxh64;
 
 use super::*;
@@ -11,31 +11,76 @@ fn h(words: &[u64]) -> u64 {
     words.iter().copied().fold(0, continued)
 }
 
-/// The key, schema and name of each type.
-fn types() -> [(u64, u64, &'static str); 5] {
-    let raw = continued(schema_hash::<File>().to_bits(), 1);
+/// One type of a listing.
+struct Type {
+    key: u64,
+    schema: u64,
+    name: &'static str,
+    fields: &'static [&'static str],
+}
+
+impl Type {
+    fn blob(id: NetTypeId, schema: u64, unowned: bool, name: &'static str, fields: &'static [&'static str]) -> Self {
+        Self { key: h(&[0, id.to_bits()]), schema: h(&[schema, 1, 1, unowned.into()]), name, fields }
+    }
+
+    fn object<T: Replicated>(interpolate: [u64; 2], name: &'static str, fields: &'static [&'static str]) -> Self {
+        let schema = h(&[T::LAYOUT.schema_hash().to_bits(), interpolate[0], interpolate[1]]);
+        Self { key: h(&[1, T::OBJECT_ID.to_bits()]), schema, name, fields }
+    }
+
+    /// `starts_group` and `hash` of each name. These types have one group each.
+    fn names(&self) -> impl Iterator<Item = (u64, u64)> {
+        self.fields.iter().enumerate().map(|(at, name)| (u64::from(at == 0), xxh64(name.as_bytes(), 0) & 0xFFFF_FFFF))
+    }
+}
+
+fn types() -> [Type; 5] {
     [
-        (h(&[0, Note::BLOB_ID.to_bits()]), h(&[schema_hash::<Note>().to_bits(), 1, 1, 0]), "Note"),
-        (h(&[0, Mention::BLOB_ID.to_bits()]), h(&[schema_hash::<Mention>().to_bits(), 1, 1, 1]), "Mention"),
-        (h(&[0, File::BLOB_ID.to_bits()]), h(&[raw, 1, 1, 0]), "File"),
-        (h(&[1, Lamp::OBJECT_ID.to_bits()]), Lamp::LAYOUT.schema_hash().to_bits(), "Lamp"),
-        (h(&[1, Lift::OBJECT_ID.to_bits()]), Lift::LAYOUT.schema_hash().to_bits(), "Lift"),
+        Type::blob(Note::BLOB_ID, schema_hash::<Note>().to_bits(), false, "Note", &["0"]),
+        Type::blob(Mention::BLOB_ID, schema_hash::<Mention>().to_bits(), true, "Mention", &["0", "1"]),
+        Type::blob(File::BLOB_ID, continued(schema_hash::<File>().to_bits(), 1), false, "File", &["0"]),
+        Type::object::<Lamp>([0, 0], "Lamp", &["level", "code"]),
+        Type::object::<Lift>([1, 0], "Lift", &["floor", "rider"]),
     ]
 }
 
-/// A hello with the default settings, up to `types`.
-fn hello(heard: bool) -> Bits {
-    let digest = h(types().map(|(key, schema, _)| [key, schema]).as_flattened());
-    let limits = Bits::default().bytes(&[0x4E, 1]).u(digest, 64).eg(4 << 20, 16).eg(64 << 10, 16);
-    limits.eg(64, 6).u(heard.into(), 1).eg(5, 0)
+/// Five types and eight names.
+const ITEMS: u64 = 13;
+
+impl Bits {
+    /// A hello with the default settings and fine time, up to `heard`.
+    pub(super) fn hello(capabilities: u64) -> Self {
+        let digest = h(types().map(|listed| [listed.key, listed.schema]).as_flattened());
+        let names: Vec<_> = types().iter().flat_map(Type::names).map(|(starts, hash)| 2 * hash + starts).collect();
+        let digests = Self::default().bytes(&[0x4E, 2]).u(digest, 64).u(h(&names), 64);
+        digests.eg(4 << 20, 16).eg(64 << 10, 16).eg(64, 6).is("1").eg(capabilities, 0)
+    }
+
+    /// Nothing held, and an empty page that starts at the listing's end.
+    pub(super) fn no_page(self) -> Self {
+        self.eg(ITEMS, 0).eg(0, 0).eg(ITEMS, 0).is("0")
+    }
+
+    fn listed(self, listed: Type) -> Self {
+        let item = self.is("1 1").u(listed.key, 64).u(listed.schema, 64).text(listed.name);
+        listed.names().fold(item, |bits, (starts_group, hash)| bits.is("1 0").u(starts_group, 1).u(hash, 32))
+    }
 }
 
 #[test]
 fn hellos() {
     let mut pair = Pair::new(&PROTOCOL, Config::default());
-    // None held, the list starts at its end, and is empty.
-    check(&pair.up(), "4e01b7655de9504f0e4640008040000002d014", hello(false).eg(0, 0).eg(5, 0).is("0"));
-    check(&pair.down(), "4e01b7655de9504f0e4640008040000002d214", hello(true).eg(0, 0).eg(5, 0).is("0"));
+    check(
+        &pair.up(),
+        "4e02bf0223c363078e203f01cc845e6312d140008040000002061d0d",
+        Bits::hello(0).is("0 0").no_page().is("0"),
+    );
+    check(
+        &pair.down(),
+        "4e02bf0223c363078e203f01cc845e6312d1400080400000021e1d0d",
+        Bits::hello(0).is("1 1").no_page().is("0"),
+    ); // heard and accepted
 }
 
 #[test]
@@ -43,13 +88,14 @@ fn a_hello_that_lists_its_types() {
     const OTHER: Protocol = netblob::protocol! { blobs: [Note], objects: [] };
     let mut pair = Pair::new(&OTHER, Config::default());
     pair.up();
-    let listed = |bits: Bits, (key, schema, name)| bits.is("1").u(key, 64).u(schema, 64).text(name);
+    let start = Bits::hello(0).is("1 0").eg(ITEMS, 0).eg(0, 0).eg(0, 0);
     check(
         &pair.down(),
-        "4e01b7655de9504f0e4640008040000002d23fd73fac4cb82f3613874751918aac531238bdd1959dd3ca4ac110904ca03090699e
-         86268038682a73a34b7b732b6c33e94ac6a5428877dfd5c0b8bdfc4f6094c65676e0710c9d6ab8a9b3a67c2b8b1a1cd5818029ac
-         0d6ea1a1a1b9bcfad3377e737799ab444d1801539a191d",
-        types().into_iter().fold(hello(true).eg(0, 0).eg(0, 0), listed).is("0"),
+        "4e02bf0223c363078e203f01cc845e6312d1400080400000020efdcff50f2b13ee8bcdc4e15154a422eb94044e6f7465657f2592
+         784e2b2b0543403281c240a6791a9a00e2a0a9cc8d2eedcdadecaf4412a1262bb059d866d2958c4b8510efbeab81717bf99fc028
+         8dadacecaf44120f3c8ea1530d37750a20d959f2a374ef113085b5c1f5ef8c662ef33fc780171a1a9acbab3f7d9716eb9bafd63b
+         861230a599d1551a610124d10fb88d00",
+        types().into_iter().fold(start, Bits::listed).is("0 0"),
     );
 }
 
@@ -57,20 +103,39 @@ fn a_hello_that_lists_its_types() {
 fn farewells() {
     let mut pair = Pair::connected(Config::default());
     pair.client.disconnect();
-    check(&pair.up(), "420100", Bits::default().bytes(&[0x42, 1, 0]));
+    check(&pair.up(), "420200", Bits::default().bytes(&[0x42, 2, 0]));
 
     let mut pair = Pair::connected(Config::default().timeout(Duration::from_millis(10)));
     pair.tick();
-    check(&pair.down(), "420102", Bits::default().bytes(&[0x42, 1, 2]));
+    check(&pair.down(), "420202", Bits::default().bytes(&[0x42, 2, 2]));
 }
 
 #[test]
 fn keep_alives() {
     let mut pair = Pair::connected(Config::default());
     pair.tick();
-    // No acknowledgement; only a clock; no blobs; wants an acknowledgement.
-    check(&pair.lose_down(), "71fe3100520008", Bits::data(0).is("0").is("0").long_clock(1).is("0 1"));
-    check(&pair.up(), "71fe09", Bits::data(0).is("0").is("0 1"));
+    // No acknowledgement; a clock; no sections.
+    check(&pair.lose_down(), "71fe1900010508", Bits::data(0).is("0").long_clock(1).end());
+    check(&pair.up(), "71fe11", Bits::data(0).is("0").end());
+}
+
+#[test]
+fn a_protocol_without_interpolation_has_its_times_in_milliseconds() {
+    const PLAIN: Protocol = netblob::protocol! { blobs: [], objects: [Lamp] };
+    let mut pair = Pair::new(&PLAIN, Config::default());
+    pair.server = Server::new(&PLAIN, Config::default());
+    pair.id = pair.server.connect(pair.now);
+    pair.up();
+    pair.down();
+    pair.tick();
+    check(&pair.down(), "71fe1900290008", Bits::data(0).is("0").is("0").eg(1, 12).eg(20, 16).end());
+    pair.up();
+    pair.tick();
+    check(
+        &pair.down(),
+        "73fee3fc4f01854d",
+        Bits::data(1).ack_of_first(true).is("1").u(2, 6).u(40, 10).section(SYNCED).end(),
+    );
 }
 
 #[test]
@@ -84,5 +149,5 @@ fn an_acknowledgement_with_a_gap() {
     }
     let ack = Bits::data(1).is("1").u(FIRST_PACKET + 5, 16).is("1"); // the largest, and fresh
     let runs = ack.eg(2, 1).is("1").eg(1, 0).eg(0, 1).is("0"); // three arrived, two did not, one did
-    check(&pair.up(), "73fef7fc970a", runs.is("0 0"));
+    check(&pair.up(), "73fef7fc970a00", runs.u(0, 2).is("0"));
 }

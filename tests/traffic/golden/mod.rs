@@ -5,6 +5,7 @@
 
 mod blobs;
 mod connection;
+mod extensions;
 mod objects;
 
 use std::time::Duration;
@@ -44,6 +45,14 @@ const PROTOCOL: Protocol = netblob::protocol! { blobs: [File, Note, Mention], ob
 
 const FIRST_PACKET: u64 = 130_872;
 const FIRST_BLOB: u64 = 33_554_132;
+
+/// A tick's 20 ms in fine time, which `Lift`'s `interpolate` calls for.
+const TICK_TIME: u64 = 20 * 32;
+
+/// The numbers of the sections that have one.
+const DESPAWNS: u64 = 0;
+const CREDIT: u64 = 1;
+const SYNCED: u64 = 2;
 
 /// Bits in the order of the wire.
 #[derive(Default)]
@@ -91,11 +100,36 @@ impl Bits {
     }
 
     fn long_clock(self, tick: u64) -> Self {
-        self.is("0").eg(tick, 12).eg(20 * tick, 16)
+        self.is("0").eg(tick, 12).eg(TICK_TIME * tick, 16)
     }
 
     fn short_clock(self, tick: u64) -> Self {
-        self.is("1").u(tick, 6).u(20 * tick, 10)
+        self.is("1").u(tick, 6).u(TICK_TIME * tick, 15)
+    }
+
+    fn blobs(self) -> Self {
+        self.u(1, 2)
+    }
+
+    /// The start of a section of records, with the order `k` of its gaps.
+    fn records(self, k: u64) -> Self {
+        self.u(2, 2).eg(k, 0)
+    }
+
+    fn section(self, number: u64) -> Self {
+        self.u(3, 2).eg(number, 0)
+    }
+
+    /// No more sections, and a request for an acknowledgement.
+    fn end(self) -> Self {
+        self.u(0, 2).is("1")
+    }
+
+    /// Other bits, after their length.
+    fn counted(mut self, bits: Self) -> Self {
+        self = self.eg(bits.0.len() as u64, 7);
+        self.0.extend(bits.0);
+        self
     }
 
     fn padded(&self) -> Vec<u8> {

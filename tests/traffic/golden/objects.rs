@@ -3,19 +3,19 @@ use netblob::{Audience, Budget, Object, Relevancy, Target, TargetKey, To, Viewer
 use super::*;
 
 impl Bits {
-    /// The server's first data packet, at tick 1, up to its news.
+    /// The server's first data packet, at tick 1, up to its sections.
     fn first_packet() -> Self {
-        Self::data(0).is("0").is("1").long_clock(1)
+        Self::data(0).is("0").long_clock(1)
     }
 
     /// Its second, to a client that has answered the first.
     fn second_packet(tick: u64) -> Self {
-        Self::data(1).ack_of_first(true).is("1").short_clock(tick)
+        Self::data(1).ack_of_first(true).short_clock(tick)
     }
 
-    /// The start of ascending records with `k` = 0, and the position of replica 0.
+    /// A section of records with `k` = 0, and the gap before replica 0.
     fn first_record(self) -> Self {
-        self.is("1").is("1").eg(0, 0).eg(0, 0)
+        self.records(0).eg(0, 0)
     }
 
     /// No baseline, with an identity; not the owner, and in no audience.
@@ -28,9 +28,9 @@ impl Bits {
         self.is("1 0").u(level, 3)
     }
 
-    /// No more records, no blobs, and a request for an acknowledgement.
-    fn end(self) -> Self {
-        self.is("0").is("0 1")
+    /// The end of a section's list, and of the packet.
+    fn close(self) -> Self {
+        self.is("0").end()
     }
 }
 
@@ -52,33 +52,40 @@ fn holding_lamp() -> (Pair, Object<Lamp>) {
     holding(|server| server.spawn(&lamp(0)).unwrap())
 }
 
-/// News of the first sync, without despawns.
-const SYNCED: &str = "1 1 0";
-
 #[test]
 fn spawns() {
     let mut pair = Pair::connected(Config::default());
     let rider = pair.server.spawn(&lamp(5)).unwrap().id().into();
     pair.server.spawn(&Lift { floor: 6.0, rider }).unwrap();
     pair.tick();
-    let lamp = Bits::first_packet().is("0").first_record().spawn(0, 0).is("0").level(5);
+    let lamp = Bits::first_packet().first_record().spawn(0, 0).is("0").level(5);
     let exports = lamp.is("1").eg(0, 0).spawn(1, 1).is("1 1 0").eg(0, 0).is("0 1").id(0);
-    check(&pair.down(), "71fe35005200780c90ea3860d7003702", exports.is("1 1").u(6, 3).is("0").end()); // both fields, and no motion
+    check(&pair.down(), "71fe190001051c03a43a0ed835c00d01", exports.is("1 1").u(6, 3).is("0").close()); // both fields, and no motion
 }
 
 #[test]
-fn records_in_order_of_priority() {
+fn records_ascend_whatever_their_priority() {
+    let (mut pair, lamps) = holding(|server| [0; 20].map(|level| server.spawn(&lamp(level)).unwrap()));
+    pair.server.set_priority(lamps[18], 2.0).unwrap();
+    pair.server.sync(lamps[18], &lamp(6)).unwrap();
+    pair.server.sync(lamps[3], &lamp(5)).unwrap();
+    pair.tick();
+    let first = Bits::second_packet(2).section(SYNCED).records(3).eg(3, 3).is("1").is("0").level(5);
+    check(&pair.down(), "73fee3fc4f01a0b02557ad9511", first.is("1").eg(14, 3).is("1").is("0").level(6).close());
+}
+
+#[test]
+fn a_small_packet_has_the_record_of_the_highest_priority() {
     let mut pair = Pair::connected(Config::default().budget(Budget::bytes_per_second(1000)));
     let lamps: Vec<_> = (0..400).map(|_| pair.server.spawn(&lamp(5)).unwrap()).collect();
     pair.server.set_priority(lamps[300], 2.0).unwrap();
     pair.tick();
-    let mut packet = [0; 18];
+    let mut packet = [0; 14];
     let len = pair.server.poll_transmit(pair.id, &mut packet).unwrap();
-    let first = Bits::first_packet().is("0").is("1 0").eg(300, 8).spawn(300, 0).is("0").level(5);
     check(
         &packet[..len],
-        "71fe350052004816288b5407c000a912",
-        first.is("1").eg(0, 8).spawn(0, 0).is("0").level(5).end(),
+        "71fe190001051c65912a02",
+        Bits::first_packet().first_record().spawn(300, 0).is("0").level(5).close(),
     );
 }
 
@@ -91,12 +98,12 @@ fn the_three_baselines() {
         pair.server.tick(Duration::from_millis(40));
         pair.down()
     };
-    let newest = Bits::second_packet(2).is(SYNCED).first_record().is("1").is("0").level(1);
-    check(&set(1), "73fee3fccf020afbca1502", newest.is("1").eg(0, 0).is("1").is("0").level(1).end());
+    let newest = Bits::second_packet(2).section(SYNCED).first_record().is("1").is("0").level(1);
+    check(&set(1), "73fee3fc4f01a0b0bd720501", newest.is("1").eg(0, 0).is("1").is("0").level(1).close());
 
-    let clock = Bits::data(2).ack_of_first(false).is("1 1").u(3, 6).u(40, 10);
-    let named = clock.is("0").first_record().is("0 0 1").eg(2, 2).is("0").level(2);
-    check(&set(2), "75fee3fccb030a9e955622", named.is("1").eg(0, 0).is("0 1").is("0").level(2).end());
+    let clock = Bits::data(2).ack_of_first(false).is("1").u(3, 6).u(2 * TICK_TIME, 15);
+    let named = clock.first_record().is("0 0 1").eg(2, 2).is("0").level(2);
+    check(&set(2), "75fee3fccb01a0e0acb41202", named.is("1").eg(0, 0).is("0 1").is("0").level(2).close());
 }
 
 #[test]
@@ -105,8 +112,8 @@ fn a_new_view() {
     pair.server.set_owner(object, pair.id).unwrap();
     pair.server.set_audience(object, Audience::new(2), Viewers::Everyone).unwrap();
     pair.tick();
-    let view = Bits::second_packet(2).is(SYNCED).first_record().is("0 0 0 0").is("1").eg(0b100, 0);
-    check(&pair.down(), "73fee3fccf020a7bc8c804", view.is("0").is("0 1").u(12, 4).end());
+    let view = Bits::second_packet(2).section(SYNCED).first_record().is("0 0 0 0").is("1").eg(0b100, 0);
+    check(&pair.down(), "73fee3fc4f01a0b01d323202", view.is("0").is("0 1").u(12, 4).close());
 }
 
 #[test]
@@ -115,8 +122,56 @@ fn despawns() {
     pair.server.despawn(lamps[0]).unwrap();
     pair.server.set_relevancy(lamps[1], Relevancy::Owner).unwrap();
     pair.tick();
-    let news = Bits::second_packet(2).is("1 1").is("1").eg(0, 6).is("0").is("1").eg(1, 6).is("1").is("0");
-    check(&pair.down(), "73fee3fccf020a0f3888", news.end());
+    // Each is of the packet's tick, and has no last state.
+    let despawned = Bits::second_packet(2).section(SYNCED).section(DESPAWNS).eg(0, 6).is("0").eg(0, 0).is("0");
+    check(&pair.down(), "73fee3fc4f01a0b01fd0c110", despawned.is("1").eg(1, 6).is("1").eg(0, 0).is("0").close());
+}
+
+#[test]
+fn a_despawn_with_a_last_state() {
+    let (mut pair, object) = holding_lamp();
+    pair.server.sync(object, &lamp(3)).unwrap();
+    pair.server.despawn(object).unwrap();
+    pair.tick();
+    let despawn = Bits::second_packet(2).section(SYNCED).section(DESPAWNS).eg(0, 6).is("0").eg(0, 0);
+    let head = despawn.is("1").eg(0, 0).is("0 0 1").eg(1, 2).is("0");
+    check(&pair.down(), "73fee3fc4f01a0b01f70ce4243", head.counted(Bits::default().level(3)).close());
+}
+
+#[test]
+fn a_late_despawn_with_the_state_from_before_its_object_was_hidden() {
+    let (mut pair, object) = holding_lamp();
+    pair.server.sync(object, &lamp(3)).unwrap();
+    pair.tick();
+    pair.server.set_relevancy(object, Relevancy::Owner).unwrap();
+    pair.server.sync(object, &lamp(7)).unwrap();
+    (0..3).for_each(|_| pair.tick());
+    let despawn = Bits::second_packet(5).section(SYNCED).section(DESPAWNS).eg(0, 6).is("1");
+    let at_tick_3 = despawn.eg(2, 0).eg(2 * TICK_TIME, 10);
+    let head = at_tick_3.is("1").eg(1, 0).eg(TICK_TIME, 10).is("0 0 1").eg(1, 2).is("0");
+    check(&pair.down(), "73fee3fccf0290b11f68015201e52c3404", head.counted(Bits::default().level(3)).close());
+}
+
+#[test]
+fn a_withheld_reference_that_resolves() {
+    let (mut pair, (lift, rider)) = holding(|server| {
+        let (lift, rider) = (server.spawn(&Lift::default()).unwrap(), server.spawn(&lamp(5)).unwrap());
+        server.sync(lift, &Lift { floor: 0.0, rider: rider.id().into() }).unwrap();
+        server.set_relevancy(rider, Relevancy::Owner).unwrap();
+        (lift, rider)
+    });
+    assert_eq!(pair.client.get::<Lift>(lift.id()).unwrap().rider.id(), None);
+    pair.server.set_relevancy(rider, Relevancy::Everyone).unwrap();
+    pair.tick();
+    let no_fields = Bits::second_packet(2).first_record().is("1").is("1 0 0 0 0").is("0 0");
+    // The lift's field 1 has one, in its first place.
+    let resolved = no_fields.is("1").id(0).eg(1, 2).eg(0, 0).eg(0, 4).id(1).is("0");
+    check(
+        &pair.down(),
+        "73fee3fc4f01a0e00303dc30a07140aa08",
+        resolved.is("1").eg(0, 0).spawn(1, 0).is("0").level(5).close(),
+    );
+    assert_eq!(pair.client.get::<Lift>(lift.id()).unwrap().rider.id(), Some(rider.id()));
 }
 
 #[test]
@@ -124,9 +179,9 @@ fn a_subobject() {
     let (mut pair, root) = holding_lamp();
     pair.server.attach(root, &lamp(7)).unwrap();
     pair.tick();
-    let root = Bits::second_packet(2).is(SYNCED).first_record().is("1").is("1 0 1").is("0 0"); // an empty mask
+    let root = Bits::second_packet(2).section(SYNCED).first_record().is("1").is("1 0 1").is("0 0"); // an empty mask
     let members = root.is("0").is("1").id(1).u(0, 1).is("1").level(7).is("0");
-    check(&pair.down(), "73fee3fccf020afbc501ed08", members.end());
+    check(&pair.down(), "73fee3fc4f01a0b07d71403b04", members.close());
 }
 
 #[test]
@@ -137,8 +192,21 @@ fn the_subobjects_that_remain() {
     });
     pair.server.despawn(gone).unwrap();
     pair.tick();
-    let root = Bits::second_packet(2).is(SYNCED).first_record().is("1").is("1 0 1").is("0 0");
-    check(&pair.down(), "73fee3fccf020afba50644", root.is("1").eg(1, 0).id(1).is("0").end());
+    let root = Bits::second_packet(2).section(SYNCED).first_record().is("1").is("1 0 1").is("0 0");
+    check(&pair.down(), "73fee3fc4f01a0b07d490342", root.is("1 0").eg(1, 0).id(1).is("0").close());
+}
+
+#[test]
+fn the_subobjects_that_have_gone() {
+    let (mut pair, [_, _, gone]) = holding(|server| {
+        let root = server.spawn(&lamp(5)).unwrap();
+        [1, 2, 3].map(|level| server.attach(root, &lamp(level)).unwrap())
+    });
+    pair.server.despawn(gone).unwrap();
+    pair.tick();
+    let root = Bits::second_packet(2).section(SYNCED).first_record().is("1").is("1 0 1").is("0 0");
+    check(&pair.down(), "73fee3fc4f01a0b07d590742", root.is("1 1").eg(1, 0).id(3).is("0").close());
+    assert_eq!(pair.client.objects().count(), 3);
 }
 
 #[test]
@@ -148,8 +216,8 @@ fn motion_notes() {
     pair.server.sync(lift, &Lift { floor: 4.0, ..Lift::default() }).unwrap();
     pair.server.teleport(lift).unwrap();
     pair.tick();
-    let update = Bits::second_packet(5).is(SYNCED).first_record().is("1").is("0").is("1 0").u(4, 3);
-    check(&pair.down(), "73fee3fccf0519fbe29a", update.is("1").is("1").eg(1, 0).is("1").eg(0, 0).end());
+    let update = Bits::second_packet(5).section(SYNCED).first_record().is("1").is("0").is("1 0").u(4, 3);
+    check(&pair.down(), "73fee3fccf0290b1bdb846", update.is("1").is("1").eg(1, 0).is("1").eg(0, 0).close());
 }
 
 #[test]
@@ -158,17 +226,17 @@ fn a_snapshot_ahead_of_a_keyed_attachment() {
     let object = pair.server.spawn(&lamp(5)).unwrap();
     pair.server.send_on(Target::keyed(object, TargetKey::new(6)), To::Relevant, &Note(9)).unwrap();
     pair.tick();
-    let snapshot = Bits::default().eg(1, 12).eg(20, 16).eg(0, 8).spawn(0, 0).is("0").level(5);
-    let stream = Bits::default().bytes(&snapshot.padded()).is("0").u(0, 63).u(snapshot.0.len() as u64, 64).padded();
+    let snapshot = Bits::default().eg(1, 12).eg(TICK_TIME, 16).is("0").eg(0, 6).spawn(0, 0).is("0").level(5);
 
-    let objects = Bits::first_packet().is("0").first_record().spawn(0, 0).is("0").level(5).is("0");
-    let head = objects.is("1 0").is("1 1").u(0, 2).is("0").u(FIRST_BLOB, 24).is("0");
-    let part = head.u(3, 2).eg(stream.len() as u64, 12).eg(0, 10).eg(1, 6).bytes(&stream);
-    let head = part.is("1 0").u(0, 2).is("1").id(0).is("1").eg(6, 2).u(FIRST_BLOB + 1, 24).is("1").eg(0, 0);
+    let objects = Bits::first_packet().first_record().spawn(0, 0).is("0").level(5).is("0");
+    let head = objects.blobs().is("0").u(3, 2).u(FIRST_BLOB, 24).is("0");
+    let mut whole = head.eg(snapshot.0.len() as u64, 7).is("0");
+    whole.0.extend(snapshot.0);
+    let target = whole.is("0").blobs().is("0").u(0, 2).is("1").id(0).is("1").eg(6, 2);
     check(
         &pair.down(),
-        "71fe35005200780c90aa06b5ffbf6340000603200540000c902a00000000000000003e0000000000000031c0aadaff7f162402",
-        head.note(9).is("0").is("0 1"),
+        "71fe190001051c03a42a53fbffdb3300020a08608054850156d5feffb32021",
+        target.u(FIRST_BLOB + 1, 24).is("1").eg(0, 0).note(9).close(),
     );
 }
 
@@ -176,11 +244,11 @@ fn a_snapshot_ahead_of_a_keyed_attachment() {
 fn a_spawn_or_a_new_view_that_lacks_a_shown_field_ends_the_connection() {
     let broken = Err(netblob::Violation::BrokenObject.into());
     let mut pair = Pair::connected(Config::default());
-    let spawn = Bits::first_packet().is("0").first_record().spawn(0, 0).is("0").is("0 0").end();
+    let spawn = Bits::first_packet().first_record().spawn(0, 0).is("0").is("0 0").close();
     assert_eq!(pair.client.handle_packet(pair.now, &spawn.padded()), broken);
     assert_eq!(pair.client.objects().count(), 0);
 
     let (mut pair, _) = holding_lamp();
-    let view = Bits::second_packet(2).is(SYNCED).first_record().is("0 0 0 0").is("1").eg(0b100, 0);
-    assert_eq!(pair.client.handle_packet(pair.now, &view.is("0").is("0 0").end().padded()), broken);
+    let view = Bits::second_packet(2).section(SYNCED).first_record().is("0 0 0 0").is("1").eg(0b100, 0);
+    assert_eq!(pair.client.handle_packet(pair.now, &view.is("0").is("0 0").close().padded()), broken);
 }
