@@ -31,8 +31,8 @@ pub struct Game {
     pub has_teleports: bool,
     /// By tick.
     pub record: Vec<BTreeMap<ObjectId, Seen>>,
-    /// The state in which each object was despawned in sight.
-    pub last_states: BTreeMap<ObjectId, Seen>,
+    /// The tick and the state in which each object was despawned in sight.
+    last_states: BTreeMap<(usize, ObjectId), Seen>,
     pub reliable_shouts: usize,
 }
 
@@ -67,7 +67,7 @@ impl Game {
             if is_alive {
                 self.roots.push(root);
             } else {
-                self.last_states.extend(root.seen());
+                self.last_states.extend(root.seen().map(|(id, seen)| ((self.record.len(), id), seen)));
                 server.despawn(root.family[0].0).unwrap();
             }
         }
@@ -75,6 +75,11 @@ impl Game {
             self.shout(None, server);
         }
         self.rest();
+    }
+
+    /// What the client could see of an object at a tick, which may be the one that despawned it.
+    pub fn seen(&self, tick: usize, id: ObjectId) -> Option<&Seen> {
+        self.record.get(tick)?.get(&id).or(self.last_states.get(&(tick, id)))
     }
 
     /// Records a tick in which nothing more happens.

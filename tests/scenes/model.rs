@@ -57,7 +57,7 @@ impl Screen {
         let has = |id, tick: Tick| game.record[tick.get() as usize].contains_key(&id);
         let tick = match event {
             SceneEvent::Spawned { id, tick, .. } => {
-                assert!(has(id, tick) || game.last_states.contains_key(&id), "{id} was not there at {tick}");
+                assert!(game.seen(tick.get() as usize, id).is_some(), "{id} was not there at {tick}");
                 assert!(self.objects.insert(id));
                 tick
             }
@@ -80,7 +80,7 @@ impl Screen {
     fn check_exact(&self, scene: &Scene<'_>, id: ObjectId, game: &Game) {
         let tick = scene.tick().get() as usize;
         let Some(Seen { body, is_owned, .. }) = game.record[tick].get(&id) else { panic!("{id} is not in {scene:?}") };
-        let next = game.record.get(tick + 1).and_then(|next| next.get(&id)).or(game.last_states.get(&id));
+        let next = game.seen(tick + 1, id);
         let next_x = next.filter(|next| !next.has_jumped).map_or(body.x, |next| next.body.x);
         let fraction = (scene.time().get().div_duration_f64(self.tick_length) - tick as f64).clamp(0.0, 1.0);
         let shown = scene.get::<Body>(id).unwrap();
@@ -98,7 +98,7 @@ impl Screen {
 fn check_known_ticks(client: &Client, game: &Game) {
     for (id, body) in client.all::<Body>() {
         let known = client.known_tick(id).unwrap();
-        let seen = game.record[known.get() as usize].get(&id).or(game.last_states.get(&id));
+        let seen = game.seen(known.get() as usize, id);
         assert_eq!(Some(&body), seen.map(|seen| &seen.body), "{id} at its known tick {known}");
     }
 }

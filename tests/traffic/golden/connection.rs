@@ -54,7 +54,7 @@ impl Bits {
         let digest = h(types().map(|listed| [listed.key, listed.schema]).as_flattened());
         let names: Vec<_> = types().iter().flat_map(Type::names).map(|(starts, hash)| 2 * hash + starts).collect();
         let digests = Self::default().bytes(&[0x4E, 2]).u(digest, 64).u(h(&names), 64);
-        digests.eg(4 << 20, 16).eg(64 << 10, 16).eg(64, 6).is("1").eg(capabilities, 0)
+        digests.eg(4 << 20, 16).eg(64 << 10, 16).eg(64, 6).is("1 1").is("0").eg(capabilities, 0)
     }
 
     /// Nothing held, and an empty page that starts at the listing's end.

@@ -168,7 +168,7 @@ impl Mirror {
         update: &Update,
         registry: &Registry,
     ) -> Result<(), DisconnectReason> {
-        let (id, clock) = (piece.id, update.clock);
+        let (id, clock, born) = (piece.id, update.clock, piece.born.unwrap_or(update.clock.tick));
         require_values(&registry.objects[piece.kind].plan, None, update.view, piece)?;
         let despawns_unpolled = match self.objects.get(&id) {
             Some(dead) => dead.despawns_unpolled,
@@ -177,7 +177,7 @@ impl Mirror {
         };
         let object = Mirrored {
             kind: piece.kind,
-            born: piece.born,
+            born,
             versions: Versions::new(clock, update.view, std::mem::take(&mut piece.state)),
             root,
             replica: update.replica,
@@ -196,7 +196,7 @@ impl Mirror {
             id,
             piece.kind,
             clock,
-            News::Spawned { root: (id != root).then_some(root), at: piece.born },
+            News::Spawned { root: (id != root).then_some(root), at: born },
             registry,
         );
         for holder in self.referrers_of(id).collect::<Vec<_>>() {

@@ -218,7 +218,7 @@ impl Reader<'_, '_> {
         let Parser { registry, trail, .. } = &mut *self.parser;
         let (object_kind, baseline) = (&registry.objects[kind], mode.baseline.filter(|_| !may_be_new));
         let (piece, plan) = (self.staged.pieces.add(id, kind), &object_kind.plan);
-        piece.born = born.unwrap_or(clock.tick);
+        piece.born = born;
         trail.mark(r, || Step::Object { id, kind, baseline });
         let mut seen = |handle, bits| trail.claim(bits, || Step::Field(handle));
         let read = match self.mirror.alive(id).filter(|object| object.kind == kind) {

@@ -72,13 +72,13 @@ pub(super) struct Piece {
     /// It says when its fields changed: in the update's tick, unless there are `dates`.
     pub(super) is_dated: bool,
     pub(super) dates: Vec<(Subject, Date)>,
-    /// The first tick at which it is seen, if it is new.
-    pub(super) born: Tick,
+    /// The first tick at which it is seen, if it may be new.
+    pub(super) born: Option<Tick>,
 }
 
 impl Piece {
     pub(super) fn new(id: ObjectId, kind: usize, state: State, mask: BitVec) -> Self {
-        Self { id, kind, state, mask, motion: None, is_dated: false, dates: Vec::new(), born: Tick::default() }
+        Self { id, kind, state, mask, motion: None, is_dated: false, dates: Vec::new(), born: None }
     }
 }
 
@@ -105,6 +105,7 @@ impl Pieces {
         self.len += 1;
         (piece.id, piece.kind, piece.motion, piece.is_dated) = (id, kind, None, false);
         piece.dates.clear();
+        piece.born = None;
         piece
     }
 

@@ -48,7 +48,7 @@ impl Transition {
                 Subject::Motion => (stopped, has_missed_motion) = (date.last, has_missed),
             }
         }
-        let is_repeated_spawn = piece.born < new.tick;
+        let is_repeated_spawn = piece.born.is_some();
         let blend = piece.motion.filter(|_| stopped > old.tick).map(|motion| {
             let is_news = |tick: &Tick| *tick > old.tick;
             match (motion.teleported.filter(is_news), motion.rested.filter(is_news)) {
