@@ -94,9 +94,9 @@ impl Outbound {
     /// The published state, unless any client that holds the object has it already.
     fn last_state(&mut self, id: ReplicaId, world: &Published) -> Option<Box<(Clock, Record)>> {
         let replica = self.replicas.get(id);
-        let surely_has = if replica.is_spawned { replica.acked } else { self.replicas.first_sent(id)? };
+        let surely_has = self.replicas.oldest_held(id)?;
         let has_changed = world.store.has_changed_since(replica.root, surely_has, replica.view, &world.registry);
-        let has_new_view = replica.is_spawned && replica.unsettled != View::NONE;
+        let has_new_view = ![View::NONE, View::ABSOLUTE].contains(&replica.unsettled);
         (has_changed || has_new_view).then(|| Box::new((world.clock, self.record(id, &replica, false, world))))
     }
 

@@ -15,6 +15,8 @@ struct Details {
     /// An update of this tick or a later one settles its unsettled conditions.
     unsettled_at: Tick,
     first_sent: Option<Tick>,
+    /// It came back while its despawn was on its way, so the client may still hold it from before.
+    has_returned: bool,
     pauses: u32,
 }
 
@@ -62,8 +64,13 @@ impl Replicas {
         self.details[id].root
     }
 
-    pub(super) fn first_sent(&self, id: ReplicaId) -> Option<Tick> {
-        self.details[id].first_sent
+    /// The oldest tick at which the client may hold a root, if it may hold it at all.
+    pub(super) fn oldest_held(&self, id: ReplicaId) -> Option<Tick> {
+        match self.get(id) {
+            replica if replica.is_spawned => Some(replica.acked),
+            _ if self.details[id].has_returned => Some(Tick::default()),
+            _ => self.details[id].first_sent,
+        }
     }
 
     #[inline]
@@ -85,10 +92,11 @@ impl Replicas {
         // One that returns keeps its number, so the client orders the despawn and the new spawn by their ticks.
         let id = known.or_else(|| self.free.pop()).unwrap_or(ReplicaId::new(self.len()));
         self.by_root.insert(root, id);
-        self.table.set(id, Replica::entering(Slot::of(root), tick, known.is_some()));
-        id.put(&mut self.details, Details { root, unsettled_at: tick, first_sent: None, pauses: 0 });
+        let has_returned = known.is_some();
+        self.table.set(id, Replica::entering(Slot::of(root), tick, has_returned));
+        id.put(&mut self.details, Details { root, unsettled_at: tick, first_sent: None, has_returned, pauses: 0 });
         self.unsent += 1;
-        (id, known.is_some())
+        (id, has_returned)
     }
 
     /// Ends the leaving of a replica. Says whether the client is owed a despawn; if not, the number is free.
@@ -111,7 +119,7 @@ impl Replicas {
     /// Sends the fields of these conditions, and sends absolute values, until an update from `tick` on is acknowledged.
     pub(super) fn unsettle(&mut self, id: ReplicaId, conditions: View, tick: Tick) {
         self.table.edit(id, |replica| replica.unsettled |= conditions);
-        self.details[id].unsettled_at = tick;
+        self.details[id].unsettled_at = self.details[id].unsettled_at.max(tick);
     }
 
     pub(super) fn pause(&mut self, id: ReplicaId) {

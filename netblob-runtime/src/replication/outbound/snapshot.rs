@@ -90,6 +90,12 @@ impl Outbound {
 
     pub(crate) fn on_snapshot_delivered(&mut self, id: ReplicaId, tick: Tick, paused: bool, world: &Published) {
         self.acknowledge(id, tick);
+        // The client does not keep a snapshot that a later update has overtaken. Unlike a packet's, this acknowledgement
+        // need not tell of that update, as a snapshot is resent in newer packets.
+        let replica = self.replicas.get(id);
+        if replica.acked == tick && replica.sent > tick {
+            self.replicas.unsettle(id, View::ABSOLUTE, tick.next());
+        }
         if paused {
             self.resume(id);
             // Changes from now on have the history.
