@@ -57,6 +57,13 @@ impl Outbound {
         self.backlog.on_lost(id);
     }
 
+    /// About the size that an absolute snapshot would have now.
+    pub(crate) fn snapshot_size(&mut self, id: ReplicaId, world: &Published) -> usize {
+        let key = self.replicas.get(id).key();
+        let key = Key { unsettled: key.unsettled | View::ABSOLUTE, ..key };
+        self.encoder.encode(key, Source::Published, &world.store, &world.registry).payload.bit_len() / 8
+    }
+
     /// A snapshot of what the last tick shows.
     pub(crate) fn snapshot(&mut self, id: ReplicaId, form: SnapshotForm, world: &Published) -> Snapshot {
         let tick = world.clock.tick;

@@ -29,7 +29,7 @@ use crate::replication::{Departure, Outbound, Published, ReplicaId, Snapshot, Sn
 use crate::tick::Tick;
 use in_transit::Awaited;
 
-/// An attachment waits for the acknowledgement of a large update over this size, instead of having it sent twice.
+/// Waiting for an acknowledgement is better than sending a snapshot over this size that it would spare.
 const WORTH_WAITING_FOR: usize = 8 * 1024;
 
 /// One connection's objects and queues, brought together.
@@ -136,8 +136,12 @@ impl Snapshots<'_> {
         let key = QueueKey::Attachments(self.outbound.root_id(replica));
         let Some(last) = self.sender.last_undelivered(key, |target| target == member) else { return };
         self.settle_gates(key, replica, Some(last));
-        // Pauses that overlap could hold the root for ever, so its state then goes through the queue.
-        if self.outbound.is_paused(replica) && self.sender.gates(key).all(|gate| gate.is_required) {
+        // The state without it goes right behind them in the queue. A large one rather waits to be a difference, unless
+        // pauses overlap, as those could hold the root for ever.
+        if self.sender.gates(key).all(|gate| gate.is_required)
+            && (self.outbound.is_paused(replica)
+                || self.outbound.snapshot_size(replica, self.world) <= WORTH_WAITING_FOR)
+        {
             self.sender.push_gate(key, self.world.clock.tick.next(), self.config);
         }
         self.pause_until(key, last, replica);
