@@ -38,6 +38,7 @@ impl Replicator {
             self.world.interest.remove_root(root);
         } else {
             self.world.interest.remove_member(id, root);
+            self.world.store.show_last_change(slot, &self.world.registry);
         }
         self.world.store.kill(slot);
         self.dying.push(slot);

@@ -34,6 +34,8 @@ pub(crate) struct Shadow {
     pub(crate) teleported: Tick,
     /// The last tick in which it was given an attachment.
     pub(super) addressed: Tick,
+    /// A tick that still shows a subobject although the game has despawned it.
+    pub(super) last_shown: Tick,
 
     // The rest is used in roots only.
     /// A tick that publishes it even if it is not its turn.
@@ -58,9 +60,9 @@ impl Shadow {
     }
 
     /// Whether this tick takes a subobject away. One that has an attachment in it stays for one more, as that attachment
-    /// may need a snapshot that shows it.
+    /// may need a snapshot that shows it. So does one whose last change it publishes.
     pub(crate) fn leaves_at(&self, tick: Tick) -> bool {
-        !self.is_alive() && self.addressed != tick
+        !self.is_alive() && self.addressed != tick && self.last_shown != tick
     }
 
     #[inline]

@@ -138,6 +138,7 @@ impl Store {
             born,
             teleported: self.tick,
             addressed: self.tick,
+            last_shown: self.tick,
             flush: born,
             members: Vec::new(),
             removals: None,
@@ -171,6 +172,19 @@ impl Store {
         self.flush(self[slot].root);
         for member in self[slot].members.clone().into_iter().chain([slot]) {
             self.shadows[member].life = Life::Dying;
+        }
+    }
+
+    /// Has the coming tick still show a subobject that is being despawned, if it has changed since the last. Only
+    /// fields that everyone gets count, as the delay would give away a change to any other.
+    pub(crate) fn show_last_change(&mut self, slot: Slot, registry: &Registry) {
+        let shadow = &self[slot];
+        let fields = registry.objects[shadow.kind].plan.fields().iter();
+        let mut common = fields.filter(|field| View::ALWAYS.follows(field.condition));
+        if shadow.born <= self.tick
+            && common.any(|field| history::differs(&field.place, &shadow.state, self.latest(shadow)))
+        {
+            self.shadows[slot].last_shown = self.tick.next();
         }
     }
 
