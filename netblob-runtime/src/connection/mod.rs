@@ -158,10 +158,15 @@ impl Connection {
     }
 
     pub(crate) fn stats(&self) -> Stats {
+        let mut load = self.congestion.load();
+        // Even if all that there is fits in the probes.
+        if self.probes.is_some() {
+            load.limit = Limit::Link;
+        }
         Stats {
             round_trip: self.flight.round_trip().measured(),
             budget: self.congestion.current_budget(),
-            load: self.congestion.load(),
+            load,
             ..self.stats.clone()
         }
     }
