@@ -57,6 +57,13 @@ impl Outbound {
         self.backlog.on_lost(id);
     }
 
+    /// About the size that an absolute snapshot would have now.
+    pub(crate) fn snapshot_size(&mut self, id: ReplicaId, world: &Published) -> usize {
+        let key = self.replicas.get(id).key();
+        let key = Key { unsettled: key.unsettled | View::ABSOLUTE, ..key };
+        self.encoder.encode(key, Source::Published, &world.store, &world.registry).payload.bit_len() / 8
+    }
+
     /// A snapshot of what the last tick shows.
     pub(crate) fn snapshot(&mut self, id: ReplicaId, form: SnapshotForm, world: &Published) -> Snapshot {
         let tick = world.clock.tick;
@@ -90,6 +97,12 @@ impl Outbound {
 
     pub(crate) fn on_snapshot_delivered(&mut self, id: ReplicaId, tick: Tick, paused: bool, world: &Published) {
         self.acknowledge(id, tick);
+        // The client does not keep a snapshot that a later update has overtaken. Unlike a packet's, this acknowledgement
+        // need not tell of that update, as a snapshot is resent in newer packets.
+        let replica = self.replicas.get(id);
+        if replica.acked == tick && replica.sent > tick {
+            self.replicas.unsettle(id, View::ABSOLUTE, tick.next());
+        }
         if paused {
             self.resume(id);
             // Changes from now on have the history.
