@@ -32,6 +32,11 @@ struct Readme;
 struct SocketWalkthrough;
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/overload.md")]
+#[doc = include_str!("../docs/simulator.md")]
+struct OverloadManual;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/attributes.md")]
 #[doc = include_str!("../docs/codec.md")]
 struct CodecManual;

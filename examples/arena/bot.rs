@@ -53,8 +53,10 @@ impl Bot {
     pub fn frame(&mut self, now: Duration, host: &Host) -> Outcome {
         let mut buffer = [0; PACKET_SIZE];
         while let Some((len, from)) = self.socket.receive(&mut buffer)? {
-            if from == self.server {
-                self.client.handle_packet(now, &buffer[..len])?;
+            if from == self.server
+                && let Err(error) = self.client.handle_packet(now, &buffer[..len])
+            {
+                eprintln!("a bot refused a packet: {error}");
             }
         }
         while let Some(event) = self.client.poll_event() {

@@ -157,8 +157,10 @@ impl Host {
             if !self.guests.contains_key(&from) && admitted.contains(&from) {
                 self.welcome(now, from)?;
             }
-            if let Some(guest) = self.guests.get(&from) {
-                self.server.handle_packet(now, guest.id, &buffer[..len])?;
+            if let Some(guest) = self.guests.get(&from)
+                && let Err(error) = self.server.handle_packet(now, guest.id, &buffer[..len])
+            {
+                eprintln!("the server refused a packet from {from}: {error}");
             }
         }
         while let Some(event) = self.server.poll_event() {
