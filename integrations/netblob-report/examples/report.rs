@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Parser;
-use netblob::sim::{Faults, Network};
+use netblob::sim::{Capacity, Faults, Network};
 use netblob::{
     Config, ConnectionId, Error, NetBlob, NetName, NetRef, Object, Protocol, RawBits, Replicated, Server, To,
 };
@@ -124,12 +124,16 @@ fn moved(position: [f32; 2], velocity: [f32; 2]) -> [f32; 2] {
     [0, 1].map(|axis| position[axis] + velocity[axis] * TICK)
 }
 
-/// Each player's link is worse than the last one's.
+/// Each player's link is worse than the last one's, and the third's is too narrow for the thick of the fight.
 fn join(network: &mut Network, rank: u32) -> Result<ConnectionId, Error> {
     let id = network.connect();
     let faults = Faults::none().loss(0.02 * f64::from(rank)).delay(Duration::from_millis(15) * (rank + 1));
     network.downlink(id).set_faults(faults);
     network.uplink(id).set_faults(faults);
+    if rank == 2 {
+        let now = network.now();
+        network.downlink(id).set_capacity(now, Capacity::kilobits_per_second(96));
+    }
     network.server.send(To::One(id), &Map { tiles: vec![0; 24_000].into() })?;
     Ok(id)
 }

@@ -1,72 +1,56 @@
-//! Bandwidth over time, stacked by type.
+//! What all charts share: an inline picture, and axes of a figure over time.
 
 use std::error::Error;
 
 use maud::{Markup, PreEscaped};
-use netblob::traffic::Traffic;
+use plotters::coord::Shift;
+use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 
-use crate::palette::Palette;
 use crate::units;
 
-const SIZE: (u32, u32) = (1040, 320);
 const INK: RGBColor = RGBColor(128, 134, 146);
 
-/// For each series, the bits a second of it and those before it, in each interval.
-pub(crate) struct Stack {
-    tops: Vec<(RGBColor, Vec<f64>)>,
-    /// The seconds in an interval.
-    interval: f64,
+pub(crate) type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+type Plot<'a, 'b> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
+
+/// A picture of this size. It holds numbers only, so there is nothing in it to escape.
+pub(crate) fn svg(size: (u32, u32), draw: impl FnOnce(&Area<'_>) -> Result<(), Box<dyn Error>>) -> Markup {
+    let mut svg = String::new();
+    let area = SVGBackend::with_string(&mut svg, size).into_drawing_area();
+    draw(&area).and_then(|()| Ok(area.present()?)).expect("drawing into a string cannot fail");
+    drop(area);
+    PreEscaped(svg)
 }
 
-impl Stack {
-    pub(crate) fn new(traffic: &Traffic, palette: &Palette<'_>) -> Self {
-        let interval = traffic.interval.as_secs_f64();
-        let mut top = vec![0.0; traffic.accounts.first().map_or(0, |account| account.timeline.len())];
-        let tops = palette.0.iter().map(|series| {
-            top.iter_mut().enumerate().for_each(|(at, rate)| *rate += series.bits_at(at) as f64 / interval);
-            (series.colour, top.clone())
-        });
-        Self { tops: tops.collect(), interval }
-    }
+/// Both axes start at zero.
+pub(crate) struct Axes {
+    pub(crate) seconds: f64,
+    pub(crate) top: f64,
+    /// The most values that are labelled on the upright axis.
+    pub(crate) labels: usize,
+    pub(crate) label: fn(f64) -> String,
+}
 
-    /// The bits a second in the busiest interval.
-    pub(crate) fn peak(&self) -> f64 {
-        self.tops.iter().flat_map(|(_, top)| top).fold(0.0, |peak, &rate| rate.max(peak))
-    }
-
-    /// The picture holds numbers only, so there is nothing in it to escape.
-    pub(crate) fn svg(&self) -> Markup {
-        let mut svg = String::new();
-        self.draw(&mut svg).expect("drawing into a string cannot fail");
-        PreEscaped(svg)
-    }
-
-    fn draw(&self, svg: &mut String) -> Result<(), Box<dyn Error>> {
-        let area = SVGBackend::with_string(svg, SIZE).into_drawing_area();
-        let seconds = self.tops.first().map_or(1, |(_, top)| top.len().max(1)) as f64 * self.interval;
-        let mut chart = ChartBuilder::on(&area)
+impl Axes {
+    pub(crate) fn draw<'a, 'b>(&self, area: &'a Area<'b>) -> Result<Plot<'a, 'b>, Box<dyn Error>> {
+        let mut plot = ChartBuilder::on(area)
             .margin_top(10)
             .margin_right(24)
             .x_label_area_size(28)
             .y_label_area_size(84)
-            .build_cartesian_2d(0.0..seconds, 0.0..(self.peak() / 8.0).max(1.0) * 1.05)?;
-        chart
-            .configure_mesh()
+            .build_cartesian_2d(0.0..self.seconds, 0.0..self.top)?;
+        plot.configure_mesh()
             .disable_x_mesh()
-            .y_labels(8)
+            .x_labels(area.dim_in_pixel().0 as usize / 80)
+            .y_labels(self.labels)
             .max_light_lines(0)
             .bold_line_style(INK.mix(0.2))
             .axis_style(INK.mix(0.0))
             .label_style(("sans-serif", 15).into_font().color(&INK))
             .x_label_formatter(&|&seconds| units::time(seconds))
-            .y_label_formatter(&|&bytes| format!("{}/s", units::size(8.0 * bytes)))
+            .y_label_formatter(&|&value| (self.label)(value))
             .draw()?;
-        // The tallest goes first, and each lower one covers its foot.
-        for (colour, top) in self.tops.iter().rev() {
-            let step = |(at, rate): (usize, &f64)| [at, at + 1].map(|edge| (edge as f64 * self.interval, rate / 8.0));
-            chart.draw_series(AreaSeries::new(top.iter().enumerate().flat_map(step), 0.0, colour))?;
-        }
-        Ok(area.present()?)
+        Ok(plot)
     }
 }

@@ -1,5 +1,5 @@
 //! Turns netblob's [traffic figures](netblob::traffic) into one HTML page: bandwidth over time, hints, the heaviest
-//! fields, every bit by type, and the connections.
+//! fields, every bit by type, the connections, and the load of each over time.
 //!
 //! ```no_run
 //! # fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -14,8 +14,10 @@
 #![forbid(unsafe_code)]
 
 mod chart;
+mod load;
 mod page;
 mod palette;
+mod stack;
 mod tables;
 mod units;
 

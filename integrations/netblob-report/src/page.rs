@@ -3,9 +3,9 @@
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use netblob::traffic::{Hint, HintKind, Traffic};
 
-use crate::chart::Stack;
 use crate::palette::{self, Palette};
-use crate::{tables, units};
+use crate::stack::Stack;
+use crate::{load, tables, units};
 
 pub(crate) fn page(title: &str, traffic: &Traffic) -> Markup {
     let palette = Palette::new(traffic);
@@ -30,6 +30,7 @@ pub(crate) fn page(title: &str, traffic: &Traffic) -> Markup {
                     (tables::heaviest_fields(traffic, &palette))
                     (tables::accounts(traffic, &palette))
                     (tables::connections(traffic, &palette))
+                    (load::section(traffic))
                 }
             }
         }

@@ -91,7 +91,7 @@ pub(crate) fn connections(traffic: &Traffic, palette: &Palette<'_>) -> Markup {
                 tr {
                     th { "To" } th {} th { "Sent" } th { "Rate" } th { "Round trip" } th { "Lost" }
                     th title="Reliable blobs and parts that were sent again" { "Resends" }
-                    th title="Unreliable blobs pushed out of a full queue" { "Drops" }
+                    th title="Unreliable blobs that went stale, or were pushed out of a full queue" { "Drops" }
                     th title="Updates sent absolute, as their baseline had left the history" { "Fallbacks" }
                 }
                 @for entry in &traffic.connections { (connection(entry, most, palette)) }
@@ -100,11 +100,15 @@ pub(crate) fn connections(traffic: &Traffic, palette: &Palette<'_>) -> Markup {
     }
 }
 
+pub(crate) fn recipient(connection: &ConnectionTraffic) -> String {
+    connection.id.map_or("the server".into(), |id| id.to_string())
+}
+
 fn connection(connection: &ConnectionTraffic, most: u64, palette: &Palette<'_>) -> Markup {
-    let ConnectionTraffic { id, duration, stats, accounts, .. } = connection;
+    let ConnectionTraffic { duration, stats, accounts, .. } = connection;
     html! {
         tr {
-            td { @if let Some(id) = id { (id.to_string()) } @else { "the server" } }
+            td { (recipient(connection)) }
             td { div.bar {
                 @for series in &palette.0 {
                     @let bits = series.bits_in(accounts);
