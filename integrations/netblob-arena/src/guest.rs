@@ -3,8 +3,9 @@
 use std::net::ToSocketAddrs;
 use std::time::{Duration, Instant};
 
+use netblob::scene::SceneEvent;
 use netblob::sim::Faults;
-use netblob::{Client, ClientEvent, Stats};
+use netblob::{Client, ClientEvent, ServerTime, Stats};
 use netblob_quic::{Fingerprint, QuicClient, Trust};
 
 use crate::Error;
@@ -12,6 +13,7 @@ use crate::meter::Meter;
 use crate::protocol::{self, ARENA, Bolt, Controls, Heard, Say, Ship, TICK};
 
 const CHAT_LINES: usize = 32;
+const LANDED_BOLTS: usize = 32;
 
 /// The faults that the player has added to the link.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -35,11 +37,13 @@ pub struct Seen {
 #[derive(Debug)]
 pub struct Scene {
     /// That time.
-    pub time: Duration,
+    pub time: ServerTime,
     /// The ships, with the best score first.
     pub ships: Vec<Seen>,
-    /// The bolts, with some that have not left yet and some that have landed.
+    /// The bolts in flight.
     pub bolts: Vec<Bolt>,
+    /// The latest bolts to have landed.
+    pub landed: Vec<Bolt>,
     /// The latest lines of chat, oldest first.
     pub chat: Vec<Heard>,
     /// The recent traffic.
@@ -66,6 +70,7 @@ pub struct Guest {
     next_send: Duration,
     /// A tap on the trigger between two sends still counts.
     fired: bool,
+    landed: Vec<Bolt>,
     chat: Vec<Heard>,
     meter: Meter,
     weather: Weather,
@@ -80,6 +85,7 @@ impl Guest {
             start: Instant::now(),
             next_send: Duration::ZERO,
             fired: false,
+            landed: Vec::new(),
             chat: Vec::new(),
             meter: Meter::default(),
             weather: Weather::default(),
@@ -100,6 +106,13 @@ impl Guest {
                 _ => {}
             }
         }
+        let time = self.client.scene_time(now);
+        while let Some(event) = self.client.poll_scene_event(time) {
+            if let SceneEvent::Despawned { id, .. } = event {
+                self.landed.extend(self.client.scene(time).last_state::<Bolt>(id));
+            }
+        }
+        self.landed.drain(..self.landed.len().saturating_sub(LANDED_BOLTS));
         self.chat.drain(..self.chat.len().saturating_sub(CHAT_LINES));
         self.fired |= controls.fire;
         if now >= self.next_send {
@@ -119,14 +132,14 @@ impl Guest {
     /// What to draw now.
     pub fn scene(&self) -> Scene {
         let client = &self.client;
-        let time = client.render_time(self.start.elapsed());
-        let seen = |id| Some(Seen { ship: client.sample(id, time)?, mine: client.owns(id) });
-        let mut ships: Vec<_> = client.objects().filter_map(seen).collect();
+        let scene = client.scene(client.scene_time(self.start.elapsed()));
+        let mut ships: Vec<_> = scene.all().map(|(id, ship)| Seen { ship, mine: scene.owns(id) }).collect();
         ships.sort_by(|a, b| b.ship.score.cmp(&a.ship.score).then(a.ship.name.cmp(&b.ship.name)));
         Scene {
-            time: time.get(),
+            time: scene.time(),
             ships,
-            bolts: client.all().map(|(_, bolt)| bolt).collect(),
+            bolts: scene.all().map(|(_, bolt)| bolt).collect(),
+            landed: self.landed.clone(),
             chat: self.chat.clone(),
             meter: self.meter.clone(),
             stats: client.stats(),

@@ -65,11 +65,10 @@ struct Game {
 impl Game {
     fn run(mut self, stop: &Receiver<()>) -> Result<(), Error> {
         let start = Instant::now();
-        let mut now = Duration::ZERO;
-        while stop.recv_timeout(now.saturating_sub(start.elapsed())) == Err(RecvTimeoutError::Timeout) {
-            self.tick(now)?;
-            // Ticks are evenly spaced on the clock that guests interpolate by. After a stall, that clock jumps.
-            now = (now + TICK).max(start.elapsed().saturating_sub(TICK * 4));
+        let mut due = Duration::ZERO;
+        while stop.recv_timeout(due.saturating_sub(start.elapsed())) == Err(RecvTimeoutError::Timeout) {
+            self.tick(start.elapsed())?;
+            due += TICK;
         }
         self.quic.shutdown(&mut self.server);
         Ok(())
@@ -87,7 +86,7 @@ impl Game {
                 _ => {}
             }
         }
-        self.world.step(&mut self.server, now)?;
+        self.world.step(&mut self.server)?;
         self.server.tick(now);
         self.quic.send(&mut self.server);
         Ok(())

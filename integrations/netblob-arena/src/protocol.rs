@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use macroquad::math::Vec2;
-use netblob::{Config, NetBlob, Protocol, Replicated};
+use netblob::{Config, NetBlob, Protocol, Replicated, ServerTime};
 
 /// The types that the host and its guests agree on.
 pub const ARENA: Protocol = netblob::protocol! { blobs: [Controls, Say, Heard], objects: [Ship, Bolt] };
@@ -24,24 +24,7 @@ pub const FULL_HEALTH: u8 = 5;
 const BOLT_SPEED: f32 = 520.0;
 
 pub(crate) fn config() -> Config {
-    // Four ticks, so that two packets in a row can be lost without a stutter.
-    Config::default().interpolation_delay(TICK * 4)
-}
-
-/// A time on the host's clock.
-#[derive(NetBlob, Clone, Copy, Debug, PartialEq)]
-pub struct Moment(#[net(varint)] u64);
-
-impl Moment {
-    /// The time, to the millisecond.
-    pub fn at(time: Duration) -> Self {
-        Self(time.as_millis() as u64)
-    }
-
-    /// The seconds from this moment to `time`, which are negative before it.
-    pub fn age(self, time: Duration) -> f32 {
-        (time.as_secs_f64() - self.0 as f64 / 1000.0) as f32
-    }
+    Config::default().tick_length(TICK).scenes(true)
 }
 
 /// Which of the eight colours a pilot has.
@@ -73,7 +56,7 @@ pub struct Ship {
     #[net(varint)]
     pub score: u32,
     /// When it was wrecked, until it returns.
-    pub wrecked: Option<Moment>,
+    pub wrecked: Option<ServerTime>,
 }
 
 /// A shot. It flies straight, so guests work out where it is, and it costs nothing between its start and its end.
@@ -88,8 +71,8 @@ pub struct Bolt {
     #[net(angle(bits = 10))]
     pub heading: f32,
     /// When it started.
-    pub fired: Moment,
-    /// The seconds that it flew, once it has hit something.
+    pub fired: ServerTime,
+    /// The seconds that it flew, which only its last state has.
     #[net(range = 0.0..=4.0, step = 0.005)]
     pub flight: Option<f32>,
 }

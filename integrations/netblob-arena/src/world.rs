@@ -3,19 +3,15 @@
 use std::time::Duration;
 
 use macroquad::math::Vec2;
-use netblob::{ConnectionId, Error, Object, Server, To};
+use netblob::{ConnectionId, Error, Object, Server, ServerTime, To};
 
 use crate::bot::{self, Bot};
 use crate::field::{self, SHIP_RADIUS};
-use crate::protocol::{Bolt, Controls, FULL_HEALTH, Heard, Moment, Paint, Ship};
+use crate::protocol::{Bolt, Controls, FULL_HEALTH, Heard, Paint, Ship, TICK};
 
 const RELOAD: Duration = Duration::from_millis(260);
 
-/// Seconds.
-const RESPAWN: f32 = 2.5;
-
-/// The seconds for which a spent bolt stays, so that guests, who watch the past, see it land.
-const AFTERGLOW: f32 = 0.6;
+const RESPAWN: Duration = Duration::from_millis(2500);
 
 /// A bolt is checked for hits after every so many seconds of flight, which is a third of a ship's radius.
 const BOLT_STEP: f32 = 0.01;
@@ -33,7 +29,7 @@ struct Pilot {
     ship: Ship,
     mind: Mind,
     controls: Controls,
-    loaded_at: Duration,
+    loaded_at: ServerTime,
 }
 
 struct Shot {
@@ -71,7 +67,7 @@ impl World {
             wrecked: None,
         };
         let object = server.spawn(&ship)?;
-        Ok(self.pilots.push_mut(Pilot { object, ship, mind, controls: Controls::default(), loaded_at: Duration::ZERO }))
+        Ok(self.pilots.push_mut(Pilot { object, ship, mind, controls: Controls::default(), loaded_at: ServerTime::default() }))
     }
 
     pub(crate) fn has_name(&self, name: &str) -> bool {
@@ -116,7 +112,8 @@ impl World {
     }
 
     /// Runs one tick, and gives the server the outcome.
-    pub(crate) fn step(&mut self, server: &mut Server, now: Duration) -> Result<(), Error> {
+    pub(crate) fn step(&mut self, server: &mut Server) -> Result<(), Error> {
+        let now = ServerTime::new(TICK * (server.current_tick() + 1).get() as u32);
         let targets: Vec<_> = self.pilots.iter().filter(|pilot| pilot.flies()).map(Pilot::position).collect();
         for pilot in &mut self.pilots {
             if let Mind::Bot(bot) = &mut pilot.mind {
@@ -127,7 +124,7 @@ impl World {
                     pilot.ship.fly(pilot.controls);
                     self.shots.extend(pilot.shoot(server, now)?);
                 }
-                Some(wrecked) if wrecked.age(now) > RESPAWN => pilot.respawn(server, &mut self.random)?,
+                Some(wrecked) if now - wrecked > RESPAWN => pilot.respawn(server, &mut self.random)?,
                 Some(_) => {}
             }
         }
@@ -135,7 +132,7 @@ impl World {
             shot.fly(&mut self.pilots, now);
             server.sync(shot.object, &shot.bolt)?;
         }
-        for spent in self.shots.extract_if(.., |shot| shot.bolt.fired.age(now) > shot.flown + AFTERGLOW) {
+        for spent in self.shots.extract_if(.., |shot| shot.bolt.flight.is_some()) {
             server.despawn(spent.object)?;
         }
         self.pilots.iter().try_for_each(|pilot| server.sync(pilot.object, &pilot.ship))
@@ -159,14 +156,14 @@ impl Pilot {
         Heard { name: self.ship.name.clone(), paint: self.ship.paint, spoken, text }
     }
 
-    fn shoot(&mut self, server: &mut Server, now: Duration) -> Result<Option<Shot>, Error> {
+    fn shoot(&mut self, server: &mut Server, now: ServerTime) -> Result<Option<Shot>, Error> {
         if !self.controls.fire || now < self.loaded_at {
             return Ok(None);
         }
         self.loaded_at = now + RELOAD;
         let Ship { paint, heading, .. } = self.ship;
         let origin = (self.position() + Vec2::from_angle(heading) * SHIP_RADIUS).into();
-        let bolt = Bolt { paint, origin, heading, fired: Moment::at(now), flight: None };
+        let bolt = Bolt { paint, origin, heading, fired: now, flight: None };
         Ok(Some(Shot { object: server.spawn(&bolt)?, bolt, shooter: self.object, flown: 0.0 }))
     }
 
@@ -177,18 +174,18 @@ impl Pilot {
     }
 
     /// Says whether the hit wrecked the ship.
-    fn take_hit(&mut self, now: Duration) -> bool {
+    fn take_hit(&mut self, now: ServerTime) -> bool {
         self.ship.health -= 1;
         if self.ship.health == 0 {
-            (self.ship.wrecked, self.ship.velocity) = (Some(Moment::at(now)), [0.0; 2]);
+            (self.ship.wrecked, self.ship.velocity) = (Some(now), [0.0; 2]);
         }
         !self.flies()
     }
 }
 
 impl Shot {
-    fn fly(&mut self, pilots: &mut [Pilot], now: Duration) {
-        while self.bolt.flight.is_none() && self.flown + BOLT_STEP <= self.bolt.fired.age(now) {
+    fn fly(&mut self, pilots: &mut [Pilot], now: ServerTime) {
+        while self.bolt.flight.is_none() && self.flown + BOLT_STEP <= (now - self.bolt.fired).as_secs_f32() {
             self.flown += BOLT_STEP;
             let here = self.bolt.position(self.flown);
             let in_the_way = |pilot: &Pilot| pilot.flies() && pilot.position().distance(here) < SHIP_RADIUS;

@@ -51,7 +51,8 @@ fn players_see_each_other_fly_shoot_chat_and_leave_through_loss_and_delay() {
     play(&mut guests, controls, |guests| {
         let scene = guests[1].scene();
         let cornered = scene.ships.iter().any(|seen| !seen.mine && seen.ship.position == corner);
-        cornered && !scene.bolts.is_empty() && hears(&guests[1], "Red", "hello there")
+        let has_landed = scene.landed.iter().any(|bolt| bolt.flight.is_some());
+        cornered && !scene.bolts.is_empty() && has_landed && hears(&guests[1], "Red", "hello there")
     })
     .unwrap();
     idle(&mut guests, |guests| guests[0].scene().stats.packets_lost > 0).unwrap();

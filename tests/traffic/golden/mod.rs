@@ -7,6 +7,7 @@ mod blobs;
 mod connection;
 mod extensions;
 mod objects;
+mod scenes;
 
 use std::time::Duration;
 

@@ -1,9 +1,9 @@
 //! Drawing the field and what is on it. Every effect follows from the scene's time, so nothing is kept between frames.
 
 use std::f32::consts::TAU;
-use std::time::Duration;
 
 use macroquad::prelude::*;
+use netblob::ServerTime;
 use netblob_arena::field::{self, PILLARS, SHIP_RADIUS};
 use netblob_arena::protocol::{Bolt, FULL_HEALTH, Ship};
 use netblob_arena::{Scene, Seen};
@@ -31,9 +31,10 @@ const HELP: [(&str, &str); 7] = [
 pub(super) fn draw(canvas: &Canvas, scene: &Scene, farewell: Option<&str>) {
     draw_floor();
     scene.bolts.iter().for_each(|bolt| draw_bolt(bolt, scene.time));
+    scene.landed.iter().for_each(|bolt| draw_impact(bolt, scene.time));
     for Seen { ship, mine } in &scene.ships {
         match ship.wrecked {
-            Some(wrecked) => burst(place(ship), wrecked.age(scene.time) / 0.9, 70.0, canvas::colour(ship.paint)),
+            Some(wrecked) => burst(place(ship), (scene.time - wrecked).as_secs_f32() / 0.9, 70.0, canvas::colour(ship.paint)),
             None => draw_ship(ship, *mine, scene.time),
         }
     }
@@ -71,10 +72,10 @@ fn draw_floor() {
     }
 }
 
-fn draw_ship(ship: &Ship, mine: bool, time: Duration) {
+fn draw_ship(ship: &Ship, mine: bool, time: ServerTime) {
     let (centre, colour) = (place(ship), canvas::colour(ship.paint));
     let velocity = Vec2::from(ship.velocity);
-    let flicker = 1.0 + 0.15 * (time.subsec_millis() as f32 * TAU / 125.0).sin();
+    let flicker = 1.0 + 0.15 * (time.get().subsec_millis() as f32 * TAU / 125.0).sin();
     let side = velocity.normalize_or_zero().perp() * 5.0;
     glow(centre, SHIP_RADIUS * 2.8, colour.with_alpha(0.3));
     draw_triangle(centre + side, centre - side, centre - velocity * 0.22 * flicker, colour.with_alpha(0.25));
@@ -100,20 +101,19 @@ fn draw_label(canvas: &Canvas, Seen { ship, mine }: &Seen) {
     }
 }
 
-fn draw_bolt(bolt: &Bolt, time: Duration) {
-    let (age, colour) = (bolt.fired.age(time), canvas::colour(bolt.paint));
+fn draw_bolt(bolt: &Bolt, time: ServerTime) {
+    let (age, colour) = ((time - bolt.fired).as_secs_f32(), canvas::colour(bolt.paint));
     let after = |seconds: f32| CORNER + bolt.position(seconds.max(0.0));
-    match bolt.flight {
-        Some(flight) if age >= flight => burst(after(flight), (age - flight) / 0.3, 20.0, colour),
-        // The news that it has landed may be late, and it must not fly on over the panel.
-        _ if age < 0.0 || !Rect::new(0.0, 0.0, field::SIZE.x, field::SIZE.y).contains(bolt.position(age)) => {}
-        _ => {
-            glow(after(age), 16.0, colour.with_alpha(0.5));
-            stroke(after(age - 0.08), after(age), 2.0, colour.with_alpha(0.3));
-            stroke(after(age - 0.03), after(age), 3.0, colour);
-            disc(after(age), 2.2, INK);
-        }
-    }
+    glow(after(age), 16.0, colour.with_alpha(0.5));
+    stroke(after(age - 0.08), after(age), 2.0, colour.with_alpha(0.3));
+    stroke(after(age - 0.03), after(age), 3.0, colour);
+    disc(after(age), 2.2, INK);
+}
+
+fn draw_impact(bolt: &Bolt, time: ServerTime) {
+    let flight = bolt.flight.unwrap_or_default();
+    let since = (time - bolt.fired).as_secs_f32() - flight;
+    burst(CORNER + bolt.position(flight), since / 0.3, 20.0, canvas::colour(bolt.paint));
 }
 
 /// An explosion, whose progress goes from 0 to 1.
