@@ -153,6 +153,8 @@ fn a_nested_change_must_fit_its_baseline() {
     let out_of_range = DecodeErrorKind::OutOfRange;
     // The differences of `Some`, against `None`.
     assert_eq!(nested_refusal(None::<String>, "1:1 1:1 eg2=0"), out_of_range);
+    // Those of `Err` against `Ok`, which has as many fields.
+    assert_eq!(nested_refusal(Ok::<u64, String>(7), "1:1 1:1 eg2=0"), out_of_range);
     for counts in
         ["eg3=3 eg0=0 eg0=0", "eg3=2 eg0=1 eg0=0", "eg3=1 eg0=0 eg0=2", &format!("eg3=1 eg0=0 eg0={}", u64::MAX)]
     {
