@@ -15,6 +15,9 @@ const LONGEST_RUN: u32 = 4;
 /// After this many cuts in a row, loss that has not gone is the link's own.
 const MOST_CUTS: u8 = 3;
 
+/// No more than this is taken for the link's own loss. Past it the rate stays low, as most of it would be wasted.
+const MOST_INCURABLE: f64 = 0.5;
+
 /// How far above the link's own loss it must rise to count again.
 const MARGIN: f64 = 0.15;
 
@@ -65,7 +68,7 @@ impl LossMeter {
         self.excess = 0.0;
         self.cuts = self.cuts.saturating_add(1);
         if self.cuts >= MOST_CUTS {
-            self.incurable = Some(self.mean);
+            self.incurable = Some(self.mean.min(MOST_INCURABLE));
         }
     }
 }
