@@ -41,6 +41,9 @@ const DRAIN_SHARE: (f64, f64) = (0.5, 0.9);
 const DRAINED: f64 = 0.6;
 const RESUME: f64 = 0.95;
 
+/// A tick's packets take up to a tick to pass an empty queue, so draining aims no lower than this many.
+const DRAINED_TICKS: f64 = 1.1;
+
 /// How far the delivery rate may be off, as it counts whole packets and frames.
 const DELIVERY_NOISE: f64 = 0.12;
 
@@ -108,6 +111,8 @@ pub(super) struct RateControl {
     loss: LossMeter,
     /// The delivery rate when the link was last full.
     capacity: f64,
+    /// The highest delivery rate since `capacity` was measured, while draining.
+    peak: f64,
     last_cut: Option<Duration>,
     /// A packet sent since the last cut has been timed, so that cut's effect can be judged.
     round_is_over: bool,
@@ -132,6 +137,7 @@ impl RateControl {
             delivery: Delivery::default(),
             loss: LossMeter::default(),
             capacity: 0.0,
+            peak: 0.0,
             last_cut: None,
             round_is_over: true,
             has_new_sample: false,
@@ -214,7 +220,7 @@ impl RateControl {
         match self.phase {
             Phase::Growing if self.is_full(queue, lost) => {
                 if self.round_is_over && (conditions.in_flight > FEWEST_BYTES_QUEUED || conditions.was_limited) {
-                    self.capacity = delivered;
+                    (self.capacity, self.peak) = (delivered, delivered);
                     self.drain(now, queue, delivered, 0, conditions);
                 }
                 self.last_queue_seen = now;
@@ -286,7 +292,10 @@ impl RateControl {
     fn drain(&mut self, now: Duration, queue: Duration, delivered: f64, stubborn_rounds: u8, conditions: Conditions) {
         let shared_rate = self.last_shared.filter(|&(end, _)| now - end < SHARING_REMEMBERED).map(|(_, rate)| rate);
         let enough_rounds = if shared_rate.is_some() { STUBBORN_ROUNDS / 2 } else { STUBBORN_ROUNDS };
-        if self.is_drained(queue) {
+        self.peak = self.peak.max(delivered);
+        if self.is_drained(queue) || queue.as_secs_f64() < self.tick_seconds * DRAINED_TICKS {
+            // Acknowledgements spread out as a queue grows and bunch up as it drains, so the truth lies between.
+            self.capacity = self.capacity.max(self.capacity.midpoint(self.peak));
             self.rate = Some((self.capacity * RESUME).max(FLOOR));
             self.last_queue_seen = now;
             self.phase = Phase::Growing;
@@ -297,7 +306,7 @@ impl RateControl {
             let share = if stubborn_rounds >= 2 { 0.0 } else { 1.0 - queue.as_secs_f64() / DRAIN_SECONDS };
             let rate = delivered.min(self.rate.unwrap_or(ceiling(conditions.budget)));
             if stubborn_rounds > 0 && delivered < self.capacity * (1.0 - DELIVERY_NOISE) {
-                self.capacity = delivered;
+                (self.capacity, self.peak) = (delivered, delivered);
             }
             self.cut(now, rate * share.clamp(DRAIN_SHARE.0, DRAIN_SHARE.1));
             self.phase = Phase::Draining { queue, stubborn_rounds };
