@@ -169,6 +169,8 @@ pub fn short_lived(parameters: Parameters) -> Vec<Figure> {
     ])
 }
 
+/// The bytes follow how many items change, so that is scaled along with the list's length.
+///
 /// With `freeze`, the client first gets the list on the default budget, and freezes 5 s into the warm-up.
 pub fn large_list(parameters: Parameters, freeze: bool) -> Vec<Figure> {
     const BUDGET: u32 = 32_000;
@@ -189,8 +191,10 @@ pub fn large_list(parameters: Parameters, freeze: bool) -> Vec<Figure> {
             rig.net.freeze_until(rig.id, rig.net.now() + millis(1500));
         }
         hoard.position[0] = (rig.tick() % 6000) as f32 / 12.0;
-        let index = rig.random.usize(..hoard.items.len());
-        hoard.items[index] = rig.random.u32(..);
+        for _ in 0..rig.due(TICKS_PER_SECOND as u32) {
+            let index = rig.random.usize(..hoard.items.len());
+            hoard.items[index] = rig.random.u32(..);
+        }
         rig.net.server.sync(object, &hoard).unwrap();
     });
     rig.report([
