@@ -2,6 +2,7 @@
 //!
 //! ```sh
 //! cargo run --release --example soak -- --seeds 1000 --first-seed 0
+//! cargo run --release --example soak -- --seeds 50 --ticks 5000
 //! cargo run --release --example soak -- --hours 24
 //! ```
 
@@ -29,28 +30,33 @@ struct Options {
     /// The first game's seed; a seed always gives the same game
     #[arg(long, default_value_t = 0)]
     first_seed: u64,
+    /// How many ticks each game lasts
+    #[arg(long, default_value_t = Rules::default().ticks)]
+    ticks: u64,
     /// Play one game of this many virtual hours instead, and watch the heap
-    #[arg(long, conflicts_with = "seeds")]
+    #[arg(long, conflicts_with_all = ["seeds", "ticks"])]
     hours: Option<u64>,
 }
 
 fn main() -> ExitCode {
     let options = Options::parse();
     let seeds = if options.hours.is_some() { 1 } else { options.seeds };
+    let rules = Rules { ticks: options.ticks, ..Rules::default() };
     let (mut violations, mut states, mut blobs) = (0, 0, 0);
     for seed in (0..seeds).map(|offset| options.first_seed.wrapping_add(offset)) {
         let outcome = std::panic::catch_unwind(|| match options.hours {
             Some(hours) => play_long(seed, hours),
             // Twins take twice the time, and have no client that sends garbage.
-            None if seed.is_multiple_of(4) => model::play_twins(seed, Rules::default()),
-            None => model::play(seed, Rules::default()),
+            None if seed.is_multiple_of(4) => model::play_twins(seed, rules),
+            None => model::play(seed, rules),
         });
         if let Ok(summary) = outcome {
             states += summary.states_checked;
             blobs += summary.blobs_delivered;
         } else {
             violations += 1;
-            let length = options.hours.map_or("--seeds 1".into(), |hours| format!("--hours {hours}"));
+            let length =
+                options.hours.map_or(format!("--seeds 1 --ticks {}", rules.ticks), |hours| format!("--hours {hours}"));
             println!("replay: cargo run --release --example soak -- {length} --first-seed {seed}");
         }
     }

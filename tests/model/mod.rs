@@ -15,7 +15,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
 use fastrand::Rng;
-use netblob::sim::{Faults, Network};
+use netblob::sim::{Capacity, Faults, Network};
 use netblob::{Budget, Channel, Config, ConnectionId, ServerEvent, Weight};
 
 use player::Player;
@@ -23,6 +23,9 @@ use record::Record;
 use types::{GAME, MAX_BLOB};
 use vandal::Vandal;
 use world::World;
+
+/// More than any game here sends.
+const AMPLE_KBIT: u32 = 1_000_000;
 
 /// What a game exercises.
 #[derive(Clone, Copy)]
@@ -124,6 +127,21 @@ impl Game {
         self.network.set_faults(faults);
     }
 
+    /// Narrows or widens both directions of a client's link.
+    fn change_capacity(&mut self, id: ConnectionId) {
+        let [up, down] = [(); 2].map(|()| {
+            let queue = Duration::from_millis([50, 200, 1000][self.random.usize(..3)]);
+            Capacity::kilobits_per_second([128, 256, 1000, AMPLE_KBIT][self.random.usize(..4)]).queue_time(queue)
+        });
+        self.set_capacities(id, up, down);
+    }
+
+    fn set_capacities(&mut self, id: ConnectionId, up: Capacity, down: Capacity) {
+        let now = self.network.now();
+        self.network.uplink(id).set_capacity(now, up);
+        self.network.downlink(id).set_capacity(now, down);
+    }
+
     /// One tick of random play.
     pub fn turn(&mut self) {
         let someone = self.random.choice(self.players.keys()).copied().expect("the first client stays");
@@ -140,6 +158,9 @@ impl Game {
                 self.world.leave(someone);
                 self.players.remove(&someone);
             }
+            35..39 => self.change_capacity(someone),
+            39 => self.network.downlink(someone).hold_until(until),
+            40 => self.network.freeze_until(someone, until),
             _ => {}
         }
         // Edits and blobs alternate, so that they meet in every order within a tick.
@@ -195,6 +216,10 @@ impl Game {
         // How long the rest takes depends on the other clients, who see the secrets.
         self.summary.first_client_bytes = self.first_client_bytes.finish();
         self.network.set_faults(Faults::none().delay(Duration::from_millis(20)));
+        for id in self.players.keys().copied().collect::<Vec<_>>() {
+            let ample = Capacity::kilobits_per_second(AMPLE_KBIT);
+            self.set_capacities(id, ample.clone(), ample);
+        }
         self.world.wake(&mut self.network.server);
         let mut quiet = 0;
         for waited in 0.. {

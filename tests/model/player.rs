@@ -22,6 +22,8 @@ pub struct Player {
     units: BTreeMap<ObjectId, Unit>,
     owned: BTreeSet<ObjectId>,
     confirmed: BTreeMap<ObjectId, u64>,
+    /// Roots that were not in their last state at their despawn. They must have come again with the same packet.
+    outdated: BTreeSet<ObjectId>,
     synced: bool,
 }
 
@@ -33,9 +35,10 @@ impl Post for Client {
 
 impl Player {
     pub fn new(id: ConnectionId, seed: u64) -> Self {
-        let (mut up, down, held, units, owned, confirmed): (Ledger, _, _, _, _, _) = Default::default();
+        let (mut up, down, held, units, owned, confirmed, outdated): (Ledger, _, _, _, _, _, _) = Default::default();
         up.refusable = true;
-        Self { id, up, down, random: Rng::with_seed(seed), serial: 0, held, units, owned, confirmed, synced: false }
+        let random = Rng::with_seed(seed);
+        Self { id, up, down, random, serial: 0, held, units, owned, confirmed, outdated, synced: false }
     }
 
     pub fn send(&mut self, client: &mut Client, chance: f64) {
@@ -58,8 +61,9 @@ impl Player {
         let mut touched = BTreeSet::new();
         while let Some(event) = client.poll_event() {
             summary.blobs_delivered += u64::from(matches!(event, ClientEvent::Blob { .. }));
-            touched.extend(self.handle(event, client));
+            touched.extend(self.handle(event, client, record));
         }
+        assert!(self.outdated.is_empty(), "2: {:?} left in another state than the last", self.outdated);
         for (&root, _) in self.held.iter().filter(|(id, root)| id == root) {
             let tick = client.confirmed_tick(root).expect("2: an object left without an event").get();
             let before = self.confirmed.insert(root, tick).unwrap_or(0);
@@ -71,11 +75,12 @@ impl Player {
     }
 
     /// Returns the root that the event concerns.
-    fn handle(&mut self, event: ClientEvent, client: &mut Client) -> Option<ObjectId> {
+    fn handle(&mut self, event: ClientEvent, client: &mut Client, record: &Record) -> Option<ObjectId> {
         match event {
             ClientEvent::Spawned { id, root, kind, .. } => {
                 assert!(root.is_none_or(|root| self.held.contains_key(&root)), "2: {id} came before its root");
                 assert!(self.held.insert(id, root.unwrap_or(id)).is_none(), "2: {id} was spawned twice");
+                self.outdated.remove(&id);
                 self.units.extend(client.get(id).filter(|_| kind == Unit::OBJECT_ID).map(|unit| (id, unit)));
                 Some(root.unwrap_or(id))
             }
@@ -90,6 +95,12 @@ impl Player {
             ClientEvent::Despawned { id, tick, .. } => {
                 assert!(client.kind(id).is_some(), "{id} cannot be read at its despawn");
                 self.down.check_despawn(id, tick.get());
+                if self.units.contains_key(&id)
+                    && record.remembers(tick.get())
+                    && !self.has_last_state(id, tick.get(), client, record)
+                {
+                    self.outdated.insert(id);
+                }
                 self.units.remove(&id);
                 self.owned.remove(&id);
                 Some(self.held.remove(&id).expect("2: a despawn of an object that is not here"))
@@ -111,6 +122,19 @@ impl Player {
             ClientEvent::Disconnected { reason, .. } => panic!("9: an honest client was disconnected: {reason}"),
             _ => None,
         }
+    }
+
+    /// A root leaves in its state of the last tick that showed it, or of the tick that despawned it.
+    fn has_last_state(&self, root: ObjectId, tick: u64, client: &Client, record: &Record) -> bool {
+        let got: Unit = client.get(root).expect("it can be read at its despawn");
+        let is_last_state = |moment: &Moment| {
+            let owns = moment.owner == Some(self.id);
+            let Unit { position, health, log, bag, plan, .. } = &*moment.unit;
+            (position, health, log) == (&got.position, &got.health, &got.log)
+                && (got.bag.is_empty() || (owns && got.bag == *bag))
+                && (got.plan.is_empty() || (moment.team.contains(&self.id) && got.plan == *plan))
+        };
+        [tick - 1, tick].into_iter().filter_map(|tick| record.at(root, tick)).any(is_last_state)
     }
 
     pub fn check_all(&mut self, client: &Client, record: &Record, summary: &mut Summary) {

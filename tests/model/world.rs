@@ -5,13 +5,13 @@ use std::rc::Rc;
 
 use fastrand::Rng;
 use netblob::{
-    Blob, ConnectionId, Error, Group, NetBlob, Object, ObjectId, Owner, Relevancy, SendOptions, Server, To, UpdateRate,
-    Viewers,
+    Blob, ConnectionId, Error, Field, Group, NetBlob, Object, ObjectId, Owner, Relevancy, SendOptions, Server, To,
+    Tracked, UpdateRate, Viewers, field,
 };
 
 use super::ledger::{Letter, Post};
 use super::player::Player;
-use super::types::{self, Decree, Part, Poke, TEAM, Unit};
+use super::types::{self, Decree, Part, PartSetters, Poke, TEAM, Unit};
 
 pub const RADIUS: f32 = 40.0;
 pub const HYSTERESIS: f32 = 16.0;
@@ -373,17 +373,44 @@ impl Family {
     fn sync(&mut self, server: &mut Server) {
         // Most syncs of an equal value are left out, as they would take most of the time.
         if *self.synced != self.truth || server.current_tick().get().is_multiple_of(32) {
-            server.sync(self.handle, &self.truth).unwrap();
+            match server.current_tick().get() % 3 {
+                0 => server.sync_fields(self.handle, &self.truth, &self.changed_fields()).unwrap(),
+                _ => server.sync(self.handle, &self.truth).unwrap(),
+            }
             self.synced = Rc::new(self.truth.clone());
         }
         for part in self.parts.values_mut().filter(|part| !part.despawned) {
-            server.sync(part.handle, &part.truth).unwrap();
-            part.synced.clone_from(&part.truth);
+            part.sync(server);
         }
+    }
+
+    fn changed_fields(&self) -> Vec<Field<Unit>> {
+        macro_rules! changed {
+            ($($name:ident),*) => { [$((self.synced.$name != self.truth.$name).then_some(field!(Unit, $name))),*] };
+        }
+        changed!(position, velocity, health, log, bag, disguise, plan, skin, friends).into_iter().flatten().collect()
     }
 
     pub fn is_synced(&self) -> bool {
         *self.synced == self.truth && self.parts.values().all(|part| part.synced == part.truth)
+    }
+}
+
+impl SubObject {
+    /// Syncs as a game does that uses setters.
+    fn sync(&mut self, server: &mut Server) {
+        let mut tracked = Tracked::new(self.synced.clone());
+        if tracked.charge != self.truth.charge {
+            tracked.set_charge(self.truth.charge);
+        }
+        if tracked.ammo != self.truth.ammo {
+            tracked.set_ammo(self.truth.ammo);
+        }
+        if tracked.aim != self.truth.aim {
+            tracked.set_aim(self.truth.aim);
+        }
+        server.sync_tracked(self.handle, &mut tracked).unwrap();
+        self.synced = tracked.into_inner();
     }
 }
 
