@@ -114,3 +114,25 @@ fn a_change_to_hidden_fields_alone_sends_nothing() {
     net.server.sync(hero, &Hero { rumour: 1, ..full(2) }).unwrap();
     assert_eq!(step_bytes(&mut net, id), 0);
 }
+
+#[test]
+fn ownership_through_a_subobject_ends_when_that_is_despawned() {
+    let (mut net, id) = joined();
+    let [player, bullet, spark] = [(); 3].map(|()| net.server.spawn(&Gear(0)).unwrap());
+    let gun = net.server.attach(player, &Gear(0)).unwrap();
+    net.server.set_owner(player, id).unwrap();
+    net.server.set_owner(bullet, gun.id()).unwrap();
+    net.server.set_owner(spark, bullet.id()).unwrap();
+    net.server.set_relevancy(spark, netblob::Relevancy::Owner).unwrap();
+    net.step();
+    assert!(net.client(id).owns(bullet.id()) && net.client(id).owns(spark.id()));
+
+    net.server.despawn(gun).unwrap();
+    assert_eq!([player, bullet, spark].map(|gear| net.server.owner(gear)), [Some(id), None, None]);
+    net.step();
+    // The next subobject takes the gun's place in the server's tables.
+    net.server.attach(player, &Gear(0)).unwrap();
+    net.step();
+    assert!(story(net.client(id)).contains(&about("irrelevant", spark)));
+    assert!(net.client(id).owns(player.id()) && !net.client(id).owns(bullet.id()));
+}

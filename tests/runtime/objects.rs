@@ -1,7 +1,9 @@
 //! Spawns, changes and despawns through loss, and what the client's game is told.
 
 use netblob::sim::{Faults, Network};
-use netblob::{Budget, ClientEvent, Config, ConnectionId, Error, ItemChange, Object, Replicated};
+use netblob::{
+    Budget, ClientEvent, Config, ConnectionId, Delivery, Error, ItemChange, Object, Replicated, SendOptions, To,
+};
 
 use crate::common::*;
 
@@ -269,4 +271,32 @@ fn one_more_subobject_costs_the_same_however_many_there_are() {
     net.server.attach(hero, &Gear(0)).unwrap();
     assert!(step_bytes(&mut net, id) < 24);
     assert_eq!((net.client(id).all::<Hero>().count(), net.client(id).all::<Gear>().count()), (1, 501));
+}
+
+#[test]
+fn a_snapshot_that_an_update_has_overtaken_is_no_baseline() {
+    let (mut net, id) = joined_with(Config::default(), Faults::none().delay(millis(100)));
+    // The client's own packets use up the repeats of each acknowledgement.
+    let chatter = |net: &mut Network, ticks| {
+        for _ in 0..ticks {
+            net.client(id).send_with(&Number(0), SendOptions::new().delivery(Delivery::Unreliable)).unwrap();
+            net.step();
+        }
+    };
+    net.run(600);
+    let gear = net.server.spawn(&Gear(1000)).unwrap();
+    net.server.send_on(gear, To::Relevant, &Order).unwrap();
+    lose_next(&mut net, id);
+    chatter(&mut net, 6);
+
+    // The update arrives and is never acknowledged. The snapshot then is, and the update's first resend is lost.
+    net.server.sync(gear, &Gear(1005)).unwrap();
+    let until = net.now() + millis(220);
+    net.uplink(id).black_out_until(until);
+    chatter(&mut net, 12);
+    assert_eq!((net.client(id).get(gear.id()), stats(&net, id).resends > 0), (Some(Gear(1005)), true));
+    let until = net.now() + millis(170);
+    net.downlink(id).black_out_until(until);
+    chatter(&mut net, 60);
+    assert_eq!(net.client(id).get(gear.id()), Some(Gear(1005)));
 }
