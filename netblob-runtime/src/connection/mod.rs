@@ -13,7 +13,7 @@ mod transmit;
 use std::time::Duration;
 
 pub(crate) use flight::Outcome;
-pub(crate) use handshake::Terms;
+pub(crate) use handshake::{Capabilities, Terms};
 pub(crate) use receive::{Incoming, describe_control};
 
 use crate::config::{Budget, Config, Side};
@@ -22,6 +22,7 @@ use crate::load::Limit;
 use crate::packet::journal::Fate;
 use crate::registry::Registry;
 use crate::stats::Stats;
+use crate::tick::Clock;
 
 const SEQUENCE_BITS: u32 = 16;
 
@@ -121,6 +122,17 @@ impl Connection {
     }
 
     #[inline]
+    pub(crate) fn both_have(&self, wanted: Capabilities) -> bool {
+        self.handshake.both_have(wanted)
+    }
+
+    /// Sets the clock that the server's hello gives.
+    #[inline]
+    pub(crate) fn set_clock(&mut self, clock: Clock) {
+        self.handshake.set_clock(clock);
+    }
+
+    #[inline]
     pub(crate) fn is_established(&self) -> bool {
         self.terms().is_some() && self.closed.is_none()
     }
@@ -158,10 +170,15 @@ impl Connection {
     }
 
     pub(crate) fn stats(&self) -> Stats {
+        let mut load = self.congestion.load();
+        // Even if all that there is fits in the probes.
+        if self.probes.is_some() {
+            load.limit = Limit::Link;
+        }
         Stats {
             round_trip: self.flight.round_trip().measured(),
             budget: self.congestion.current_budget(),
-            load: self.congestion.load(),
+            load,
             ..self.stats.clone()
         }
     }

@@ -87,6 +87,7 @@ impl Outbound {
         let is_owed = self.replicas.depart(id);
         if is_owed {
             self.despawns.add(id, Despawn { reason, clock: world.clock, last_state });
+            self.known.iter_mut().for_each(|known| known.on_news(id, world.clock.tick));
         }
         is_owed
     }
@@ -94,9 +95,9 @@ impl Outbound {
     /// The published state, unless any client that holds the object has it already.
     fn last_state(&mut self, id: ReplicaId, world: &Published) -> Option<Box<(Clock, Record)>> {
         let replica = self.replicas.get(id);
-        let surely_has = if replica.is_spawned { replica.acked } else { self.replicas.first_sent(id)? };
+        let surely_has = self.replicas.oldest_held(id)?;
         let has_changed = world.store.has_changed_since(replica.root, surely_has, replica.view, &world.registry);
-        let has_new_view = replica.is_spawned && replica.unsettled != View::NONE;
+        let has_new_view = ![View::NONE, View::ABSOLUTE].contains(&replica.unsettled);
         (has_changed || has_new_view).then(|| Box::new((world.clock, self.record(id, &replica, false, world))))
     }
 
@@ -110,8 +111,9 @@ impl Outbound {
         record.is_some_and(|record| record.body.size() > LARGEST_IN_PACKET)
     }
 
+    /// A client with scenes keeps it, as it would take the state that it has for the last.
     pub(crate) fn drop_last_state(&mut self, id: ReplicaId) {
-        if let Some(despawn) = self.despawns.get_mut(id) {
+        if let Some(despawn) = self.despawns.get_mut(id).filter(|_| self.known.is_none()) {
             despawn.last_state = None;
         }
     }

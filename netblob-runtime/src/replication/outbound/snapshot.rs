@@ -8,7 +8,7 @@ use super::records::{self, Record};
 use super::replica::Replica;
 use crate::packet::payload::Payload;
 use crate::replication::encode::body::{Key, Source};
-use crate::replication::format::record::{Context, REPLICA_ORDER};
+use crate::replication::format::record::REPLICA_ORDER;
 use crate::replication::format::view::View;
 use crate::replication::ids::ReplicaId;
 use crate::replication::published::Published;
@@ -57,6 +57,13 @@ impl Outbound {
         self.backlog.on_lost(id);
     }
 
+    /// About the size that an absolute snapshot would have now.
+    pub(crate) fn snapshot_size(&mut self, id: ReplicaId, world: &Published) -> usize {
+        let key = self.replicas.get(id).key();
+        let key = Key { unsettled: key.unsettled | View::ABSOLUTE, ..key };
+        self.encoder.encode(key, Source::Published, &world.store, &world.registry).payload.bit_len() / 8
+    }
+
     /// A snapshot of what the last tick shows.
     pub(crate) fn snapshot(&mut self, id: ReplicaId, form: SnapshotForm, world: &Published) -> Snapshot {
         let tick = world.clock.tick;
@@ -77,7 +84,7 @@ impl Outbound {
             world.time_code.write_full(w, world.clock);
             w.write_bool(false);
             w.write_golomb(id.index() as u64, REPLICA_ORDER);
-            record.head.write(w, &mut Context::new(tick, world.registry.objects.len()));
+            record.head.write(w, &mut world.context(tick));
             record.body.write(w);
         });
         let pauses = form == SnapshotForm::InPlaceOfUpdates || payload.size() > SMALL_SNAPSHOT;
@@ -90,6 +97,12 @@ impl Outbound {
 
     pub(crate) fn on_snapshot_delivered(&mut self, id: ReplicaId, tick: Tick, paused: bool, world: &Published) {
         self.acknowledge(id, tick);
+        // The client does not keep a snapshot that a later update has overtaken. Unlike a packet's, this acknowledgement
+        // need not tell of that update, as a snapshot is resent in newer packets.
+        let replica = self.replicas.get(id);
+        if replica.acked == tick && replica.sent > tick {
+            self.replicas.unsettle(id, View::ABSOLUTE, tick.next());
+        }
         if paused {
             self.resume(id);
             // Changes from now on have the history.
@@ -121,6 +134,18 @@ impl Outbound {
     pub(crate) fn has_shown(&self, id: ReplicaId, target: ObjectId, world: &Published) -> bool {
         let is_unborn = world.store.lookup(target).is_some_and(|shadow| shadow.born > world.clock.tick);
         !is_unborn && (self.replicas.get(id).has_been_shown() || !self.replicas.is_held(id))
+    }
+
+    /// The root of an object that the client is going to get and has not acknowledged.
+    pub(crate) fn awaited_root(&self, id: ObjectId, world: &Published) -> Option<ObjectId> {
+        let shadow = world.store.lookup(id)?;
+        let root = world.store[shadow.root].id;
+        let is_awaited = match self.find(root).filter(|&replica| self.replicas.is_held(replica)) {
+            Some(replica) => !self.client_has(replica, shadow.born),
+            None if shadow.born > world.clock.tick => true,
+            None => self.has_intake && world.interest.is_relevant(self.peer, shadow.root, false),
+        };
+        is_awaited.then_some(root)
     }
 
     /// Called before the game changes a root that was addressed in this tick. If it has been hidden since, its

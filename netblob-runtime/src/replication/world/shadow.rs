@@ -34,6 +34,8 @@ pub(crate) struct Shadow {
     pub(crate) teleported: Tick,
     /// The last tick in which it was given an attachment.
     pub(super) addressed: Tick,
+    /// A tick that still shows a subobject although the game has despawned it.
+    pub(super) last_shown: Tick,
 
     // The rest is used in roots only.
     /// A tick that publishes it even if it is not its turn.
@@ -58,14 +60,20 @@ impl Shadow {
     }
 
     /// Whether this tick takes a subobject away. One that has an attachment in it stays for one more, as that attachment
-    /// may need a snapshot that shows it.
+    /// may need a snapshot that shows it. So does one whose last change it publishes.
     pub(crate) fn leaves_at(&self, tick: Tick) -> bool {
-        !self.is_alive() && self.addressed != tick
+        !self.is_alive() && self.addressed != tick && self.last_shown != tick
     }
 
     #[inline]
     pub(crate) fn has_lost_members_since(&self, tick: Tick) -> bool {
-        self.removals.as_ref().and_then(|removals| removals.recent.back()).is_some_and(|&(at, _)| at > tick)
+        self.last_removal() > tick
+    }
+
+    /// The last tick that took a subobject away, or 0.
+    #[inline]
+    pub(crate) fn last_removal(&self) -> Tick {
+        self.removals.as_ref().and_then(|removals| removals.recent.back()).map_or(Tick::default(), |&(at, _)| at)
     }
 
     /// The subobjects that have gone since a tick, unless that is too long ago to tell.
