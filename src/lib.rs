@@ -37,6 +37,10 @@ struct SocketWalkthrough;
 struct OverloadManual;
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/time.md")]
+struct TimeManual;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/attributes.md")]
 #[doc = include_str!("../docs/codec.md")]
 struct CodecManual;

@@ -73,12 +73,12 @@ fn hellos() {
     let mut pair = Pair::new(&PROTOCOL, Config::default());
     check(
         &pair.up(),
-        "4e02bf0223c363078e203f01cc845e6312d140008040000002061d0d",
+        "4e02bf0223c363078e203f01cc845e6312d140008040000002167434",
         Bits::hello(0).is("0 0").no_page().is("0"),
     );
     check(
         &pair.down(),
-        "4e02bf0223c363078e203f01cc845e6312d1400080400000021e1d0d",
+        "4e02bf0223c363078e203f01cc845e6312d140008040000002767434",
         Bits::hello(0).is("1 1").no_page().is("0"),
     ); // heard and accepted
 }
@@ -91,10 +91,10 @@ fn a_hello_that_lists_its_types() {
     let start = Bits::hello(0).is("1 0").eg(ITEMS, 0).eg(0, 0).eg(0, 0);
     check(
         &pair.down(),
-        "4e02bf0223c363078e203f01cc845e6312d1400080400000020efdcff50f2b13ee8bcdc4e15154a422eb94044e6f7465657f2592
-         784e2b2b0543403281c240a6791a9a00e2a0a9cc8d2eedcdadecaf4412a1262bb059d866d2958c4b8510efbeab81717bf99fc028
-         8dadacecaf44120f3c8ea1530d37750a20d959f2a374ef113085b5c1f5ef8c662ef33fc780171a1a9acbab3f7d9716eb9bafd63b
-         861230a599d1551a610124d10fb88d00",
+        "4e02bf0223c363078e203f01cc845e6312d14000804000000236f43fd73fac4cb82f3613874751918aac531238bdd19595fd9548
+         e239adac140c01c9040a0399e66968028883a63237bab437b7b2bf1249849aacc066619b4957322e1542bcfbae06c6ede57f02a3
+         34b6b2b2bf12493cf038864e35dcd429806467c98fd2bd47c014d606d7bf339ab9ccff1c035e6868682eaffef45d5aac6fbe5aef
+         184ac09466465769840590443fe03602",
         types().into_iter().fold(start, Bits::listed).is("0 0"),
     );
 }

@@ -270,7 +270,8 @@ impl Job<'_> {
             // How a field moved while it was hidden is not the connection's to know. After a spawn, the known tick
             // tells a scene of a rest.
             let is_dated_spawn = self.writes_dates && self.key.acked.is_none();
-            if is_dated_spawn || self.key.unsettled.follows(plan.fields()[handle].condition) {
+            let condition = plan.fields()[handle].condition;
+            if is_dated_spawn || (self.key.unsettled.follows(condition) && !View::ALWAYS.follows(condition)) {
                 return None;
             }
             let mut touch = shadow.touches[handle];

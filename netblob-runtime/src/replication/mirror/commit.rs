@@ -88,7 +88,9 @@ impl Mirror {
         for piece in &mut *pieces {
             self.store(piece, arrival, registry)?;
         }
-        if old_view.is_some_and(|old| old != update.view) {
+        // Between two absolute updates the view may have changed and changed back, which a scene has to allow for.
+        let may_have_missed_views = update.baseline.is_none() && clock.tick > arrival.known_before.next();
+        if old_view.is_some_and(|old| old != update.view || (may_have_missed_views && self.kept.for_scenes.is_some())) {
             self.spread_view(arrival, registry)?;
         }
         if old_view.is_some_and(View::is_owner) != update.view.is_owner() {
@@ -113,7 +115,9 @@ impl Mirror {
     fn spread_view(&mut self, arrival: Arrival<'_>, registry: &Registry) -> Result<(), DisconnectReason> {
         let Arrival { update, root, .. } = arrival;
         for id in self.alive(root).map(|root| root.members.clone()).unwrap_or_default() {
-            if let Some(member) = self.alive(id).filter(|member| member.view() != update.view) {
+            if let Some(member) =
+                self.alive(id).filter(|member| member.versions.newest().clock.tick < update.clock.tick)
+            {
                 let (state, mask) =
                     (member.versions.newest().state.clone(), BitVec::repeat(false, member.arrived.len()));
                 self.store(&mut Piece::new(id, member.kind, state, mask), arrival, registry)?;
@@ -192,13 +196,7 @@ impl Mirror {
         if let Some(root) = self.objects.get_mut(&root).filter(|_| id != root) {
             root.members.push(id);
         }
-        self.notify(
-            id,
-            piece.kind,
-            clock,
-            News::Spawned { root: (id != root).then_some(root), at: born },
-            registry,
-        );
+        self.notify(id, piece.kind, clock, News::Spawned { root: (id != root).then_some(root), at: born }, registry);
         for holder in self.referrers_of(id).collect::<Vec<_>>() {
             self.notify(holder, self.objects[&holder].kind, clock, News::Resolved { target: id }, registry);
         }

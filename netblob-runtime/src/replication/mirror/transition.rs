@@ -58,7 +58,7 @@ impl Transition {
                 _ => old.tick.max(stopped - longest_blend(old, new))..stopped,
             }
         });
-        if let Some(blend) = blend.as_ref().filter(|_| has_missed_motion) {
+        if let Some(blend) = blend.as_ref().filter(|_| has_missed_motion || !piece.is_dated) {
             missed.start = missed.start.min(blend.start);
         }
         Self { blend, missed, switches: switches.into() }
