@@ -17,6 +17,9 @@ const PROBES: usize = 8;
 
 const FEWEST_HASHED: usize = 64;
 
+/// Memory that no tick has needed for this many is given back. A join needs many times what play does.
+const SHRINK_TICKS: u64 = 64;
+
 type Place = OnceLock<(Key, Body)>;
 
 pub(crate) struct BodyCache {
@@ -25,6 +28,8 @@ pub(crate) struct BodyCache {
     hashed: Vec<Place>,
     /// How many bodies were hashed in this tick, or found no place.
     hashed_count: AtomicUsize,
+    /// The most places that a tick has had since memory was last given back.
+    most_hashed: usize,
     tick: Tick,
     history: u16,
 }
@@ -35,6 +40,7 @@ impl BodyCache {
             deltas: DeltaCache::default(),
             hashed: Vec::new(),
             hashed_count: AtomicUsize::new(0),
+            most_hashed: 0,
             tick: Tick::default(),
             history,
         }
@@ -48,6 +54,13 @@ impl BodyCache {
             self.hashed.clear();
         }
         self.hashed.resize_with((expected.max(used) * 2).next_power_of_two().max(FEWEST_HASHED), Place::new);
+        self.most_hashed = self.most_hashed.max(self.hashed.len());
+        if tick.0.is_multiple_of(SHRINK_TICKS) {
+            let needed = std::mem::take(&mut self.most_hashed);
+            if self.hashed.capacity() > 2 * needed {
+                self.hashed.shrink_to(needed);
+            }
+        }
     }
 
     #[inline]
