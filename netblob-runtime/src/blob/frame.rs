@@ -171,6 +171,9 @@ pub(super) struct Prefix {
 }
 
 impl Prefix {
+    /// Suits no blob. It stands in until the first one makes its own.
+    pub(super) const UNUSED: Self = Self { content: Content::Snapshot, bit_len: 0, code: Code::ONE };
+
     /// For an inline payload, whose length is short enough for the prefix to fit a word.
     pub(super) fn new(content: Content, types: usize, bit_len: usize) -> Self {
         let mut word = [0; 16];

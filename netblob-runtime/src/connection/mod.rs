@@ -62,6 +62,8 @@ pub(crate) struct Connection {
     congestion: congestion::Congestion,
     next_sequence: u64,
     timeout: Duration,
+    /// The longest pause between two packets that ask for an acknowledgement.
+    keep_alive: Duration,
     now: Duration,
     last_tick: Duration,
     has_ticked: bool,
@@ -91,6 +93,7 @@ impl Connection {
             congestion: congestion::Congestion::new(config.budget, now),
             next_sequence: FIRST_SEQUENCE,
             timeout: config.timeout,
+            keep_alive: KEEP_ALIVE.min(config.timeout / 8),
             now,
             last_tick: now,
             has_ticked: false,
@@ -206,11 +209,14 @@ impl Connection {
 
     fn check_timeouts(&mut self, silence: Duration, registry: &Registry) {
         let unheard = self.now - self.last_heard;
-        let is_heard = unheard < self.keep_alive() * 2;
-        self.heard_unanswered =
-            if is_heard { (self.heard_unanswered + (self.now - self.last_tick)).min(silence) } else { Duration::ZERO };
-        let is_one_way =
-            self.heard_unanswered > self.timeout || silence > self.timeout.saturating_mul(MOST_TIMEOUTS_UNANSWERED);
+        let is_unanswered_but_heard = !silence.is_zero() && unheard < self.keep_alive * 2;
+        self.heard_unanswered = match is_unanswered_but_heard {
+            true => (self.heard_unanswered + (self.now - self.last_tick)).min(silence),
+            false => Duration::ZERO,
+        };
+        let is_one_way = silence > self.timeout
+            && (self.heard_unanswered > self.timeout
+                || silence > self.timeout.saturating_mul(MOST_TIMEOUTS_UNANSWERED));
         let numbers_run_out = self.flight.lead(self.next_sequence) + 1 >= acks::MAX_JUMP;
         if unheard > self.timeout {
             self.close(self.handshake.mismatch(registry).unwrap_or(DisconnectReason::TimedOut));
@@ -219,16 +225,12 @@ impl Connection {
         }
     }
 
-    fn keep_alive(&self) -> Duration {
-        KEEP_ALIVE.min(self.timeout / 8)
-    }
-
     /// Unanswered pings come faster, so that a lossy link is not taken for a dead one, and its return is seen at once.
     fn ping_interval(&self, silence: Duration) -> Duration {
-        let keep_alive = self.keep_alive();
+        let keep_alive = self.keep_alive;
         if self.flight.lead(self.next_sequence) >= 2 * MAX_LEAD {
             keep_alive
-        } else if self.heard_unanswered > self.timeout / 4 {
+        } else if !silence.is_zero() && self.heard_unanswered > self.timeout / 4 {
             // The way back works, so a single packet that gets through saves the connection.
             Duration::ZERO
         } else if self.congestion.window_is_closed(self.flight.bytes_in_flight()) {

@@ -207,8 +207,14 @@ impl Line {
     /// Frees the settled entries at the front, each of which is shown to `count`. Says whether there were any.
     #[inline]
     pub(super) fn drop_settled(&mut self, mut count: impl FnMut(&Entry)) -> bool {
-        let settled =
-            self.entries.iter().take_while(|entry| entry.stage == Stage::Settled).inspect(|e| count(e)).count();
+        let mut settled = 0;
+        for entry in &self.entries {
+            if entry.stage != Stage::Settled {
+                break;
+            }
+            count(entry);
+            settled += 1;
+        }
         self.entries.drain(..settled);
         self.front = self.front.plus(settled);
         settled > 0

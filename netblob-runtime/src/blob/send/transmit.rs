@@ -1,5 +1,6 @@
 //! What a queue sends next when it has a turn: first what was lost, then its line and its ring by turns.
 
+use std::num::NonZeroU64;
 use std::ops::Range;
 
 use netblob_core::internal::Export;
@@ -10,7 +11,7 @@ use super::entry::{Entry, Stage};
 use super::gates::Gate;
 use super::line::{Carried, Position};
 use super::queue::{QueueId, QueueKey};
-use crate::blob::frame::{Head, Prefix};
+use crate::blob::frame::{Content, Head, Prefix};
 use crate::packet::payload::Payload;
 use crate::packet::writer::Packet;
 use crate::tick::Tick;
@@ -273,27 +274,36 @@ impl Sender {
         let threshold = self.splitter.threshold(Delivery::Reliable, packet.size());
         let (types, end, start) = (self.frames.types(), packet.limit(turn_end), line.cursor());
         let granted = self.credit.left_for(0);
-        let (mut credit, mut count, mut prefix) = (granted, 0, None::<Prefix>);
+        let first_number = self.window.next_number().get();
+        let (mut credit, mut number, mut prefix) = (granted, first_number, Prefix::UNUSED);
         // A local writer stays in registers.
         let mut w = std::mem::replace(&mut packet.w, BitWriter::new(&mut []));
         for entry in line.unsent_mut(self.window.room()) {
             let Payload::Inline(bits) = &entry.payload else { break };
-            let is_alike = entry.is_reliable() && !entry.head.is_snapshot && entry.head.target == head.target;
-            let is_whole = entry.split.is_none() && entry.payload.size() <= threshold;
-            let fits = w.bit_len() + PREFIX_BITS + bits.bit_len() <= end && entry.cost() as u64 <= credit;
-            if !(is_alike && entry.tick == tick && is_whole && fits) {
+            let (Content::Blob(_), cost) = (entry.content, entry.cost() as u64) else { break };
+            if !entry.is_reliable() || entry.tick != tick || entry.head.target != head.target || entry.split.is_some() {
                 break;
             }
-            let kept = prefix.filter(|prefix| prefix.content == entry.content && prefix.bit_len == bits.bit_len());
-            prefix.insert(kept.unwrap_or_else(|| Prefix::new(entry.content, types, bits.bit_len()))).write(&mut w);
+            if cost > credit || w.bit_len() + PREFIX_BITS + bits.bit_len() > end {
+                break;
+            }
+            if prefix.content != entry.content || prefix.bit_len != bits.bit_len() {
+                if entry.payload.size() > threshold {
+                    break;
+                }
+                prefix = Prefix::new(entry.content, types, bits.bit_len());
+            }
+            prefix.write(&mut w);
             bits.write(&mut w);
-            (entry.head.number, entry.head.after, entry.stage) = (head.number, head.after, Stage::Started);
-            head = head.successor();
-            credit -= entry.cost() as u64;
-            count += 1;
+            (entry.head.number, entry.head.after) = (NonZeroU64::new(number), NonZeroU64::new(number - 1));
+            entry.stage = Stage::Started;
+            number += 1;
+            credit -= cost;
         }
         packet.w = w;
+        let count = (number - first_number) as usize;
         if count > 0 {
+            (head.number, head.after) = (NonZeroU64::new(number), NonZeroU64::new(number - 1));
             line.advance(count);
             line.on_numbered(head.after);
             self.window.on_started(count);
