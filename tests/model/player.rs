@@ -97,6 +97,7 @@ impl Player {
                 self.down.check_despawn(id, tick.get());
                 if self.units.contains_key(&id)
                     && record.remembers(tick.get())
+                    && !record.was_far_behind(self.id, tick.get())
                     && !self.has_last_state(id, tick.get(), client, record)
                 {
                     self.outdated.insert(id);
@@ -153,8 +154,10 @@ impl Player {
         if record.remembers(tick) {
             let moment = record.at(root, tick).expect("2: an object from before its spawn");
             assert!(moment.viewers.contains(&self.id), "6: {root} was hidden at tick {tick}");
-            self.compare(root, moment, client, record, false);
-            summary.states_checked += 1;
+            if !moment.hidden_early.contains(&self.id) {
+                self.compare(root, moment, client, record, false);
+                summary.states_checked += 1;
+            }
         }
     }
 

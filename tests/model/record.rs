@@ -11,6 +11,9 @@ use super::world::{Family, World};
 /// How many ticks are remembered: far more than any update is under way.
 const MEMORY: u64 = 10_000;
 
+/// With less than this queued, the server never takes a client to be too far behind for a large last state.
+const FAR_BEHIND_BYTES: usize = 16 * 1024;
+
 /// A root and its subobjects at one tick.
 #[derive(Debug, PartialEq)]
 pub struct Moment {
@@ -20,6 +23,8 @@ pub struct Moment {
     pub owner: Option<ConnectionId>,
     pub team: BTreeSet<ConnectionId>,
     pub viewers: BTreeSet<ConnectionId>,
+    /// The viewers that it was addressed to and then hidden from. They get what was synced before the hiding.
+    pub hidden_early: BTreeSet<ConnectionId>,
     pub is_synced: bool,
 }
 
@@ -31,6 +36,8 @@ pub struct Record {
     pub living: BTreeSet<ObjectId>,
     /// The last tick at which each client could see each object.
     seen: BTreeMap<(ConnectionId, ObjectId), u64>,
+    /// The ticks at which each client was far behind.
+    far_behind: BTreeSet<(ConnectionId, u64)>,
 }
 
 impl Record {
@@ -38,6 +45,8 @@ impl Record {
     pub fn add(&mut self, tick: u64, world: &mut World, server: &Server) {
         self.tick = tick;
         self.living = world.families.keys().copied().collect();
+        let is_far_behind = |id: &_| server.stats(*id).is_some_and(|stats| stats.load.bytes_queued > FAR_BEHIND_BYTES);
+        self.far_behind.extend(world.connections().filter(is_far_behind).map(|id| (id, tick)));
         for (&root, family) in &world.families {
             let viewers = world.connections().filter(|&id| {
                 let relevant = server.is_relevant(root, id);
@@ -72,6 +81,7 @@ impl Record {
         world: &World,
     ) {
         // An attachment shows its object for that tick, even if it is hidden again at once.
+        let hidden_early = family.addressed.difference(&viewers).copied().collect();
         viewers.extend(&family.addressed);
         let dead = !self.living.contains(&root);
         let parts = family.parts.iter().filter(|(_, part)| !part.despawned || part.addressed || dead);
@@ -81,6 +91,7 @@ impl Record {
             owner,
             team: world.connections().filter(|&id| world.is_on_team(id, family)).collect(),
             viewers,
+            hidden_early,
             is_synced: family.is_synced(),
         };
         for &viewer in &moment.viewers {
@@ -99,11 +110,16 @@ impl Record {
             }
             self.living.contains(root) || moments.back().is_some_and(|&(last, _)| last >= tick)
         });
+        self.far_behind.retain(|&(_, at)| at >= tick);
         self.seen.retain(|_, &mut last| last >= tick);
     }
 
     pub fn remembers(&self, tick: u64) -> bool {
         tick + MEMORY > self.tick
+    }
+
+    pub fn was_far_behind(&self, id: ConnectionId, tick: u64) -> bool {
+        self.far_behind.contains(&(id, tick))
     }
 
     pub fn at(&self, root: ObjectId, tick: u64) -> Option<&Moment> {
