@@ -67,7 +67,13 @@ impl World {
             wrecked: None,
         };
         let object = server.spawn(&ship)?;
-        Ok(self.pilots.push_mut(Pilot { object, ship, mind, controls: Controls::default(), loaded_at: ServerTime::default() }))
+        Ok(self.pilots.push_mut(Pilot {
+            object,
+            ship,
+            mind,
+            controls: Controls::default(),
+            loaded_at: ServerTime::default(),
+        }))
     }
 
     pub(crate) fn has_name(&self, name: &str) -> bool {

@@ -34,7 +34,9 @@ pub(super) fn draw(canvas: &Canvas, scene: &Scene, farewell: Option<&str>) {
     scene.landed.iter().for_each(|bolt| draw_impact(bolt, scene.time));
     for Seen { ship, mine } in &scene.ships {
         match ship.wrecked {
-            Some(wrecked) => burst(place(ship), (scene.time - wrecked).as_secs_f32() / 0.9, 70.0, canvas::colour(ship.paint)),
+            Some(wrecked) => {
+                burst(place(ship), (scene.time - wrecked).as_secs_f32() / 0.9, 70.0, canvas::colour(ship.paint))
+            }
             None => draw_ship(ship, *mine, scene.time),
         }
     }
