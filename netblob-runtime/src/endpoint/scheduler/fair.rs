@@ -53,10 +53,26 @@ impl<K: Copy + PartialEq> Fair<K> {
             self.flows.push(Flow { key, weight: None, start: 0 });
             self.flows.len() - 1
         });
-        let flow = &mut self.flows[index];
-        if flow.weight == weight {
-            return;
+        self.set_at(index, weight);
+    }
+
+    /// Gives the flows that it was made with their weights, which are 0 for those that have nothing to send.
+    #[inline]
+    pub(super) fn set_all<const N: usize>(&mut self, weights: [u32; N]) {
+        for (index, weight) in weights.into_iter().enumerate() {
+            self.set_at(index, Some(weight).filter(|&weight| weight > 0));
         }
+    }
+
+    #[inline(always)]
+    fn set_at(&mut self, index: usize, weight: Option<u32>) {
+        if self.flows[index].weight != weight {
+            self.reweigh(index, weight);
+        }
+    }
+
+    fn reweigh(&mut self, index: usize, weight: Option<u32>) {
+        let flow = &mut self.flows[index];
         self.total_weight = self.total_weight - flow.weight.unwrap_or(0) + weight.unwrap_or(0);
         flow.weight = weight;
         flow.start = flow.start.max(self.now);

@@ -213,9 +213,7 @@ impl Scheduler {
         let (owned_spawns, owned_updates) = (waits(Class::OwnedSpawns), waits(Class::OwnedUpdates));
         let each_owned = (despawns + spawns + updates + large).max(2) / (owned_spawns + owned_updates).max(1);
         let weights = [despawns, owned_spawns * each_owned, owned_updates * each_owned, updates, spawns, large];
-        for (lane, weight) in OBJECT_LANES.into_iter().zip(weights) {
-            self.object_lanes.set(lane, Some(weight).filter(|&weight| weight > 0));
-        }
+        self.object_lanes.set_all(weights);
         self.lanes.set(Lane::Objects, (self.object_lanes.total_weight() > 0).then(|| config.object_weight.0.into()));
     }
 

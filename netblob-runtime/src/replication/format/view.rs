@@ -77,7 +77,12 @@ impl View {
     }
 
     pub(crate) fn shown_fields(self, plan: &Plan) -> BitVec {
-        plan.fields().iter().map(|field| self.shows(field.condition)).collect()
+        // Few fields are hidden, and setting single bits is slow.
+        let mut shown = BitVec::repeat(true, plan.fields().len());
+        for (handle, _) in plan.fields().iter().enumerate().filter(|(_, field)| !self.shows(field.condition)) {
+            shown.set(handle, false);
+        }
+        shown
     }
 
     pub(crate) fn write(self, w: &mut BitWriter<'_>) {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use bitvec::vec::BitVec;
 use netblob_core::ObjectId;
-use netblob_core::internal::Plan;
+use netblob_core::internal::{MASK_WORD, Plan};
 
 use super::past::Ended;
 use super::references::for_each_reference;
@@ -142,7 +142,7 @@ impl Mirror {
             require_values(&kind.plan, Some(old.view), update.view, piece)?;
             reconcile(&kind.plan, old, update.view, piece);
         }
-        let transition = Transition::new(old.clock, clock, known_before, piece);
+        let transition = Transition::new(old.clock, clock, known_before, piece, self.kept.for_scenes.is_some());
         if self.kept.for_scenes.is_some() {
             self.motion.extend(transition.blend_ticks());
         }
@@ -152,10 +152,9 @@ impl Mirror {
         let needed = update.baseline.filter(|_| !kind.interpolates).map_or(expired, |baseline| baseline.max(expired));
         piece.state =
             object.versions.forget_until(needed, self.kept.earliest(kind.interpolates, clock)).unwrap_or_default();
-        if piece.mask.not_any() {
+        if !add_arrived(&mut object.arrived, &piece.mask) {
             return Ok(());
         }
-        object.arrived |= &piece.mask;
         if !std::mem::replace(&mut object.change_unpolled, true) {
             self.notify(piece.id, piece.kind, clock, News::Changed, registry);
         }
@@ -232,6 +231,19 @@ impl Mirror {
         }
         Ok(&mut self.bindings[replica.index()])
     }
+}
+
+/// Says whether the mask has any field. It goes by whole words, which is several times as fast as `|=` and `any`.
+#[inline]
+fn add_arrived(arrived: &mut BitVec, mask: &BitVec) -> bool {
+    let (mut left, mut any) = (mask.len(), 0);
+    for (arrived, word) in arrived.as_raw_mut_slice().iter_mut().zip(mask.as_raw_slice()) {
+        let fields = word & (usize::MAX >> MASK_WORD.saturating_sub(left));
+        *arrived |= fields;
+        any |= fields;
+        left = left.saturating_sub(MASK_WORD);
+    }
+    any != 0
 }
 
 /// A field that comes into view must come with its value, or the object could not be read.

@@ -14,25 +14,34 @@ const LONGEST_BLEND_NANOS: u64 = 2_000_000_000;
 pub(super) struct Transition {
     /// The `interpolate` fields leave the old values at its start, and reach the new ones at its end.
     blend: Option<Range<Tick>>,
+    /// Only for scenes, and only if something happened between the two ticks.
+    gap: Option<Box<Gap>>,
+}
+
+struct Gap {
     /// Strictly between its ends the server had states that never arrived.
     missed: Range<Tick>,
     /// The other fields that took their new values before the version's own tick.
-    switches: Box<[(usize, Tick)]>,
+    switches: Vec<(usize, Tick)>,
 }
 
 impl Transition {
     /// The old version is known to have held until the tick `known`.
     #[inline]
-    pub(super) fn new(old: Clock, new: Clock, known: Tick, piece: &Piece) -> Self {
+    pub(super) fn new(old: Clock, new: Clock, known: Tick, piece: &Piece, for_scenes: bool) -> Self {
+        if piece.motion.is_none() && !for_scenes {
+            return Self::default();
+        }
         if new.tick == old.tick.next() {
             let teleported = |at| at > old.tick;
             let is_blended = piece.motion.is_some_and(|motion| !motion.teleported.is_some_and(teleported));
             return Self { blend: is_blended.then_some(old.tick..new.tick), ..Self::default() };
         }
-        Self::across_gap(old, new, known.clamp(old.tick, new.tick), piece)
+        Self::across_gap(old, new, known.clamp(old.tick, new.tick), piece, for_scenes)
     }
 
-    fn across_gap(old: Clock, new: Clock, known: Tick, piece: &Piece) -> Self {
+    #[inline(never)]
+    fn across_gap(old: Clock, new: Clock, known: Tick, piece: &Piece, for_scenes: bool) -> Self {
         let mut missed = known..if piece.is_dated { known } else { new.tick };
         let (mut switches, mut stopped, mut has_missed_motion) = (Vec::new(), new.tick, false);
         for &(subject, date) in &piece.dates {
@@ -61,7 +70,8 @@ impl Transition {
         if let Some(blend) = blend.as_ref().filter(|_| has_missed_motion || !piece.is_dated) {
             missed.start = missed.start.min(blend.start);
         }
-        Self { blend, missed, switches: switches.into() }
+        let is_eventful = missed.end - missed.start > 1 || !switches.is_empty();
+        Self { blend, gap: (for_scenes && is_eventful).then(|| Box::new(Gap { missed, switches })) }
     }
 
     /// The ticks of the blend, unless it is a jump.
@@ -81,11 +91,11 @@ impl Transition {
 
     /// The fields that have their new values by a tick.
     pub(super) fn switched(&self, tick: Tick) -> impl Iterator<Item = usize> {
-        self.switches.iter().filter(move |&&(_, at)| at <= tick).map(|&(handle, _)| handle)
+        self.gap.iter().flat_map(|gap| &gap.switches).filter(move |&&(_, at)| at <= tick).map(|&(handle, _)| handle)
     }
 
     pub(super) fn is_guess(&self, moment: Moment) -> bool {
-        let Range { start, end } = self.missed;
+        let Some(Range { start, end }) = self.gap.as_ref().map(|gap| gap.missed.clone()) else { return false };
         end - start > 1 && moment.next_tick() > start && moment.tick < end
     }
 }
