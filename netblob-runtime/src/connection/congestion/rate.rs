@@ -70,7 +70,7 @@ const STUBBORN_ROUNDS: u8 = 4;
 const SHARING: Duration = Duration::from_secs(10);
 const SHARING_REMEMBERED: Duration = Duration::from_secs(5);
 const SHARING_CUT: f64 = 0.6;
-const SHARING_BYTES_PER_ROUND: f64 = 1300.0;
+const SHARING_BYTES_PER_ROUND: f64 = 1500.0;
 
 /// If the least round trip goes unseen for this long, the rate is halved for a moment to see it again.
 const LEAST_UNSEEN: Duration = Duration::from_secs(5);
