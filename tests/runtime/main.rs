@@ -5,6 +5,7 @@ mod model;
 
 mod attachments;
 mod blobs;
+mod broadcasts;
 mod budget;
 mod common;
 mod conditions;

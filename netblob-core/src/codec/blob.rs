@@ -1,5 +1,7 @@
 //! Messages, and how the runtime writes and reads them.
 
+use core::mem::ManuallyDrop;
+
 use super::{NetValue, RawBits};
 use crate::error::{DecodeError, DecodeErrorKind, EncodeError};
 use crate::export::Export;
@@ -50,7 +52,7 @@ impl Route {
 }
 
 /// Writes a whole blob into an empty `writer`.
-#[inline]
+#[inline(always)]
 pub fn write_blob<T: NetBlob>(blob: &T, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
     blob.write_wire(writer)?;
     writer.check_budget().map_err(|error| error.at(T::WIRE_NAME))
@@ -59,16 +61,22 @@ pub fn write_blob<T: NetBlob>(blob: &T, writer: &mut BitWriter<'_>) -> Result<()
 /// Reads a blob that uses exactly these bits and imports.
 #[inline]
 pub fn read_blob<T: NetBlob>(bytes: &[u8], bit_len: usize, imports: &[Export]) -> Result<T, DecodeError> {
-    let mut reader = BitReader::with_bit_len(bytes, bit_len);
+    // It only borrows, and without a destructor it can live in registers.
+    let mut reader = ManuallyDrop::new(BitReader::with_bit_len(bytes, bit_len));
     reader.borrow_imports(imports);
     let blob = T::read_wire(&mut reader)?;
     if reader.position() != bit_len {
         return Err(T::locate_wire_error(DecodeErrorKind::Trailing.into()));
     }
-    if reader.imported().len() != imports.len() {
+    if reader.imported_count() != imports.len() {
         return Err(T::locate_wire_error(DecodeErrorKind::ImportMismatch.into()));
     }
     Ok(blob)
+}
+
+/// Whether every `T` takes at most this many bits, has no exports, and is the same for all connections.
+pub const fn is_plain_and_within<T: NetBlob>(bits: usize) -> bool {
+    T::WIRE_SIZE.max <= bits as u64
 }
 
 /// Whether some float in `blob` is outside its range, or NaN.

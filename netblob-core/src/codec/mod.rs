@@ -17,7 +17,7 @@ use alloc::vec::Vec;
 
 pub use blend::Blend;
 pub(crate) use blend::{blend_angle, blend_rotation, blend_unit, lerp};
-pub use blob::{NetBlob, Route, as_raw, blob_saturates, from_raw, is_raw, read_blob, write_blob};
+pub use blob::{NetBlob, Route, as_raw, blob_saturates, from_raw, is_plain_and_within, is_raw, read_blob, write_blob};
 pub use blob_field::BlobField;
 pub use keys::{
     AsObject, Declares, Keys, Literal, MaxLen, Numeric, Params, PassedOn, Plain, UnitQuaternion, UnitVector, check,

@@ -37,6 +37,12 @@ impl Code {
         Self::new(self.bits | next.bits.wrapping_shl(self.len), self.len + next.len)
     }
 
+    /// The number of bits.
+    #[inline(always)]
+    pub fn bit_len(self) -> usize {
+        self.len as usize
+    }
+
     /// Whether it can be written.
     #[inline(always)]
     pub fn is_whole(self) -> bool {

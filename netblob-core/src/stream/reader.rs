@@ -156,19 +156,33 @@ impl<'a> BitReader<'a> {
         Ok(())
     }
 
-    /// Reads `bit_len` bits, which must fit `N` words, and pads them with zeros.
+    /// Reads `bit_len` bits, which must be there and fit `N` words, and pads them with zeros.
     #[doc(hidden)]
     #[inline(always)]
-    pub fn read_padded<const N: usize>(&mut self, bit_len: usize) -> Result<[[u8; 8]; N], DecodeError> {
+    pub fn read_padded<const N: usize>(&mut self, bit_len: usize) -> [[u8; 8]; N] {
+        debug_assert!(bit_len <= self.remaining());
         let start = self.position;
-        self.skip_bits(bit_len)?;
-        let mut words = [[0; 8]; N];
-        for (word, at) in words.iter_mut().zip((0..bit_len).step_by(64)) {
+        self.position = self.end.min(start + bit_len);
+        let window = self.bytes.get(start / 8..start / 8 + N * 8 + 8);
+        let load = |index: usize| match window {
+            // The two loads overlap in all but a byte, and agree where they do.
+            Some(window) => {
+                let at = |byte: usize| u64::from_le_bytes(window[byte..byte + 8].try_into().unwrap_or_default());
+                at(index * 8) >> (start % 8) | at(index * 8 + 1) << (8 - start % 8)
+            }
             // The second load may start past the end, and is then masked away.
-            let bits = self.peek_at(start + at) & low_bits(32) | self.peek_at(start + at + 32) << 32;
-            *word = (bits & low_bits((bit_len - at).min(64) as u32)).to_le_bytes();
+            None => self.peek_at(start + index * 64) & low_bits(32) | self.peek_at(start + index * 64 + 32) << 32,
+        };
+        let mut words = [0; N];
+        for (index, word) in words.iter_mut().enumerate() {
+            let left = bit_len - index * 64;
+            *word = load(index);
+            if left <= 64 {
+                *word &= low_bits(left as u32);
+                break;
+            }
         }
-        Ok(words)
+        words.map(u64::to_le_bytes)
     }
 
     /// Reads `bit_len` bits into a new buffer, which is allocated only if they are there.
@@ -279,6 +293,12 @@ impl<'a> BitReader<'a> {
     /// The imports consumed so far.
     pub(crate) fn imported(&self) -> &[Export] {
         self.imports.as_ref().map_or(&[], |imports| &imports[..self.imported])
+    }
+
+    /// How many imports have been consumed.
+    #[inline]
+    pub(crate) fn imported_count(&self) -> usize {
+        self.imported
     }
 
     /// The imports that are yet to be consumed.

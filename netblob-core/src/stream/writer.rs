@@ -1,6 +1,7 @@
 //! Writes bits into a caller's buffer.
 
 use alloc::vec::Vec;
+use core::hint::cold_path;
 
 use super::{CHUNK, Code, MAX_DEPTH, VARINT_ORDER, allocation_budget, bits_for, low_bits, short_word};
 use crate::error::{EncodeError, EncodeErrorKind};
@@ -88,7 +89,7 @@ impl<'a> BitWriter<'a> {
     }
 
     /// Writes whole bytes, at any bit position.
-    #[inline]
+    #[inline(always)]
     pub fn write_bytes(&mut self, bytes: &[u8]) {
         self.write_bit_run(bytes, bytes.len() * 8);
     }
@@ -137,17 +138,23 @@ impl<'a> BitWriter<'a> {
     }
 
     /// Copies a multiple of eight bytes. The next `put` stores the bits that are carried over.
-    #[inline]
+    #[inline(always)]
     fn write_words(&mut self, bytes: &[u8]) {
         let (at, used) = (self.position / 8, self.position % 8);
         let Some(out) = self.buf.get_mut(at..at + bytes.len()) else {
+            cold_path();
             return bytes.iter().for_each(|&byte| self.put(byte.into(), 8));
         };
-        for (out, word) in out.as_chunks_mut().0.iter_mut().zip(bytes.as_chunks().0) {
-            let word = u64::from_le_bytes(*word);
-            *out = (self.partial | word << used).to_le_bytes();
-            self.partial = word >> 1 >> (63 - used);
+        let (words, out) = (bytes.as_chunks().0, out.as_chunks_mut().0);
+        let (Some(first), Some(last)) = (words.first(), words.last()) else { return };
+        let low = |word: &[u8; 8]| u64::from_le_bytes(*word) << used;
+        let high = |word: &[u8; 8]| u64::from_le_bytes(*word) >> 1 >> (63 - used);
+        out[0] = (self.partial | low(first)).to_le_bytes();
+        // No step depends on the one before, so the compiler does several at a time.
+        for ((out, before), word) in out[1..].iter_mut().zip(words).zip(&words[1..]) {
+            *out = (high(before) | low(word)).to_le_bytes();
         }
+        self.partial = high(last);
         self.position += bytes.len() * 8;
     }
 

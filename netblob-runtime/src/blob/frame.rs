@@ -73,13 +73,12 @@ pub(super) struct Head {
 }
 
 impl Head {
-    /// The head that the next blob in the same frame has.
+    /// The head of the blob that comes `count` later in the same frame.
     #[inline]
-    pub(super) fn successor(self) -> Self {
-        match self.number {
-            Some(number) => Self { number: Some(number.saturating_add(1)), after: Some(number), ..self },
-            None => self,
-        }
+    pub(super) fn advanced(self, count: usize) -> Self {
+        let Some((number, between)) = self.number.zip((count as u64).checked_sub(1)) else { return self };
+        let after = number.saturating_add(between);
+        Self { number: Some(after.saturating_add(1)), after: Some(after), ..self }
     }
 
     pub(super) fn write(&self, w: &mut BitWriter<'_>) {
@@ -171,6 +170,8 @@ pub(super) struct Prefix {
 }
 
 impl Prefix {
+    pub(super) const MAX_BITS: usize = 48;
+
     /// Suits no blob. It stands in until the first one makes its own.
     pub(super) const UNUSED: Self = Self { content: Content::Snapshot, bit_len: 0, code: Code::ONE };
 
@@ -191,10 +192,10 @@ impl Prefix {
         self.code.write(w);
     }
 
-    /// Passes it if it comes next.
+    /// Passes it if it comes next, and its blob is not cut short.
     #[inline(always)]
     pub(super) fn skip(self, r: &mut BitReader<'_>) -> bool {
-        self.code.skip(r)
+        r.remaining() >= self.code.bit_len() + self.bit_len && self.code.skip(r)
     }
 }
 

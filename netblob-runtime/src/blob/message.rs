@@ -6,7 +6,7 @@ use netblob_core::{Channel, ConnectionId, DecodeError, Delivery, NetBlob, NetTyp
 use super::limits::Limits;
 use super::options::{SendOptions, Target};
 use crate::error::Error;
-use crate::packet::payload::Payload;
+use crate::packet::payload::{INLINE_BYTES, Payload};
 use crate::registry::{Registry, may_send};
 use crate::tick::Tick;
 
@@ -49,6 +49,11 @@ impl Outgoing {
     ) -> Result<(Payload, bool), Error> {
         let (payload, personal) = match internal::as_raw(blob) {
             Some(raw) => (Payload::shared(raw?.clone(), Vec::new()), false),
+            None if const { internal::is_plain_and_within::<T>(8 * INLINE_BYTES) } => {
+                let mut outcome = Ok(());
+                let payload = Payload::inline(|w| outcome = internal::write_blob(blob, w));
+                outcome.map(|()| (payload, false))?
+            }
             None => {
                 scratch.encode(connection, |w| internal::write_blob(blob, w))?;
                 (Payload::from_scratch(scratch), scratch.asked_connection())
@@ -103,7 +108,7 @@ impl Blob {
         if internal::is_raw::<T>() {
             return Ok(internal::from_raw(payload.to_raw())?);
         }
-        Ok(internal::read_blob(payload.bytes(), payload.bit_len(), payload.exports())?)
+        Ok(internal::read_blob(payload.padded_bytes(), payload.bit_len(), payload.exports())?)
     }
 
     /// The blob's type, to compare with a type's `BLOB_ID`.

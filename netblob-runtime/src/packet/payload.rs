@@ -9,7 +9,7 @@ use netblob_core::{BitReader, BitWriter, NetRef, ObjectId, RawBits};
 use super::codes::Parsed;
 use crate::error::PacketError;
 
-const INLINE_BYTES: usize = 40;
+pub(crate) const INLINE_BYTES: usize = 40;
 
 /// What a reference counts for, and a name beside its text: the most that either takes on the wire.
 pub(crate) const EXPORT_BYTES: usize = 16;
@@ -37,6 +37,12 @@ impl Inline {
     #[inline(always)]
     pub(crate) fn bit_len(&self) -> usize {
         self.bit_len_and_one.get() - 1
+    }
+
+    /// The bits must be there, and be few enough.
+    #[inline(always)]
+    pub(crate) fn read(r: &mut BitReader<'_>, bit_len: usize) -> Self {
+        Self::new(r.read_padded(bit_len), bit_len)
     }
 
     #[inline(always)]
@@ -94,7 +100,7 @@ impl Payload {
         let bit_len = bit_len as usize;
         let len = bit_len.div_ceil(8);
         if len <= INLINE_BYTES && exports.is_empty() {
-            return Ok(Self::Inline(Inline::new(r.read_padded(bit_len)?, bit_len)));
+            return Ok(Self::Inline(Inline::read(r, bit_len)));
         }
         let mut bytes = vec![0; len];
         r.read_bit_run(&mut bytes, bit_len)?;
@@ -121,6 +127,15 @@ impl Payload {
     pub(crate) fn bytes(&self) -> &[u8] {
         match self {
             Self::Inline(inline) => &inline.words.as_flattened()[..inline.bit_len().div_ceil(8)],
+            Self::Shared(shared) => shared.bits.as_bytes(),
+        }
+    }
+
+    /// The bytes, maybe with zeros after them, which let a reader load whole words up to the last bit.
+    #[inline]
+    pub(crate) fn padded_bytes(&self) -> &[u8] {
+        match self {
+            Self::Inline(inline) => inline.words.as_flattened(),
             Self::Shared(shared) => shared.bits.as_bytes(),
         }
     }

@@ -109,7 +109,7 @@ impl Server {
         }
         let tick = self.current_tick().next();
         for peer in self.peers.iter_mut().flatten().filter(|peer| peer.is_open()) {
-            if !peer.endpoint.sender.push_batch(&self.batch, tick, &self.config) {
+            if !peer.endpoint.sender.push_batch(&mut self.batch, tick, &self.config) {
                 peer.endpoint.connection.close(DisconnectReason::QueueOverflow);
             }
         }

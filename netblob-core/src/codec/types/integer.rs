@@ -164,6 +164,11 @@ integers! {
     u8: 8, false {
         #[inline(always)]
         fn put_wire_array<const N: usize>(items: &[Self; N], encoder: &mut Encoder<'_, '_>) -> EncodeResult {
+            // The compiler does not unroll a longer loop into the stage.
+            if <Self as Integer<P>>::IS_BYTE && N >= 8 {
+                encoder.writer().write_bytes(items);
+                return Ok(());
+            }
             let (words, rest) = items.split_at(if <Self as Integer<P>>::IS_BYTE { N / 4 * 4 } else { 0 });
             words.as_chunks().0.iter().for_each(|&word| encoder.push(u32::from_le_bytes(word).into(), 32));
             rest.iter().try_for_each(|item| Wire::<P>::put_wire(item, encoder))

@@ -100,33 +100,55 @@ impl Receiver {
         out: &mut Vec<Delivered>,
     ) -> Result<(), Violation> {
         let mut staged = std::mem::take(&mut self.staged);
-        let (pieces, part_bytes) = staged.drain();
+        let (pieces, mut payloads, part_bytes) = staged.drain();
         for (head, sent, piece) in pieces {
             if head.delivery != Delivery::Unreliable {
                 self.newest_ordering = self.newest_ordering.max(packet);
             }
-            let (content, payload) = match piece {
-                Piece::Whole(content, payload) => {
-                    self.check(content, payload.size(), parser.registry)?;
-                    if !self.admit_whole(head, &payload)? {
+            let blob =
+                |content, payload| Delivered { content, payload, target: head.target, delivery: head.delivery, sent };
+            match piece {
+                Piece::Run { content, size, count } => {
+                    self.check(content, size, parser.registry)?;
+                    let blobs = payloads.by_ref().take(count).map(|payload| blob(content, payload));
+                    if self.assemblies.is_empty() && self.order.arrive_in_turn(head.number, head.after, count) {
+                        self.grant.reserve(count * (size + OVERHEAD))?;
+                        out.extend(blobs);
                         continue;
                     }
-                    (content, payload)
+                    for (index, blob) in blobs.enumerate() {
+                        let head = head.advanced(index);
+                        if self.admit_whole(head, &blob.payload)? {
+                            self.put_in_order(head, packet, blob, out)?;
+                        }
+                    }
                 }
-                Piece::Part(part, at) => match self.add_part(head, &part, &part_bytes[at], now, parser)? {
-                    Some(payload) => (part.outline.content, payload),
-                    None => continue,
-                },
-            };
-            let blob = Delivered { content, payload, target: head.target, delivery: head.delivery, sent };
-            if head.delivery == Delivery::Ordered && packet < self.newest_ordering {
-                self.discard(&blob);
-            } else {
-                self.order.arrive(head.number.map(NonZeroU64::get), head.after.map(NonZeroU64::get), blob, out)?;
+                Piece::Part(part, at) => {
+                    if let Some(payload) = self.add_part(head, &part, &part_bytes[at], now, parser)? {
+                        self.put_in_order(head, packet, blob(part.outline.content, payload), out)?;
+                    }
+                }
             }
         }
+        drop(payloads);
         self.staged = staged;
         Ok(())
+    }
+
+    /// Takes a whole blob whose memory is reserved.
+    #[inline]
+    fn put_in_order(
+        &mut self,
+        head: Head,
+        packet: u64,
+        blob: Delivered,
+        out: &mut Vec<Delivered>,
+    ) -> Result<(), Violation> {
+        if head.delivery == Delivery::Ordered && packet < self.newest_ordering {
+            self.discard(&blob);
+            return Ok(());
+        }
+        self.order.arrive(head.number.map(NonZeroU64::get), head.after.map(NonZeroU64::get), blob, out)
     }
 
     /// Ends the reading of a packet, whether or not it was committed. Returns about what its blobs cost us.

@@ -1,6 +1,7 @@
 //! Which reliable blobs have arrived, and the blobs that wait for an earlier one.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::num::NonZeroU64;
 
 use crate::blob::frame::FIRST_NUMBER;
 use crate::blob::limits::WINDOW;
@@ -44,26 +45,25 @@ impl<T> Order<T> {
         Ok(())
     }
 
-    /// Takes an [awaited](Self::is_awaited) number's whole blob, or an ordered one, and delivers all that now can be.
-    #[inline(always)]
-    pub(super) fn arrive(
+    /// The usual case: nothing is lost, so nothing waits. Takes `count` reliable blobs that each follow the one before,
+    /// if the first is the next one. The caller then delivers them.
+    #[inline]
+    pub(super) fn arrive_in_turn(
         &mut self,
-        number: Option<u64>,
-        after: Option<u64>,
-        blob: T,
-        out: &mut Vec<T>,
-    ) -> Result<(), Violation> {
-        // The usual case: nothing is lost, so nothing waits.
+        first: Option<NonZeroU64>,
+        after: Option<NonZeroU64>,
+        count: usize,
+    ) -> bool {
         let is_clear = self.missing.is_empty() && self.held.is_empty() && self.waiting.is_empty();
-        if is_clear && number == Some(self.next) && after < number {
-            self.next += 1;
-            out.push(blob);
-            return Ok(());
+        let is_in_turn = is_clear && first.map(NonZeroU64::get) == Some(self.next) && after < first;
+        if is_in_turn {
+            self.next += count as u64;
         }
-        self.arrive_among_gaps(number, after, blob, out)
+        is_in_turn
     }
 
-    fn arrive_among_gaps(
+    /// Takes an [awaited](Self::is_awaited) number's whole blob, or an ordered one, and delivers all that now can be.
+    pub(super) fn arrive(
         &mut self,
         number: Option<u64>,
         after: Option<u64>,

@@ -1,6 +1,7 @@
 //! The blobs of the packet being read. They count only once all of it has parsed.
 
 use std::ops::Range;
+use std::vec::Drain;
 
 use netblob_core::BitReader;
 
@@ -9,15 +10,16 @@ use crate::blob::frame::{self, Content, Head, Part, Prefix};
 use crate::blob::limits::OVERHEAD;
 use crate::error::PacketError;
 use crate::packet::codes::Parsed;
-use crate::packet::payload::Payload;
-use crate::packet::trail::{Parser, Step, Trail};
+use crate::packet::payload::{Inline, Payload};
+use crate::packet::trail::{Parser, Step};
 use crate::tick::Tick;
 
 /// More blobs than a packet of 1,500 bytes can hold.
 const KEPT_PIECES: usize = 1200;
 
 pub(super) enum Piece {
-    Whole(Content, Payload),
+    /// Whole blobs in a row that have one type and one size. Their payloads are staged in the same order.
+    Run { content: Content, size: usize, count: usize },
     /// A part, and where its bytes are staged.
     Part(Box<Part>, Range<usize>),
 }
@@ -25,6 +27,7 @@ pub(super) enum Piece {
 #[derive(Default)]
 pub(super) struct Staged {
     pieces: Vec<(Head, Tick, Piece)>,
+    payloads: Vec<Payload>,
     /// The tick in which the frame being read was sent.
     sent: Tick,
     bytes: Vec<u8>,
@@ -51,43 +54,35 @@ impl Staged {
         if is_part {
             return self.read_part(r, head, parser);
         }
-        let types = parser.registry.blobs.len();
         loop {
-            let (content, payload) = frame::read_whole(r, &head, parser)?;
-            let prefix = matches!(payload, Payload::Inline(_)).then(|| Prefix::new(content, types, payload.bit_len()));
-            self.push_whole(r, &mut head, (content, payload), &is_repeat, parser.trail);
-            while let Some(prefix) = prefix.filter(|prefix| prefix.skip(r)) {
-                let payload = Payload::read(r, prefix.bit_len as u64, Vec::new())?;
-                self.push_whole(r, &mut head, (content, payload), &is_repeat, parser.trail);
+            let (content, first) = frame::read_whole(r, &head, parser)?;
+            let (size, staged_before) = (first.size(), self.payloads.len());
+            let prefix = match first {
+                Payload::Inline(bits) => Some(Prefix::new(content, parser.registry.blobs.len(), bits.bit_len())),
+                Payload::Shared(_) => None,
+            };
+            self.work += if prefix.is_none() { size } else { 0 };
+            self.payloads.push(first);
+            let step = |run: &[Payload]| {
+                let head = head.advanced(run.len() - 1);
+                let (index, payload) = (content.type_index(), run[run.len() - 1].clone());
+                Step::Whole { head: head.to_string(), index, payload, repeated: is_repeat(&head) }
+            };
+            parser.trail.mark(r, || step(&self.payloads[staged_before..]));
+            if let Some(prefix) = prefix {
+                while prefix.skip(r) {
+                    self.payloads.push(Payload::Inline(Inline::read(r, prefix.bit_len)));
+                    parser.trail.mark(r, || step(&self.payloads[staged_before..]));
+                }
             }
+            let count = self.payloads.len() - staged_before;
+            self.pieces.push((head, self.sent, Piece::Run { content, size, count }));
+            head = head.advanced(count);
             if !r.read_bool()? {
                 parser.trail.mark(r, || Step::End);
                 return Ok(());
             }
         }
-    }
-
-    /// Moves `head` on to the next blob of the frame.
-    #[inline(always)]
-    fn push_whole(
-        &mut self,
-        r: &BitReader<'_>,
-        head: &mut Head,
-        (content, payload): (Content, Payload),
-        is_repeat: impl Fn(&Head) -> bool,
-        trail: &mut Trail,
-    ) {
-        trail.mark(r, || Step::Whole {
-            head: head.to_string(),
-            index: content.type_index(),
-            payload: payload.clone(),
-            repeated: is_repeat(head),
-        });
-        if let Payload::Shared(_) = payload {
-            self.work += payload.size();
-        }
-        self.pieces.push((*head, self.sent, Piece::Whole(content, payload)));
-        *head = head.successor();
     }
 
     fn read_part(&mut self, r: &mut BitReader<'_>, head: Head, parser: &mut Parser<'_>) -> Parsed<()> {
@@ -104,23 +99,25 @@ impl Staged {
             bytes: part.bytes(),
             total: part.outline.total,
         });
-        self.work += PAGE_BYTES;
+        self.work += PAGE_BYTES + OVERHEAD;
         self.pieces.push((head, self.sent, Piece::Part(Box::new(part), at)));
         Ok(())
     }
 
-    /// The pieces in the packet's order, and the bytes of the parts among them.
+    /// The pieces in the packet's order, the payloads of the runs among them, and the bytes of the parts.
     #[inline]
-    pub(super) fn drain(&mut self) -> (impl Iterator<Item = (Head, Tick, Piece)>, &[u8]) {
-        self.work += self.pieces.len() * OVERHEAD;
-        (self.pieces.drain(..), &self.bytes)
+    pub(super) fn drain(&mut self) -> (impl Iterator<Item = (Head, Tick, Piece)>, Drain<'_, Payload>, &[u8]) {
+        self.work += self.payloads.len() * OVERHEAD;
+        (self.pieces.drain(..), self.payloads.drain(..), &self.bytes)
     }
 
     /// Drops what is left, and frees what an unusually large packet took, so that a peer cannot make us keep it.
     /// Returns the work since the last call.
     #[inline]
     pub(super) fn clear(&mut self) -> usize {
-        let work = std::mem::take(&mut self.work) + self.pieces.len() * OVERHEAD;
+        let work = std::mem::take(&mut self.work) + self.payloads.len() * OVERHEAD;
+        self.payloads.clear();
+        self.payloads.shrink_to(KEPT_PIECES);
         self.pieces.clear();
         self.pieces.shrink_to(KEPT_PIECES);
         self.bytes.clear();

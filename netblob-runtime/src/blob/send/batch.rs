@@ -2,14 +2,21 @@
 //!
 //! Handing each blob to each connection in turn would spend most of a broadcast's time on cache misses.
 
+use std::collections::VecDeque;
+use std::sync::Arc;
+
 use netblob_core::{Channel, Delivery};
 
+use super::shared_batch::{MAX_BLOBS, SharedBatch};
 use crate::blob::limits::OVERHEAD;
 use crate::blob::message::Outgoing;
 use crate::packet::payload::Payload;
 
-/// Few enough to stay in the first cache while they are handed out.
-const MAX_BLOBS: usize = 256;
+/// Fewer blobs get an entry each. This many count for more memory than a shared batch takes, even if one queue holds it.
+const FEWEST_SHARED: usize = 4;
+
+/// How many shared batches are kept for their buffers: about as many as a slow round trip has ticks.
+const KEPT: usize = 32;
 
 pub(crate) struct Batch {
     channel: Channel,
@@ -17,11 +24,24 @@ pub(crate) struct Batch {
     blobs: Vec<(u32, Payload)>,
     /// What they count for in a queue.
     cost: usize,
+    /// The size of the largest.
+    largest: usize,
+    /// These blobs, once a queue has asked to share them.
+    shared: Option<Arc<SharedBatch>>,
+    /// Those that were handed out last, oldest first.
+    earlier: VecDeque<Arc<SharedBatch>>,
 }
 
 impl Batch {
     pub(crate) fn new() -> Self {
-        Self { channel: Channel::DEFAULT, blobs: Vec::new(), cost: 0 }
+        Self {
+            channel: Channel::DEFAULT,
+            blobs: Vec::new(),
+            cost: 0,
+            largest: 0,
+            shared: None,
+            earlier: VecDeque::new(),
+        }
     }
 
     /// Whether such a blob can wait in a batch, provided that its payload is inline.
@@ -40,6 +60,7 @@ impl Batch {
     pub(crate) fn push(&mut self, blob: &Outgoing, payload: Payload) {
         self.channel = blob.channel;
         self.cost += payload.size() + OVERHEAD;
+        self.largest = self.largest.max(payload.size());
         self.blobs.push((blob.index, payload));
     }
 
@@ -60,7 +81,27 @@ impl Batch {
         &self.blobs
     }
 
+    /// A shared batch travels in whole blobs, so none may be over the size at which it is split.
+    pub(super) fn is_worth_sharing(&self, split_above: usize) -> bool {
+        self.len() >= FEWEST_SHARED && self.largest <= split_above
+    }
+
+    /// The blobs as packets carry them under a protocol of this many `types`.
+    pub(super) fn share(&mut self, types: usize) -> Arc<SharedBatch> {
+        let spell = || {
+            let mut shared = self.earlier.pop_front_if(|oldest| Arc::get_mut(oldest).is_some()).unwrap_or_default();
+            Arc::get_mut(&mut shared).expect("no queue holds it").fill(&self.blobs, self.cost, types);
+            shared
+        };
+        Arc::clone(self.shared.get_or_insert_with(spell))
+    }
+
     pub(crate) fn clear(&mut self) {
+        self.earlier.extend(self.shared.take());
+        if self.earlier.len() > KEPT {
+            self.earlier.pop_front();
+        }
+        self.largest = 0;
         self.blobs.clear();
         self.cost = 0;
     }

@@ -24,6 +24,9 @@ pub(super) enum Stage {
     Started,
     /// Acknowledged, or sent if it is ordered, or a gate that needed no snapshot.
     Settled,
+    /// Stands for the blobs of a shared batch, whose progress the line keeps. Its head has a number that is at or below
+    /// those in flight.
+    Batch,
 }
 
 pub(super) struct Entry {
@@ -41,6 +44,10 @@ impl Entry {
     pub(super) fn blob(index: u32, delivery: Delivery, target: Option<Target>, payload: Payload, tick: Tick) -> Self {
         let head = Head { delivery, is_snapshot: false, target, number: None, after: None };
         Self { payload, content: Content::Blob(index), head, stage: Stage::Unsent, split: None, tick }
+    }
+
+    pub(super) fn batch(tick: Tick) -> Self {
+        Self { stage: Stage::Batch, ..Self::blob(0, Delivery::Reliable, None, Payload::EMPTY, tick) }
     }
 
     pub(super) fn gate(tick: Tick, is_required: bool) -> Self {

@@ -1,7 +1,9 @@
-//! Writes one blob, or one part of it, into a packet. What does not fit is taken back.
+//! Writes one blob, one part of it, or blobs of a shared batch into a packet. What does not fit is taken back.
 
 use std::ops::Range;
 
+use super::carried::Batched;
+use super::shared_batch::SharedBatch;
 use super::split::Split;
 use crate::blob::frame::{self, BLOCK, Content, Head, Part};
 use crate::packet::payload::Payload;
@@ -69,6 +71,17 @@ impl FrameWriter {
         self.open = Some((head, packet.w.bit_len()));
     }
 
+    #[inline]
+    fn join_or_begin_frame(&self, packet: &mut Packet<'_>, head: Head) {
+        if self.continuation(packet) == Some(head) {
+            packet.w.write_bool(true);
+        } else {
+            packet.begin_list(Section::Blobs);
+            packet.w.write_bool(false);
+            head.write(&mut packet.w);
+        }
+    }
+
     /// Says whether it fitted.
     #[inline]
     pub(super) fn write_whole(
@@ -80,20 +93,41 @@ impl FrameWriter {
     ) -> bool {
         let undo = packet.begin_item();
         let dating = self.write_date(packet, head, sent);
-        if self.continuation(packet) == Some(head) {
-            packet.w.write_bool(true);
-        } else {
-            packet.begin_list(Section::Blobs);
-            packet.w.write_bool(false);
-            head.write(&mut packet.w);
-        }
+        self.join_or_begin_frame(packet, head);
         frame::write_whole(packet, content, self.types, payload);
         let fits = packet.end_item(undo, 0);
         if fits {
             self.dating = dating;
-            self.set_continuation(head.successor(), packet);
+            self.set_continuation(head.advanced(1), packet);
         }
         fits
+    }
+
+    /// Writes as many of the `wanted` blobs as there is room for in this turn, and narrows it to those. Returns how many
+    /// they are, unless none fitted.
+    pub(super) fn write_batched(
+        &mut self,
+        packet: &mut Packet<'_>,
+        sent: Tick,
+        batch: &SharedBatch,
+        wanted: &mut Batched,
+        turn_end: usize,
+    ) -> Option<usize> {
+        let (undo, blobs) = (packet.begin_item(), wanted.blobs());
+        let dating = self.write_date(packet, wanted.head(), sent);
+        self.join_or_begin_frame(packet, wanted.head());
+        let (room, turn) = (packet.room(), packet.limit(turn_end).saturating_sub(packet.w.bit_len()));
+        let count = batch.write(&mut packet.w, blobs.clone(), room, turn);
+        if count == 0 {
+            packet.undo(undo);
+            return None;
+        }
+        packet.end_item(undo, 0).then(|| {
+            *wanted = wanted.narrowed(blobs.start..blobs.start + count);
+            self.dating = dating;
+            self.set_continuation(wanted.following(), packet);
+            count
+        })
     }
 
     /// Writes as many of the blocks as there is room and allowance for in this turn, and returns which.

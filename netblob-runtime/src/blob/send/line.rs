@@ -8,7 +8,11 @@ use std::collections::VecDeque;
 use std::num::NonZeroU64;
 use std::ops::Range;
 
+use super::carried::{Batched, Carried};
 use super::entry::{Entry, Stage};
+use super::shared_batch::Share;
+use super::usage::Usage;
+use crate::tick::Tick;
 
 /// A place in a line. It is passed once every blob up to it has been delivered.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,16 +25,18 @@ impl Position {
     }
 }
 
-/// Reliable data that a packet carried.
-#[derive(Clone)]
-pub(super) enum Carried {
-    Whole(Range<Position>),
-    Part(Position, Range<usize>),
+/// What a line has to send again next.
+pub(crate) enum Lost {
+    /// A blob, and its missing blocks if it is split.
+    Blob(Position, Option<Range<usize>>),
+    Batched(Batched),
 }
 
 #[derive(Default)]
 pub(super) struct Line {
     entries: VecDeque<Entry>,
+    /// One for each entry that stands for a batch, in order.
+    shares: VecDeque<(Position, Share)>,
     /// The position of the first entry.
     front: Position,
     /// The position of the first entry that has not been sent in full.
@@ -80,6 +86,24 @@ impl Line {
     #[inline]
     pub(super) fn extend(&mut self, entries: impl Iterator<Item = Entry>) {
         self.entries.extend(entries);
+    }
+
+    pub(super) fn push_share(&mut self, share: Share, tick: Tick) {
+        self.shares.push_back((self.end(), share));
+        self.push(Entry::batch(tick));
+    }
+
+    /// The entry at this position and its share, if it stands for a batch.
+    #[inline]
+    pub(super) fn share_mut(&mut self, position: Position) -> Option<(&mut Entry, &mut Share)> {
+        let at = self.shares.binary_search_by_key(&position, |&(position, _)| position).ok()?;
+        Some((&mut self.entries[(position.0 - self.front.0) as usize], &mut self.shares[at].1))
+    }
+
+    /// Whether the first entry stands for a batch of which some blobs are in flight.
+    #[inline]
+    fn starts_with_batch_in_flight(&self) -> bool {
+        self.shares.front().is_some_and(|(position, share)| *position == self.front && share.is_in_flight())
     }
 
     #[inline]
@@ -132,7 +156,7 @@ impl Line {
     /// The reliable blob that the next entry must follow. If all before it are acknowledged, all were delivered.
     #[inline]
     pub(super) fn predecessor(&self) -> Option<NonZeroU64> {
-        self.last_number.filter(|_| self.front < self.cursor)
+        self.last_number.filter(|_| self.front < self.cursor || self.starts_with_batch_in_flight())
     }
 
     #[inline]
@@ -141,7 +165,11 @@ impl Line {
     }
 
     pub(super) fn oldest_number(&self) -> Option<NonZeroU64> {
-        self.entries.front().filter(|entry| entry.stage == Stage::Started)?.head.number
+        self.entries
+            .front()
+            .filter(|entry| entry.stage == Stage::Started || self.starts_with_batch_in_flight())?
+            .head
+            .number
     }
 
     /// Returns how many blobs this completes.
@@ -162,6 +190,9 @@ impl Line {
                 }
                 is_complete.into()
             }
+            Carried::Batched(batched) => {
+                self.share_mut(batched.position()).map_or(0, |(_, share)| share.on_acknowledged(batched.blobs()))
+            }
         }
     }
 
@@ -171,48 +202,65 @@ impl Line {
         self.next_lost().is_some()
     }
 
-    /// The next blob to send again, and its missing blocks if it is split.
+    /// What is to be sent again next. What has been acknowledged since it was lost is passed over.
     #[inline]
-    pub(super) fn next_lost(&mut self) -> Option<(Position, Option<Range<usize>>)> {
+    pub(super) fn next_lost(&mut self) -> Option<Lost> {
         loop {
-            let (position, blocks) = match self.lost.front()? {
-                Carried::Whole(positions) => (positions.start, None),
-                Carried::Part(position, blocks) => (*position, Some(blocks.clone())),
-            };
-            let entry = self.get_mut(position).filter(|entry| entry.stage == Stage::Started);
-            match (entry, blocks.clone()) {
-                (Some(_), None) => return Some((position, None)),
-                (Some(Entry { split: Some(split), .. }), Some(blocks)) if split.missing(blocks.clone()).is_some() => {
-                    return Some((position, split.missing(blocks)));
-                }
-                _ => self.on_resent(blocks),
+            let carried = self.lost.front()?.clone();
+            match self.missing(carried) {
+                None => self.on_resent(None),
+                lost => return lost,
             }
         }
     }
 
-    /// What [`Line::next_lost`] gave has been sent again: all of a whole blob, or these blocks of a split one.
+    /// The first of what was carried that is unacknowledged. Of whole blobs, only the first is looked at.
+    fn missing(&mut self, carried: Carried) -> Option<Lost> {
+        let is_started = |entry: &&mut Entry| entry.stage == Stage::Started;
+        match carried {
+            Carried::Whole(positions) => {
+                self.get_mut(positions.start).filter(is_started).map(|_| Lost::Blob(positions.start, None))
+            }
+            Carried::Part(position, blocks) => {
+                let split = self.get_mut(position).filter(is_started)?.split.as_ref()?;
+                Some(Lost::Blob(position, Some(split.missing(blocks)?)))
+            }
+            Carried::Batched(batched) => {
+                let (_, share) = self.share_mut(batched.position())?;
+                Some(Lost::Batched(batched.narrowed(share.missing(batched.blobs())?)))
+            }
+        }
+    }
+
+    /// What [`Line::next_lost`] gave has been sent again: all of it, or these of its blocks or batched blobs.
     pub(super) fn on_resent(&mut self, resent: Option<Range<usize>>) {
+        let rest = |all: Range<usize>| resent.map_or(all.end, |resent| resent.end)..all.end;
         self.lost.pop_front_if(|carried| match carried {
             Carried::Whole(positions) => {
                 positions.start = positions.start.plus(1);
                 positions.is_empty()
             }
             Carried::Part(_, blocks) => {
-                blocks.start = resent.map_or(blocks.end, |resent| resent.end);
+                *blocks = rest(blocks.clone());
                 blocks.start == blocks.end
+            }
+            Carried::Batched(batched) => {
+                *batched = batched.narrowed(rest(batched.blobs()));
+                batched.blobs().is_empty()
             }
         });
     }
 
-    /// Frees the settled entries at the front, each of which is shown to `count`. Says whether there were any.
+    /// Frees the settled blobs at the front, and takes them off the books. Says whether any entry has gone.
     #[inline]
-    pub(super) fn drop_settled(&mut self, mut count: impl FnMut(&Entry)) -> bool {
+    pub(super) fn drop_settled(&mut self, usage: &mut Usage) -> bool {
         let mut settled = 0;
         for entry in &self.entries {
-            if entry.stage != Stage::Settled {
-                break;
+            match entry.stage {
+                Stage::Settled => usage.remove(entry),
+                Stage::Batch if self.shares.pop_front_if(|(_, share)| share.free_acknowledged(usage)).is_some() => {}
+                _ => break,
             }
-            count(entry);
             settled += 1;
         }
         self.entries.drain(..settled);

@@ -2,6 +2,7 @@
 //! blob when the scheduler gives it a turn, and `gates` keeps places for snapshots among them.
 
 mod batch;
+mod carried;
 mod credit;
 mod entry;
 mod frames;
@@ -10,8 +11,10 @@ mod line;
 mod queue;
 mod readiness;
 mod ring;
+mod shared_batch;
 mod split;
 mod transmit;
+mod transmit_batch;
 mod usage;
 mod window;
 
@@ -38,12 +41,13 @@ use crate::packet::payload::Payload;
 use crate::registry::Registry;
 use crate::stats::Stats;
 use crate::tick::Tick;
+use carried::Carried;
 use credit::Credit;
 use entry::{Entry, Stage};
 use frames::FrameWriter;
-use line::Carried;
 use queue::Queues;
 use readiness::Readiness;
+use shared_batch::Share;
 use split::Splitter;
 use usage::Usage;
 use window::Window;
@@ -149,14 +153,19 @@ impl Sender {
     }
 
     /// Queues all of a batch, or says that there is no room for it.
-    pub(crate) fn push_batch(&mut self, batch: &Batch, tick: Tick, config: &Config) -> bool {
+    pub(crate) fn push_batch(&mut self, batch: &mut Batch, tick: Tick, config: &Config) -> bool {
         if !self.usage.has_room_for(batch.cost()) {
             return false;
         }
         let id = self.open(QueueKey::Channel(batch.channel()), config);
-        let entry =
-            |(index, payload): &(u32, Payload)| Entry::blob(*index, Delivery::Reliable, None, payload.clone(), tick);
-        self.queues[id].line.extend(batch.blobs().iter().map(entry));
+        let line = &mut self.queues[id].line;
+        if batch.is_worth_sharing(self.splitter.threshold(Delivery::Reliable, usize::MAX)) {
+            line.push_share(Share::new(batch.share(self.frames.types())), tick);
+        } else {
+            let entry =
+                |(index, bits): &(u32, Payload)| Entry::blob(*index, Delivery::Reliable, None, bits.clone(), tick);
+            line.extend(batch.blobs().iter().map(entry));
+        }
         self.usage.add_blobs(batch.len(), batch.cost());
         self.readiness.release_at_tick(id);
         true
@@ -285,7 +294,7 @@ impl Sender {
     /// Frees a queue's settled entries, and the queue if that is all of it.
     fn tidy(&mut self, id: QueueId) {
         let queue = &mut self.queues[id];
-        let has_advanced = queue.line.drop_settled(|entry| self.usage.remove(entry));
+        let has_advanced = queue.line.drop_settled(&mut self.usage);
         if has_advanced && self.limits.from == Side::Server && !matches!(queue.key(), QueueKey::Channel(_)) {
             self.advanced.push(queue.key());
         }

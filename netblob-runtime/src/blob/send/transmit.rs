@@ -7,17 +7,15 @@ use netblob_core::internal::Export;
 use netblob_core::{BitWriter, Delivery, ObjectId};
 
 use super::Sender;
+use super::carried::Carried;
 use super::entry::{Entry, Stage};
 use super::gates::Gate;
-use super::line::{Carried, Position};
+use super::line::{Lost, Position};
 use super::queue::{QueueId, QueueKey};
 use crate::blob::frame::{Content, Head, Prefix};
 use crate::packet::payload::Payload;
 use crate::packet::writer::Packet;
 use crate::tick::Tick;
-
-/// The most bits that an inline blob takes in an open frame, beside its own.
-const PREFIX_BITS: usize = 48;
 
 /// The most bits that a frame takes beside its payload, and that the smallest part worth sending has.
 const HEAD_BITS: usize = 32 * 8;
@@ -34,8 +32,10 @@ pub(crate) enum Next {
 
 /// Where in its queue the next blob is.
 pub(crate) enum Source {
-    Lost(Position, Option<Range<usize>>),
+    Lost(Lost),
     Line,
+    /// In the line, in a shared batch.
+    Batch,
     Ring,
 }
 
@@ -110,20 +110,27 @@ impl Sender {
             let is_unreliable = entry.head.delivery == Delivery::Unreliable;
             Some(Attachment { root, target: target.object, tick: entry.tick, is_unreliable, bits })
         };
+        let is_granted = |cost: usize, size: usize| window.room() > 0 && cost as u64 <= credit.left_for(size);
         let may_start = |entry: &Entry| match entry.stage {
-            Stage::Unsent if entry.is_reliable() => {
-                window.room() > 0 && entry.cost() as u64 <= credit.left_for(entry.payload.size())
-            }
+            Stage::Unsent if entry.is_reliable() => is_granted(entry.cost(), entry.payload.size()),
             Stage::Unsent => entry.split.is_some() || !is_split(entry) || splitter.may_open_another(),
             _ => true,
         };
 
-        if let Some((position, blocks)) = queue.line.next_lost() {
-            let is_start = blocks.as_ref().is_none_or(|blocks| blocks.start == 0);
-            let attachment = queue.line.get_mut(position).filter(|_| is_start).and_then(|entry| attachment(entry));
-            return Next::Blob(Source::Lost(position, blocks), attachment);
+        if let Some(lost) = queue.line.next_lost() {
+            let starting = match &lost {
+                Lost::Blob(position, None | Some(Range { start: 0, .. })) => queue.line.get_mut(*position),
+                _ => None,
+            };
+            return Next::Blob(Source::Lost(lost), starting.and_then(|entry| attachment(entry)));
         }
-        let line_may_send = queue.line.next().map(|entry| may_start(entry));
+        let line_may_send = match queue.line.next() {
+            Some(Entry { stage: Stage::Batch, .. }) => {
+                let next = queue.line.share_mut(queue.line.cursor());
+                next.map(|(_, share)| is_granted(share.batch().cost(share.unsent(1)), 0))
+            }
+            next => next.map(|entry| may_start(entry)),
+        };
         let ring_may_send = queue.ring_is_ready().then(|| queue.ring.next().is_some_and(|entry| may_start(entry)));
         let (source, position) = match (line_may_send, ring_may_send) {
             (Some(true), Some(true)) if queue.ring_has_turn() => (Source::Ring, None),
@@ -137,6 +144,7 @@ impl Sender {
         };
         match position.and_then(|position| Gate::of(entry, key, position)) {
             Some(gate) => Next::Gate(gate),
+            None if entry.stage == Stage::Batch => Next::Blob(Source::Batch, None),
             None => Next::Blob(source, attachment(entry).filter(|_| entry.stage == Stage::Unsent)),
         }
     }
@@ -146,7 +154,7 @@ impl Sender {
         let entry = match source {
             Source::Line => self.queues[id].line.next()?,
             Source::Ring => self.queues[id].ring.next()?,
-            Source::Lost(..) => return None,
+            Source::Lost(_) | Source::Batch => return None,
         };
         Some((entry.content.type_index().filter(|_| entry.stage == Stage::Unsent)?, entry.payload.exports()))
     }
@@ -163,8 +171,12 @@ impl Sender {
         let start = packet.w.bit_len();
         let queue = &mut self.queues[id];
         let is_contested = queue.ring_is_ready() && queue.line.next().is_some();
+        // While the ring waits, a batch goes blob by blob, as any line does.
+        let batch_end = if is_contested { start } else { turn_end };
         let written = match source {
-            Source::Lost(position, blocks) => self.resend(id, position, blocks, packet, turn_end),
+            Source::Lost(Lost::Blob(position, blocks)) => self.resend(id, position, blocks, packet, turn_end),
+            Source::Lost(Lost::Batched(lost)) => self.resend_from_batch(id, lost, packet, batch_end),
+            Source::Batch => self.write_from_batch(id, packet, batch_end),
             Source::Ring => self.write_from_ring(id, packet, turn_end),
             Source::Line if is_contested => self.write_from_line(id, packet, turn_end).map(drop),
             Source::Line => {
@@ -281,10 +293,11 @@ impl Sender {
         for entry in line.unsent_mut(self.window.room()) {
             let Payload::Inline(bits) = &entry.payload else { break };
             let (Content::Blob(_), cost) = (entry.content, entry.cost() as u64) else { break };
-            if !entry.is_reliable() || entry.tick != tick || entry.head.target != head.target || entry.split.is_some() {
+            let is_whole_and_reliable = entry.stage == Stage::Unsent && entry.split.is_none() && entry.is_reliable();
+            if !is_whole_and_reliable || entry.tick != tick || entry.head.target != head.target {
                 break;
             }
-            if cost > credit || w.bit_len() + PREFIX_BITS + bits.bit_len() > end {
+            if cost > credit || w.bit_len() + Prefix::MAX_BITS + bits.bit_len() > end {
                 break;
             }
             if prefix.content != entry.content || prefix.bit_len != bits.bit_len() {

@@ -62,6 +62,12 @@ impl Usage {
         self.blob_bytes += cost;
     }
 
+    #[inline]
+    pub(super) fn remove_blobs(&mut self, count: usize, cost: usize) {
+        self.blobs -= count;
+        self.blob_bytes -= cost;
+    }
+
     pub(super) fn add_snapshot(&mut self, cost: usize) {
         self.snapshot_bytes += cost;
     }
@@ -72,8 +78,7 @@ impl Usage {
         if entry.head.is_snapshot {
             self.snapshot_bytes -= entry.cost();
         } else {
-            self.blobs -= 1;
-            self.blob_bytes -= entry.cost();
+            self.remove_blobs(1, entry.cost());
         }
     }
 
