@@ -16,11 +16,14 @@ pub use netblob_derive::{NetBlob, Replicated};
 pub use netblob_core::__generated;
 
 #[cfg(feature = "runtime")]
+#[doc(inline)]
+pub use netblob_predict as predict;
+#[cfg(feature = "runtime")]
 pub use netblob_runtime::{
     Blob, BlobError, Budget, Client, ClientEvent, Config, DespawnReason, DisconnectReason, Envelope, Error, Finding,
     FindingKind, Group, Handlers, Object, Owner, PACKET_SIZE, PacketError, PacketWriter, Progress, Relevancy,
     SendOptions, Server, ServerEvent, ServerTime, Stats, Target, TargetKey, Tick, To, UpdateRate, Viewers, Violation,
-    Weight, load, scene, sim, traffic,
+    Weight, input, load, scene, sim, traffic,
 };
 
 #[cfg(doctest)]

@@ -86,6 +86,10 @@ impl fmt::Display for Channel {
 pub struct Audience(u8);
 
 impl Audience {
+    /// Those who predict an object, and so get its `predict` fields exact: always its owner, and whoever else the
+    /// server names.
+    pub const PREDICTORS: Self = Self(24);
+
     /// The audience with this number.
     ///
     /// # Panics

@@ -46,12 +46,12 @@ pub mod internal {
     pub use crate::export::Export;
     pub use crate::ids::Origin;
     pub use crate::object::{
-        Encoded, Kind, MASK_WORD, MAX_LANES, Shared, Skip, State, apply, blend, capture, read_word, restore, saturated,
-        write_word,
+        Encoded, Kind, MASK_WORD, MAX_LANES, Shared, Skip, State, apply, blend, capture, overwrite, read_word, restore,
+        saturated, write_word,
     };
     pub use crate::quantize::{Number, Rotation};
     pub use crate::schema::{
-        BlobType, FieldOrder, ObjectType, Place, PlanField, check_unique, field_orders, hash_words,
+        BlobType, FieldOrder, InputType, ObjectType, Place, PlanField, check_unique, field_orders, hash_words,
     };
     pub use crate::stream::{Code, Scratch, bits_for, low_bits, unzigzag, zigzag};
 }
@@ -77,8 +77,8 @@ pub mod __generated {
     pub use crate::error::EncodeError;
     pub use crate::ids::{Channel, Delivery, Origin};
     pub use crate::object::{
-        Capture, HiddenValue, Marks, Replicated, Report, SaturationCheck, Source, Tracked, field_path, flatten,
-        rate_problem,
+        Capture, HiddenValue, Marks, Predicted, Replicated, Report, SaturationCheck, Source, Tracked, field_path,
+        flatten, rate_problem,
     };
     pub use crate::quantize::Problem;
     pub use crate::schema::{Condition, Describe, Entry, Layout, NetTypeId, Notify, Summary, Walk, hash_name, mix};

@@ -5,11 +5,13 @@ use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::{Data, DeriveInput, Expr, Ident, Member};
 
-use crate::attr::{Condition, ContainerAttrs, FieldAttrs, Role, Spanned, check_variant};
+use crate::attr::{Condition, ContainerAttrs, Encoding, FieldAttrs, Role, Spanned, check_variant};
 use crate::tokens::{Errors, mentions, replace_self};
 
 /// The name of the one field that an enum is, as an object.
 pub(crate) const WHOLE_ENUM: &str = "value";
+
+const INTEGERS: [&str; 10] = ["u8", "u16", "u32", "u64", "u128", "i8", "i16", "i32", "i64", "i128"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Derive {
@@ -164,6 +166,12 @@ impl Field<'_> {
 
     pub(crate) fn is_invalid(&self) -> bool {
         self.attrs.role == Role::Invalid
+    }
+
+    /// Whether `predict` gives it a second, exact form. Whole numbers are exact already.
+    pub(crate) fn has_exact_form(&self) -> bool {
+        let is_integer = || INTEGERS.contains(&self.ty.to_string().as_str());
+        self.attrs.predict.is_some() && !matches!(self.attrs.encoding, Encoding::Exact) && !is_integer()
     }
 
     /// Whether some who see the object may not see the field.

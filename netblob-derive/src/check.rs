@@ -71,17 +71,22 @@ fn check_default(field: &mut Field<'_>, errors: &mut Errors) {
     }
 }
 
-/// An enum is one field of its object, so its own fields cannot be hidden, reported or predicted one by one.
+/// An enum is one field of its object, so its own fields cannot be hidden, reported, pressed or predicted one by one.
 fn check_variant_field(field: &mut Field<'_>, errors: &mut Errors) {
     let attrs = &field.attrs;
-    let (key, fix) = match (&attrs.condition, &attrs.notify, &attrs.rate, &attrs.first_key) {
-        (Some(condition), ..) => (&condition.key, "make the enum a field of a struct, and put the key on that"),
+    let of_whole_field = attrs.condition.as_ref().map(|condition| &condition.key).or(attrs.once.as_ref());
+    let of_struct = attrs.rate.as_ref().map(|rate| &rate.key);
+    let (key, fix) = match (of_whole_field, &attrs.notify, of_struct, &attrs.first_key) {
+        (Some(key), ..) => (key, "make the enum a field of a struct, and put the key on that"),
         (_, Some(notify), ..) => (&notify.key, "put it on the enum itself"),
-        (_, _, Some(rate), _) => (&rate.key, "remove it, or move both fields into a struct"),
+        (_, _, Some(rate), _) => (rate, "remove it, or move both fields into a struct"),
         (.., Some(flatten)) if field.is_flattened() => {
             (flatten, "remove it, and derive `NetBlob` for the field's type")
         }
-        _ => return,
+        _ => match &attrs.predict {
+            Some(key) => (key, "remove the quantizing keys instead, or move the field into a struct"),
+            None => return,
+        },
     };
     let name = key.path().to_token_stream();
     errors

@@ -11,6 +11,8 @@ const MIB: usize = 1024 * KIB;
 /// The most ticks of history that a server may keep, and so ask of its clients.
 pub(crate) const MAX_HISTORY: u16 = 1024;
 
+const MOST_REWOUND_TICKS: u16 = 1000;
+
 /// How much further back than its longest delay a client keeps its objects, for a clock that is a little behind.
 const SPARE_HISTORY: Duration = Duration::from_millis(250);
 
@@ -80,6 +82,7 @@ pub struct Config {
     pub(crate) tick_length: Option<Duration>,
     pub(crate) scenes: bool,
     pub(crate) scene_delay: RangeInclusive<Duration>,
+    pub(crate) max_rewind: Duration,
     pub(crate) audit: bool,
     pub(crate) record_traffic: bool,
 }
@@ -109,6 +112,7 @@ impl Default for Config {
             tick_length: None,
             scenes: false,
             scene_delay: Duration::ZERO..=Duration::from_secs(1),
+            max_rewind: Duration::from_millis(500),
             audit: false,
             record_traffic: false,
         }
@@ -216,7 +220,7 @@ impl Config {
 
     /// For how many ticks a replaced value can serve as a baseline, from 1 to 1,024. Default: 64.
     ///
-    /// It should cover a round trip. Clients take the server's setting.
+    /// It should cover a round trip. A server with input keeps as many more as [`Config::max_rewind`] needs. Clients take the server's setting.
     #[must_use]
     pub fn history_ticks(mut self, ticks: u16) -> Self {
         self.history = ticks.clamp(1, MAX_HISTORY);
@@ -284,6 +288,14 @@ impl Config {
         self
     }
 
+    /// How far before its last tick [`Server::scene`](crate::Server::scene) goes back, and so how long after reaching
+    /// cover a player can still be hit. It is at most 1,000 ticks. Default: 500 ms.
+    #[must_use]
+    pub fn max_rewind(mut self, limit: Duration) -> Self {
+        self.max_rewind = limit;
+        self
+    }
+
     /// Makes the server report missed marks and saturated floats as [`Finding`](crate::Finding)s. Every field is then
     /// compared on every sync, so it is for development. Default: off.
     #[must_use]
@@ -299,6 +311,13 @@ impl Config {
     pub fn record_traffic(mut self, on: bool) -> Self {
         self.record_traffic = on;
         self
+    }
+
+    /// Lengthens the history to cover a rewind of these ticks, and returns as many of them as it can.
+    pub(crate) fn make_room_for_rewinds(&mut self, ticks: u64) -> u64 {
+        let ticks = ticks.min(MOST_REWOUND_TICKS.into());
+        self.history = self.history.max(ticks as u16 + 1);
+        ticks
     }
 
     /// How far behind the newest tick a scene can be, if scenes are on.

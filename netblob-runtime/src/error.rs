@@ -2,6 +2,8 @@
 
 use netblob_core::{ConnectionId, DecodeError, EncodeError, ObjectId};
 
+use crate::tick::Tick;
+
 /// A call could not be carried out. It changed nothing.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -75,6 +77,27 @@ pub enum Error {
     /// [`To::Relevant`](crate::To::Relevant) and its like speak of an object, and the blob has none.
     #[error("these recipients need an object: use `send_on`")]
     NoTarget,
+    /// The type is not among the protocol's `inputs`.
+    #[error("`{0}` is not an input: add it to the `inputs` of `protocol!`")]
+    NotAnInput(&'static str),
+    /// The input type can take more than 128 bytes.
+    #[error("an input has at most 128 bytes, and `{0}` can take more: give its strings and collections a `max_len`")]
+    InputTooLarge(&'static str),
+    /// Input goes by ticks of a fixed length, and the server has none.
+    #[error("input needs a server with `Config::tick_length`")]
+    NoTickLength,
+    /// The pawn's input for the coming tick has been taken.
+    #[error("the input of {0} for this tick has been taken: call `Server::tick` before the next")]
+    InputTaken(ObjectId),
+    /// A client steers only what it owns.
+    #[error("this client does not own {0}, so it cannot steer it")]
+    NotOwnPawn(ObjectId),
+    /// [`Client::poll_tick`](crate::Client::poll_tick) has not given a tick yet.
+    #[error("there is no tick to take an input for: call `poll_tick` first")]
+    NoPredictedTick,
+    /// The spawn key is of this tick, which is over 250 ms old or has not come.
+    #[error("a spawn key of tick {0} is out of date: use the key of the tick in which the object is spawned")]
+    StaleSpawnKey(Tick),
 }
 
 /// A packet was refused whole. Only [`PacketError::Violation`] ends the connection.

@@ -1,9 +1,13 @@
 //! A protocol in the form that the runtime uses: types in the order of their IDs, which gives their wire indices.
 
 use std::any::{TypeId, type_name};
+use std::convert::Infallible;
 
+use bitvec::vec::BitVec;
 use netblob_core::__generated::hash_name;
-use netblob_core::internal::{BlobType, FieldOrder, Origin, Plan, hash_words};
+use netblob_core::internal::{
+    self, BlobType, FieldOrder, InputType, ObjectType, Origin, Plan, PlanField, Scratch, State, hash_words,
+};
 use netblob_core::{NetBlob, NetTypeId, Protocol, Replicated, SchemaHash};
 
 use crate::config::{Config, Side};
@@ -12,6 +16,9 @@ use crate::packet::clock::TimeCode;
 
 /// The most bytes of a type's name that a listing has.
 const LISTED_NAME: usize = 128;
+
+/// The most bits of one input, which bounds what a client can make the server hold.
+const MOST_INPUT_BITS: u64 = 1024;
 
 /// One item of a protocol, as the handshake compares it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,6 +51,25 @@ pub(crate) struct ObjectKind {
 }
 
 impl ObjectKind {
+    fn new(object: &ObjectType) -> Self {
+        let plan = Plan::new(object.layout);
+        Self {
+            id: object.id,
+            name: object.name,
+            interpolates: plan.fields().iter().any(|field| field.interpolate),
+            has_exports: plan.fields().iter().any(|field| field.has_exports),
+            plan,
+            rust_type: (object.type_id)(),
+            schema: (object.schema)(),
+        }
+    }
+
+    /// `interpolate` changes packets, but not what is stored, so the stored hash lacks it.
+    fn wire_schema(&self) -> u64 {
+        let blended = self.plan.fields().iter().map(|field| u64::from(field.interpolate));
+        hash_words([self.schema.to_bits()].into_iter().chain(blended))
+    }
+
     /// Whether states of this kind can be taken for a `T`'s. An equal ID is not enough: namesakes have one too.
     #[inline]
     pub(crate) fn is<T: Replicated>(&self) -> bool {
@@ -51,9 +77,60 @@ impl ObjectKind {
     }
 }
 
+pub(crate) struct InputKind {
+    pub(crate) object: ObjectKind,
+    /// The type's `Default`.
+    pub(crate) idle: State,
+    pub(crate) all_fields: BitVec,
+    /// The fields with `once`.
+    pub(crate) presses: BitVec,
+    /// Why it cannot be used.
+    pub(crate) problem: Option<Error>,
+}
+
+impl InputKind {
+    fn new(input: &InputType) -> Self {
+        let object = ObjectKind::new(&input.object);
+        let (fields, mut idle) = (object.plan.fields(), object.plan.blank());
+        let invalid_default = (input.capture_default)(&mut idle, &mut Scratch::default()).err().map(Error::from);
+        let bits = fields.iter().try_fold(0, |sum: u64, field| sum.checked_add(field.max_bits?));
+        let too_large = bits.is_none_or(|bits| bits > MOST_INPUT_BITS).then_some(Error::InputTooLarge(object.name));
+        Self {
+            all_fields: BitVec::repeat(true, fields.len()),
+            presses: fields.iter().map(|field| field.once).collect(),
+            problem: too_large.or(invalid_default),
+            idle,
+            object,
+        }
+    }
+
+    /// Inputs are sent as differences from the default, so both ends need the same.
+    fn wire_schema(&self) -> u64 {
+        let mut idle = Scratch::default();
+        if self.problem.is_none() {
+            let Ok(()) = idle.encode(None, |w| {
+                internal::write_update(&self.object.plan, &self.all_fields, None, &self.idle, w);
+                Ok::<(), Infallible>(())
+            });
+        }
+        let presses = self.presses.iter_ones().map(|handle| handle as u64);
+        let idle = idle.bytes().iter().map(|&byte| u64::from(byte));
+        hash_words([self.object.schema.to_bits()].into_iter().chain(presses).chain(idle))
+    }
+
+    pub(crate) fn press_fields(&self) -> impl Iterator<Item = &PlanField> {
+        self.object.plan.fields().iter().filter(|field| field.once)
+    }
+
+    pub(crate) fn has_press(&self, state: &State) -> bool {
+        self.press_fields().any(|field| field.place.differs(state, &self.idle))
+    }
+}
+
 pub(crate) struct Registry {
     pub(crate) blobs: Vec<BlobType>,
     pub(crate) objects: Vec<ObjectKind>,
+    pub(crate) inputs: Vec<InputKind>,
     /// Whether any blob type is `after_objects`.
     pub(crate) has_waiting_blobs: bool,
     /// The compiler's name for each blob type.
@@ -69,6 +146,8 @@ impl Registry {
         blobs.sort_by_key(|blob| blob.id.to_bits());
         let mut object_types = protocol.object_types().to_vec();
         object_types.sort_by_key(|object| object.id.to_bits());
+        let mut input_types = protocol.input_types().to_vec();
+        input_types.sort_by_key(|input| input.object.id.to_bits());
 
         let mut listing = Vec::new();
         for blob in &blobs {
@@ -76,27 +155,20 @@ impl Registry {
             let schema = hash_words([(blob.schema)().to_bits()].into_iter().chain(rights.map(u64::from)));
             list(&mut listing, hash_words([0, blob.id.to_bits()]), schema, blob.name, (blob.field_orders)());
         }
-        let mut objects = Vec::new();
-        for object in &object_types {
-            let (plan, stored_schema) = (Plan::new(object.layout), (object.schema)());
-            // `interpolate` changes packets, but not what is stored, so the stored hash lacks it.
-            let blended = plan.fields().iter().map(|field| u64::from(field.interpolate));
-            let schema = hash_words([stored_schema.to_bits()].into_iter().chain(blended));
-            list(&mut listing, hash_words([1, object.id.to_bits()]), schema, object.name, (object.field_orders)());
-            objects.push(ObjectKind {
-                id: object.id,
-                name: object.name,
-                interpolates: plan.fields().iter().any(|field| field.interpolate),
-                has_exports: plan.fields().iter().any(|field| field.has_exports),
-                plan,
-                rust_type: (object.type_id)(),
-                schema: stored_schema,
-            });
+        let objects: Vec<_> = object_types.iter().map(ObjectKind::new).collect();
+        for (object, kind) in object_types.iter().zip(&objects) {
+            let key = hash_words([1, object.id.to_bits()]);
+            list(&mut listing, key, kind.wire_schema(), object.name, (object.field_orders)());
+        }
+        let inputs: Vec<_> = input_types.iter().map(InputKind::new).collect();
+        for (InputType { object, .. }, kind) in input_types.iter().zip(&inputs) {
+            let key = hash_words([2, object.id.to_bits()]);
+            list(&mut listing, key, kind.wire_schema(), object.name, (object.field_orders)());
         }
         let (digest, names_digest) = digests(&listing);
         let blob_rust_names = blobs.iter().map(|blob| (blob.type_name)()).collect();
         let has_waiting_blobs = blobs.iter().any(|blob| blob.after_objects);
-        Self { blobs, objects, has_waiting_blobs, blob_rust_names, listing, digest, names_digest }
+        Self { blobs, objects, inputs, has_waiting_blobs, blob_rust_names, listing, digest, names_digest }
     }
 
     pub(crate) fn listing(&self) -> &[Listed] {
@@ -129,6 +201,12 @@ impl Registry {
     #[inline(never)]
     fn encodes_like<T: NetBlob>(&self, index: usize) -> bool {
         self.blob_rust_names[index] == type_name::<T>() || (self.blobs[index].schema)() == (T::BLOB_TYPE.schema)()
+    }
+
+    pub(crate) fn input_index<I: Replicated>(&self) -> Result<usize, Error> {
+        let found = self.inputs.iter().position(|input| input.object.is::<I>());
+        let index = found.ok_or_else(|| Error::NotAnInput(type_name::<I>()))?;
+        self.inputs[index].problem.clone().map_or(Ok(index), Err)
     }
 
     pub(crate) fn object_index<T: Replicated>(&self) -> Result<usize, Error> {

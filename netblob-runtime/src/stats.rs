@@ -40,6 +40,18 @@ pub struct Stats {
     pub round_trip: Option<Duration>,
     /// On a client with scenes: how far [`Client::scene_time`](crate::Client::scene_time) is behind.
     pub scene_delay: Option<Duration>,
+    /// On a client that runs [ticks](crate::Client::poll_tick): how far they are ahead of
+    /// [`Client::server_time`](crate::Client::server_time). It is about a round trip and a margin.
+    pub input_lead: Option<Duration>,
+    /// Ticks for which a pawn's input did not come in time. A client learns of them a little later.
+    pub inputs_missed: u64,
+    /// On the server: inputs for objects that the client may not steer, and those over 250 ms late or 2 s early. Each
+    /// copy counts.
+    pub inputs_refused: u64,
+    /// On a client: inputs with a press that never reached the server's game.
+    pub presses_lost: u64,
+    /// On the server: inputs whose [view was limited](crate::input::Input::view_was_limited).
+    pub views_limited: u64,
     /// The rate allowed now: the budget, or the link's estimated rate if that is less.
     pub budget: Budget,
     /// What holds back sending, and how much waits.

@@ -8,7 +8,7 @@ use core::ops::Range;
 use bitvec::slice::BitSlice;
 
 use super::{Items, MAX_LANES, Shared, State};
-use crate::codec::{DecodeResult, EncodeResult, Wire, check};
+use crate::codec::{DecodeResult, EncodeResult, Plain, Wire, check};
 use crate::schema::Notify;
 use crate::stream::Scratch;
 
@@ -176,15 +176,56 @@ impl Source<'_> {
             return Ok(None);
         }
         // The new value is decoded first, so that an error leaves the field as it was.
-        let mut old = self.restore::<K, L, T>(hidden)?;
-        value.swap_wire(&mut old);
-        let reported = match notify {
-            Notify::Never => false,
-            Notify::OnChange => !quantize_equal::<K, L, T>(&old, value),
-            Notify::Always => true,
-        };
-        Ok(reported.then_some(old))
+        let new = self.restore::<K, L, T>(hidden)?;
+        Ok(replace::<K, L, T>(value, new, notify))
     }
+}
+
+/// A field with `predict` has two handles: its quantized form, and then its exact one.
+impl Source<'_> {
+    #[inline(always)]
+    pub(crate) fn restore_predicted<K, L, T>(&mut self, hidden: HiddenValue<T>) -> DecodeResult<T>
+    where
+        T: Wire<K, L> + Wire<Plain, L>,
+    {
+        if is_set(self.visible, self.at.handle + 1) {
+            self.at.next(const { word_count::<K, L, T>() });
+            return self.restore::<Plain, L, T>(None);
+        }
+        let quantized = self.restore::<K, L, T>(hidden);
+        self.at.next(const { word_count::<Plain, L, T>() });
+        quantized
+    }
+
+    #[inline(always)]
+    pub(crate) fn apply_predicted<K, L, T: Wire<K, L> + Wire<Plain, L>>(
+        &mut self,
+        value: &mut T,
+        hidden: HiddenValue<T>,
+        notify: Notify,
+    ) -> DecodeResult<Option<T>> {
+        let has_quantized = is_set(self.arrived, self.at.handle);
+        if !has_quantized && !is_set(self.arrived, self.at.handle + 1) {
+            self.at.next(const { word_count::<K, L, T>() });
+            self.at.next(const { word_count::<Plain, L, T>() });
+            return Ok(None);
+        }
+        let new = self.restore_predicted::<K, L, T>(hidden)?;
+        Ok(replace::<K, L, T>(value, new, if has_quantized { notify } else { Notify::Never }))
+    }
+}
+
+/// Gives a field its `new` value, and returns the old one if that is to be reported.
+#[inline(always)]
+fn replace<K, L, T: Wire<K, L>>(value: &mut T, new: T, notify: Notify) -> Option<T> {
+    let mut old = new;
+    value.swap_wire(&mut old);
+    let reported = match notify {
+        Notify::Never => false,
+        Notify::OnChange => !quantize_equal::<K, L, T>(&old, value),
+        Notify::Always => true,
+    };
+    reported.then_some(old)
 }
 
 /// A value that cannot be sent is like no other.

@@ -32,6 +32,10 @@ pub struct PlanField {
     pub notify: Notify,
     /// Whether it is blended between ticks.
     pub interpolate: bool,
+    /// Whether it is a press, in an input.
+    pub once: bool,
+    /// Whether it is the exact form of the field before it.
+    pub is_exact: bool,
     /// Whether it may hold references or names.
     pub has_exports: bool,
     /// The handle of the field that is its change per second.
@@ -54,6 +58,27 @@ pub enum Place {
     Words(Range<usize>),
     /// This shared cell.
     Shared(usize),
+}
+
+impl Place {
+    /// Whether two states differ in this field.
+    #[inline]
+    pub fn differs(&self, a: &State, b: &State) -> bool {
+        match self {
+            // Faster than a call to `memcmp` for the few words that a field has.
+            Self::Words(range) => a.words[range.clone()].iter().zip(&b.words[range.clone()]).any(|(a, b)| a != b),
+            Self::Shared(index) => a.shared[*index] != b.shared[*index],
+        }
+    }
+
+    /// Copies this field from one state to another.
+    #[inline]
+    pub fn copy(&self, to: &mut State, from: &State) {
+        match self {
+            Self::Words(range) => to.words[range.clone()].copy_from_slice(&from.words[range.clone()]),
+            Self::Shared(index) => to.shared[*index] = from.shared[*index].clone(),
+        }
+    }
 }
 
 impl FieldList {
@@ -82,6 +107,8 @@ impl FieldList {
                 condition: entry.condition,
                 notify: entry.notify,
                 interpolate: entry.interpolate,
+                once: entry.once,
+                is_exact: entry.is_exact,
                 has_exports: summary.has_exports,
                 rate: entry.rate.map(|index| first + count_handles(&layout.entries[..index])),
                 place,

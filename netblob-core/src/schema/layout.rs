@@ -53,6 +53,9 @@ pub struct Entry {
     pub(super) condition: Condition,
     pub(super) notify: Notify,
     pub(super) interpolate: bool,
+    pub(super) once: bool,
+    /// It is the exact form of the entry before it.
+    pub(super) is_exact: bool,
     /// The index of the entry that is this one's rate.
     pub(super) rate: Option<usize>,
 }
@@ -74,7 +77,8 @@ impl Layout {
         self.name
     }
 
-    /// The number of fields that are sent, those of flattened structs included.
+    /// The number of fields that are sent, those of flattened structs included. A quantized field with `predict`
+    /// counts twice, as its exact form is sent apart.
     pub const fn field_count(&self) -> usize {
         self.handles
     }
@@ -88,11 +92,12 @@ impl Layout {
         while index < self.entries.len() && !self.entries[index].is_named(self.name, name) {
             index += 1;
         }
-        let (before, [entry, ..]) = self.entries.split_at(index) else {
+        let (before, [entry, later @ ..]) = self.entries.split_at(index) else {
             return None;
         };
         let within = match (entry.content, inner) {
             (Content::Flattened(layout), _) => layout.find(inner),
+            (Content::Field(..), []) if matches!(later, [Entry { is_exact: true, .. }, ..]) => Some(0..2),
             (Content::Field(..), []) => Some(0..1),
             (Content::Field(..), _) => None,
         };
@@ -118,7 +123,7 @@ pub(super) const fn count_handles(mut entries: &[Entry]) -> usize {
 impl Entry {
     const fn new(site: &'static str, content: Content) -> Self {
         let (condition, notify) = (Condition::Always, Notify::Never);
-        Self { site, content, condition, notify, interpolate: false, rate: None }
+        Self { site, content, condition, notify, interpolate: false, once: false, is_exact: false, rate: None }
     }
 
     /// The field's name in `layout`, which is its struct's.
@@ -166,6 +171,16 @@ impl Entry {
     /// Has the field blended between ticks.
     pub const fn interpolate(self) -> Self {
         Self { interpolate: true, ..self }
+    }
+
+    /// Makes the field a press, if its type is used as input.
+    pub const fn once(self) -> Self {
+        Self { once: true, ..self }
+    }
+
+    /// Makes it the exact form of the entry before it, for those who predict the object.
+    pub(crate) const fn exact(self) -> Self {
+        Self { is_exact: true, condition: Condition::Audience(Audience::PREDICTORS), ..self }
     }
 
     /// Names the entry that is this one's change per second.

@@ -4,17 +4,18 @@ use alloc::borrow::Cow;
 use alloc::vec;
 use alloc::vec::Vec;
 
-use super::{BlobType, NetTypeId, ObjectType};
+use super::{BlobType, InputType, NetTypeId, ObjectType};
 use crate::codec::NetBlob;
 use crate::object::Replicated;
 
-/// Every blob and object type of a game. The order in which they are listed never matters.
+/// Every blob, object and input type of a game. The order in which they are listed never matters.
 ///
 /// Make one with [`protocol!`](crate::protocol!), or at run time with [`Protocol::builder`].
 #[derive(Clone, Debug)]
 pub struct Protocol {
     blobs: Cow<'static, [BlobType]>,
     objects: Cow<'static, [ObjectType]>,
+    inputs: Cow<'static, [InputType]>,
 }
 
 /// Collects the types of a [`Protocol`] at run time, as plugins do.
@@ -23,9 +24,10 @@ pub struct Protocol {
 pub struct ProtocolBuilder {
     blobs: Vec<BlobType>,
     objects: Vec<ObjectType>,
+    inputs: Vec<InputType>,
 }
 
-/// Two blob types, or two object types, have the same ID.
+/// Two blob types, two object types or two input types have the same ID.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("`{first}` and `{second}`{DUPLICATE}")]
 pub struct DuplicateTypeId {
@@ -44,8 +46,12 @@ impl Protocol {
 
     /// The caller has checked the IDs.
     #[doc(hidden)]
-    pub const fn from_tables(blobs: &'static [BlobType], objects: &'static [ObjectType]) -> Self {
-        Self { blobs: Cow::Borrowed(blobs), objects: Cow::Borrowed(objects) }
+    pub const fn from_tables(
+        blobs: &'static [BlobType],
+        objects: &'static [ObjectType],
+        inputs: &'static [InputType],
+    ) -> Self {
+        Self { blobs: Cow::Borrowed(blobs), objects: Cow::Borrowed(objects), inputs: Cow::Borrowed(inputs) }
     }
 
     #[doc(hidden)]
@@ -56,6 +62,11 @@ impl Protocol {
     #[doc(hidden)]
     pub fn object_types(&self) -> &[ObjectType] {
         &self.objects
+    }
+
+    #[doc(hidden)]
+    pub fn input_types(&self) -> &[InputType] {
+        &self.inputs
     }
 }
 
@@ -72,6 +83,12 @@ impl ProtocolBuilder {
         self
     }
 
+    /// Adds an input type. Its `Default` is what a player does who touches nothing.
+    pub fn input<T: Replicated + Default>(mut self) -> Self {
+        self.inputs.push(InputType::of::<T>());
+        self
+    }
+
     /// The protocol of those types.
     ///
     /// # Errors
@@ -80,12 +97,13 @@ impl ProtocolBuilder {
     pub fn build(self) -> Result<Protocol, DuplicateTypeId> {
         let blobs: Vec<_> = self.blobs.iter().map(|blob| (blob.id, blob.name)).collect();
         let objects: Vec<_> = self.objects.iter().map(|object| (object.id, object.name)).collect();
-        for types in [blobs, objects] {
+        let inputs: Vec<_> = self.inputs.iter().map(|input| (input.object.id, input.object.name)).collect();
+        for types in [blobs, objects, inputs] {
             if let Some((first, second)) = find_duplicate(&types, &mut vec![[0; 2]; types.len()]) {
                 return Err(DuplicateTypeId { first, second });
             }
         }
-        Ok(Protocol { blobs: self.blobs.into(), objects: self.objects.into() })
+        Ok(Protocol { blobs: self.blobs.into(), objects: self.objects.into(), inputs: self.inputs.into() })
     }
 }
 
@@ -135,7 +153,7 @@ pub const fn check_unique<const N: usize>(types: [(NetTypeId, &'static str); N])
     }
 }
 
-/// Makes a [`Protocol`] that is checked at compile time. Either list may be left out.
+/// Makes a [`Protocol`] that is checked at compile time. Any list may be left out, and `inputs` comes last.
 ///
 /// ```
 /// # use netblob_core::{self as netblob, Protocol};
@@ -146,7 +164,7 @@ pub const fn check_unique<const N: usize>(types: [(NetTypeId, &'static str); N])
 /// ```
 #[macro_export]
 macro_rules! protocol {
-    (blobs: [$($blob:ty),* $(,)?], objects: [$($object:ty),* $(,)?] $(,)?) => {{
+    (blobs: [$($blob:ty),* $(,)?], objects: [$($object:ty),* $(,)?] $(, inputs: [$($input:ty),* $(,)?])? $(,)?) => {{
         const NETBLOB_PROTOCOL: $crate::Protocol = {
             $crate::internal::check_unique([
                 $((<$blob as $crate::NetBlob>::BLOB_ID, ::core::stringify!($blob))),*
@@ -154,17 +172,21 @@ macro_rules! protocol {
             $crate::internal::check_unique([
                 $((<$object as $crate::Replicated>::OBJECT_ID, ::core::stringify!($object))),*
             ]);
+            $crate::internal::check_unique([
+                $($((<$input as $crate::Replicated>::OBJECT_ID, ::core::stringify!($input))),*)?
+            ]);
             $crate::Protocol::from_tables(
                 &[$(<$blob as $crate::NetBlob>::BLOB_TYPE),*],
                 &[$(<$object as $crate::Replicated>::OBJECT_TYPE),*],
+                const { &[$($($crate::internal::InputType::of::<$input>()),*)?] },
             )
         };
         NETBLOB_PROTOCOL
     }};
-    (objects: [$($object:ty),* $(,)?] $(, blobs: [$($blob:ty),* $(,)?])? $(,)?) => {
-        $crate::protocol! { blobs: [$($($blob),*)?], objects: [$($object),*] }
+    (objects: [$($object:ty),* $(,)?] $(, blobs: [$($blob:ty),* $(,)?])? $(, inputs: [$($input:ty),* $(,)?])? $(,)?) => {
+        $crate::protocol! { blobs: [$($($blob),*)?], objects: [$($object),*], inputs: [$($($input),*)?] }
     };
-    ($(blobs: [$($blob:ty),* $(,)?] $(,)?)?) => {
-        $crate::protocol! { blobs: [$($($blob),*)?], objects: [] }
+    ($(blobs: [$($blob:ty),* $(,)?] $(,)?)? $(inputs: [$($input:ty),* $(,)?] $(,)?)?) => {
+        $crate::protocol! { blobs: [$($($blob),*)?], objects: [], inputs: [$($($input),*)?] }
     };
 }

@@ -48,6 +48,10 @@ pub(super) fn field_conflict(a: &str, b: &str) -> Option<&'static str> {
         ("bits", "step") | ("step", "bits") => Some("each decides the other, so keep one"),
         ("with", "rate") => Some("the bits of a hand-written codec cannot be predicted"),
         ("serde", "rate") => Some("the bytes of a serde type cannot be predicted"),
+        ("predict", "with" | "serde") => Some("the codec alone decides how exact the field is, so remove `predict`"),
+        ("predict", "skip_owner" | "initial_only" | "initial_or_owner" | "audience") => {
+            Some("the exact value goes to whoever predicts the object, so the only condition it takes is `owner_only`")
+        }
         _ if ENCODINGS.contains(&a) && ENCODINGS.contains(&b) => Some("a field has one encoding"),
         _ if CONDITIONS.contains(&a) && CONDITIONS.contains(&b) => Some("a field has one condition"),
         _ => None,

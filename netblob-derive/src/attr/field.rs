@@ -23,6 +23,8 @@ pub(crate) struct FieldAttrs {
     pub(crate) notify: Option<Spanned<Notify>>,
     pub(crate) rate: Option<Spanned<Rate>>,
     pub(crate) interpolate: bool,
+    pub(crate) predict: Option<Meta>,
+    pub(crate) once: Option<Meta>,
     /// For an error about all the keys.
     pub(crate) first_key: Option<Meta>,
 }
@@ -157,6 +159,8 @@ impl FieldAttrs {
                 self.rate = Some(Spanned { value: Rate { name, tokens }, key });
             }
             ("interpolate", _) => self.interpolate = true,
+            ("predict", _) => self.predict = Some(key),
+            ("once", _) => self.once = Some(key),
             _ => unreachable!("`{name}` was checked against the table of keys"),
         }
     }

@@ -61,6 +61,8 @@ const FIELD_KEYS: &Table = &[
     ("notify", Form::FlagOrAlways, "notify` or `notify = always"),
     ("rate", Form::Member, "rate = velocity"),
     ("interpolate", Form::Flag, "interpolate"),
+    ("predict", Form::Flag, "predict"),
+    ("once", Form::Flag, "once"),
 ];
 
 const TYPE_KEYS: &Table = &[

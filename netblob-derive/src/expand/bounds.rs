@@ -5,7 +5,7 @@ use quote::{ToTokens, quote};
 use syn::visit::{self, Visit};
 use syn::{GenericParam, Ident, TypePath};
 
-use super::encoding::{blend_encoding, checked_id, encoding, wire_trait};
+use super::encoding::{blend_encoding, checked_id, encoding, predicted_trait, wire_trait};
 use crate::ast::{Derive, Field, Input};
 use crate::attr::Identity;
 
@@ -80,6 +80,10 @@ fn field_bounds(input: &Input<'_>, field: &Field<'_>, generated: &TokenStream) -
     } else if encoding.is_some() || is_bare_parameter(ty) {
         let wire = wire_trait(input, field, generated);
         bounds.push(quote!(#ty: #wire));
+    }
+    if is_object && field.has_exact_form() {
+        let predicted = predicted_trait(input, field, generated);
+        bounds.push(quote!(#ty: #predicted));
     }
     if is_object && field.attrs.interpolate {
         let encoding = blend_encoding(input, field, generated);

@@ -72,6 +72,14 @@ pub(super) fn wire_trait(input: &Input<'_>, field: &Field<'_>, generated: &Token
     encoding.map_or_else(|| quote!(#generated::Wire), |encoding| quote!(#generated::Wire<#encoding>))
 }
 
+/// The trait that sends both forms of a field with `predict`.
+pub(super) fn predicted_trait(input: &Input<'_>, field: &Field<'_>, generated: &TokenStream) -> TokenStream {
+    let (own, serial) = (&input.own, Literal::usize_unsuffixed(field.serial));
+    let encoding = encoding(input, field, generated);
+    let limit = field.attrs.max_len.is_some().then(|| quote!(#generated::MaxLen<#own, #serial>));
+    quote!(#generated::Predicted<#encoding, #limit>)
+}
+
 /// The path under which the field's codec is found.
 pub(super) fn wire(input: &Input<'_>, field: &Field<'_>) -> TokenStream {
     let (ty, wire) = (&field.ty, wire_trait(input, field, &quote!(__netblob)));

@@ -5,7 +5,7 @@ use quote::{quote, quote_spanned};
 
 use super::bounds::Header;
 use super::change::Change;
-use super::encoding::{blend_encoding, check, wire};
+use super::encoding::{blend_encoding, check, predicted_trait, wire};
 use super::propagate;
 use super::wire::{binding, other_binding, pattern};
 use crate::ast::{Field, Input, WHOLE_ENUM};
@@ -166,9 +166,11 @@ impl Steps {
             true => quote!(__netblob::Some(<#ty as __netblob::Default>::default)),
             false => quote!(__netblob::None),
         };
+        let predicted = field.has_exact_form().then(|| predicted_trait(input, field, &quote!(__netblob)));
+        let forms = predicted.as_ref().map_or_else(|| wire.clone(), |predicted| quote!(<#ty as #predicted>));
         let notify = notify(&field.attrs.notify);
         let mut apply =
-            propagate(&quote!(#wire::apply_wire_field(&mut self.#member, __source, #site, #hidden, #notify)));
+            propagate(&quote!(#forms::apply_wire_field(&mut self.#member, __source, #site, #hidden, #notify)));
         if field.attrs.notify.is_some() {
             let variant = change.variant(Some(field));
             apply = quote!(if let __netblob::Some(__old) = #apply { __report(#variant { old: __old }); });
@@ -177,16 +179,22 @@ impl Steps {
             let encoding = blend_encoding(input, field, &quote!(__netblob));
             quote!(<#ty as __netblob::Blend<#encoding>>::blend(&mut self.#member, &__to.#member, __t);)
         });
-        let capture = propagate(&quote!(#wire::capture_wire_field(&self.#member, __capture, #site)));
-        let restore = propagate(&quote!(#wire::restore_wire_field(__source, #site, #hidden)));
+        let capture = propagate(&quote!(#forms::capture_wire_field(&self.#member, __capture, #site)));
+        let restore = propagate(&quote!(#forms::restore_wire_field(__source, #site, #hidden)));
         let rules = rules(input, field);
+        let (exact_site, condition) = (format!("{site} (exact)"), condition(input, field));
+        let exact_entry = predicted.as_ref().map(|_| quote!(#forms::EXACT_ENTRY.at(#exact_site) #condition,));
+        let exact_saturation = predicted.as_ref().map(|_| quote!(__netblob::SaturationCheck::field(__check, false);));
         Self {
-            entry: quote!(__netblob::Entry::at(#wire::WIRE_ENTRY, #site) #rules,),
+            entry: quote!(__netblob::Entry::at(#wire::WIRE_ENTRY, #site) #rules, #exact_entry),
             capture: quote!(#capture;),
             restore: quote!(#member: #restore,),
             apply: quote!(#apply;),
             blend: blend.unwrap_or_default(),
-            saturation: quote!(__netblob::SaturationCheck::field(__check, #wire::saturates_wire(&self.#member));),
+            saturation: quote! {
+                __netblob::SaturationCheck::field(__check, #wire::saturates_wire(&self.#member));
+                #exact_saturation
+            },
             round: quote!(#wire::round_wire(&mut self.#member);),
         }
     }
@@ -216,9 +224,9 @@ fn notify(notify: &Option<Spanned<Notify>>) -> TokenStream {
     }
 }
 
-/// The calls that add the field's condition, notify rule, interpolation and rate to its entry.
-fn rules(input: &Input<'_>, field: &Field<'_>) -> TokenStream {
-    let condition = field.attrs.condition.as_ref().map(|condition| {
+/// The call that adds the field's condition to an entry.
+fn condition(input: &Input<'_>, field: &Field<'_>) -> Option<TokenStream> {
+    field.attrs.condition.as_ref().map(|condition| {
         let variant = match &condition.value {
             Condition::OwnerOnly => quote!(OwnerOnly),
             Condition::SkipOwner => quote!(SkipOwner),
@@ -230,17 +238,25 @@ fn rules(input: &Input<'_>, field: &Field<'_>) -> TokenStream {
             }
         };
         quote!(.condition(__netblob::Condition::#variant))
-    });
+    })
+}
+
+/// The calls that add the field's other keys to its entry.
+fn rules(input: &Input<'_>, field: &Field<'_>) -> TokenStream {
+    let condition = condition(input, field);
+    let once = field.attrs.once.is_some().then(|| quote!(.once()));
     let notify = field.attrs.notify.is_some().then(|| notify(&field.attrs.notify)).into_iter();
     let interpolate = field.attrs.interpolate.then(|| quote!(.interpolate()));
     let rate = rate(input, field).map(|(index, _)| quote!(.rate(#index)));
-    quote!(#condition #(.notify(#notify))* #interpolate #rate)
+    quote!(#condition #(.notify(#notify))* #interpolate #once #rate)
 }
 
 /// The field that is this one's rate, and the index of its entry.
 fn rate<'a>(input: &'a Input<'_>, field: &Field<'_>) -> Option<(usize, &'a Field<'a>)> {
     let name = &field.attrs.rate.as_ref()?.value.name;
-    input.sent().enumerate().find(|(_, rate)| rate.name == *name && !rate.is_invalid())
+    let rate = input.sent().find(|rate| rate.name == *name && !rate.is_invalid())?;
+    let before = input.sent().take_while(|other| other.serial != rate.serial);
+    Some((before.map(|other| 1 + usize::from(other.has_exact_form())).sum(), rate))
 }
 
 fn rate_check(input: &Input<'_>, field: &Field<'_>) -> Option<TokenStream> {

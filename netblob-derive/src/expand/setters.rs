@@ -30,7 +30,7 @@ fn of_struct(input: &Input<'_>, generated: &TokenStream) -> TokenStream {
         if field.is_flattened() {
             nested.extend(quote!(+ <#ty as #generated::Replicated>::LAYOUT.field_count()));
         } else if !field.is_skipped() {
-            singles += 1;
+            singles += 1 + usize::from(field.has_exact_form());
         }
         let prefix = if source.ident.is_some() { "" } else { "field_" };
         methods(prefix, name, ty, &quote!(#generated::Marks::mark_handles(self, #start, #singles #nested).#member))

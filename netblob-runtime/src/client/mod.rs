@@ -1,7 +1,8 @@
-//! The client: its connection, packets, blobs and events. `objects` and `time` have the rest of its methods.
+//! The client: its connection, packets, blobs and events. `input`, `objects` and `time` have the rest of its methods.
 
 mod clock;
 mod event;
+mod input;
 mod objects;
 mod time;
 
@@ -16,16 +17,18 @@ pub use event::ClientEvent;
 
 use crate::blob::{Outgoing, Progress, QueueKey, SendOptions, Target};
 use crate::config::{Config, Side};
-use crate::endpoint::{Endpoint, NoObjects};
+use crate::endpoint::Endpoint;
 use crate::error::{DisconnectReason, Error, PacketError};
 use crate::registry::Registry;
 use crate::replication::{Inbound, Kept};
 use crate::scene::Playback;
 use crate::stats::Stats;
 use crate::steady::SteadyTime;
+use crate::steering::{Spans, Steering};
 use crate::tick::{Clock, Tick};
 use crate::traffic::{Recording, Tap, Traffic};
 use event::EventQueue;
+use input::InputFeed;
 
 /// One connection to a server, and a copy of the objects that it may see. To connect again, make a new one.
 ///
@@ -39,6 +42,8 @@ pub struct Client {
     time: SteadyTime,
     clock: clock::ServerClock,
     playback: Option<Box<Playback>>,
+    /// Once connected, in a game with input.
+    steering: Option<Box<Steering>>,
     events: VecDeque<ClientEvent>,
     greeted: bool,
     synced: bool,
@@ -60,6 +65,7 @@ impl Client {
             time,
             playback: Playback::new(&config),
             clock: clock::ServerClock::default(),
+            steering: None,
             events: VecDeque::new(),
             greeted: false,
             synced: false,
@@ -103,7 +109,10 @@ impl Client {
     /// The connection's counters.
     pub fn stats(&self) -> Stats {
         let server_time = self.clock.time(self.endpoint.connection.now());
-        Stats { scene_delay: self.playback.as_ref().map(|it| it.delay.at(server_time)), ..self.endpoint.stats() }
+        let scene_delay = self.playback.as_ref().map(|playback| playback.delay.at(server_time));
+        let mut stats = Stats { scene_delay, ..self.endpoint.stats() };
+        self.steering.iter().for_each(|it| it.add_to(&mut stats, self.endpoint.connection.now(), server_time));
+        stats
     }
 
     /// Where the bits sent so far went, if [`Config::record_traffic`] is on.
@@ -130,12 +139,16 @@ impl Client {
         {
             self.greeted = true;
             self.observe(terms.clock);
+            self.steering = Spans::of_game(self.tick_length(), &self.registry).map(|it| Box::new(Steering::new(it)));
             self.events.push_back(ClientEvent::Connected {});
         }
         if let Ok(Some(clock)) = result {
             self.endpoint.settle(|_| {});
             self.observe(clock);
             self.copy_blobs_to_scenes(first_event);
+            if let Some(steering) = &mut self.steering {
+                steering.on_packet(&self.endpoint.feedback, clock.tick, now, self.inbound.mirror());
+            }
             if self.inbound.is_synced() && !std::mem::replace(&mut self.synced, true) {
                 self.events.push_back(ClientEvent::Synced { tick: clock.tick });
             }
@@ -190,6 +203,7 @@ impl Client {
 
     /// Releases the blobs queued since the last call, and runs the timers. It need not keep step with the server's ticks.
     pub fn tick(&mut self, now: Duration) {
+        self.steering.iter_mut().for_each(|steering| steering.seal());
         self.endpoint.tick(self.time.advance(now), &self.registry, &self.config);
         self.endpoint.settle(|_| {});
         self.endpoint.close_if_done();
@@ -202,7 +216,9 @@ impl Client {
     ///
     /// The buffer's length is the packet size, as in [`Server::poll_transmit`](crate::Server::poll_transmit).
     pub fn poll_transmit(&mut self, buffer: &mut [u8]) -> Option<usize> {
-        let len = self.endpoint.transmit(buffer, &mut NoObjects, &self.registry, &self.config)?.len;
+        let now = self.endpoint.connection.now();
+        let mut feed = InputFeed { steering: self.steering.as_deref_mut(), now, registry: &self.registry };
+        let len = self.endpoint.transmit(buffer, &mut feed, &self.registry, &self.config)?.len;
         if let Some((_, tap)) = &mut self.recording {
             tap.record(self.endpoint.connection.now(), &buffer[..len], &self.registry);
         }

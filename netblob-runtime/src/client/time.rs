@@ -71,8 +71,10 @@ impl Client {
     }
 
     /// The newest tick at which this client knows an object's state, whether or not it changed then. It never passes a
-    /// change that has yet to arrive. Without [scenes](crate::Config::scenes) it is [`Client::confirmed_tick`].
+    /// change that has yet to arrive. For an object that this client steers or predicts it advances with every tick
+    /// that arrives. For any other it takes [scenes](crate::Config::scenes) to pass [`Client::confirmed_tick`].
     pub fn known_tick(&self, id: ObjectId) -> Option<Tick> {
-        self.inbound.mirror().known_tick(id)
+        let reported = self.steering.as_ref().zip(self.root(id)).and_then(|(it, root)| it.reported(root).current);
+        self.inbound.mirror().known_tick(id).map(|known| known.max(reported.unwrap_or_default()))
     }
 }

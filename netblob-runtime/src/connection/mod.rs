@@ -167,6 +167,15 @@ impl Connection {
         self.congestion.set_budget(budget);
     }
 
+    /// A guess until it has been measured.
+    pub(crate) fn round_trip(&self) -> Duration {
+        self.flight.round_trip().get()
+    }
+
+    pub(crate) fn measured_round_trip(&self) -> Option<Duration> {
+        self.flight.round_trip().measured()
+    }
+
     /// Whether the last tick could send all that it had.
     pub(crate) fn has_room_to_spare(&self) -> bool {
         self.is_established() && self.congestion.last_limit() == Limit::Nothing

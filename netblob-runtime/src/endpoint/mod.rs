@@ -7,7 +7,7 @@ mod scheduler;
 use std::time::Duration;
 
 pub(crate) use receive::Inbox;
-pub(crate) use scheduler::{Clearance, NoObjects, Objects};
+pub(crate) use scheduler::{Clearance, Objects};
 
 use crate::blob::{Delivered, Limits, Receiver, Sender};
 use crate::config::{Config, Side};
@@ -18,12 +18,15 @@ use crate::packet::trail::Trail;
 use crate::packet::writer::Allowance;
 use crate::registry::Registry;
 use crate::stats::Stats;
+use crate::steering::Feedback;
 use scheduler::Scheduler;
 
 pub(crate) struct Endpoint {
     pub(crate) connection: Connection,
     pub(crate) sender: Sender,
     pub(crate) receiver: Receiver,
+    /// What the last packet said of this end's input.
+    pub(crate) feedback: Feedback,
     scheduler: Scheduler,
     exporter: Exporter,
     importer: Importer,
@@ -49,6 +52,7 @@ impl Endpoint {
             connection: Connection::new(side, config, registry, now),
             sender: Sender::new(config, side, registry, now),
             receiver: Receiver::new(Limits::new(config, side.other())),
+            feedback: Feedback::default(),
             scheduler: Scheduler::new(),
             exporter: Exporter::default(),
             importer: Importer::default(),
@@ -144,11 +148,12 @@ impl Endpoint {
         if !self.connection.may_send() {
             return None;
         }
-        let allowance = match self.scheduler.has_work(&self.sender, objects) || objects.claim_is_due() {
+        let is_urgent = self.sender.has_urgent() || objects.input_is_due();
+        let allowance = match is_urgent || self.scheduler.has_work(&self.sender, objects) || objects.claim_is_due() {
             true => self.connection.request_allowance(buffer.len()),
             false => Allowance::default(),
         };
-        let may_fill = allowance.ordinary > 0 || (allowance.urgent > 0 && self.sender.has_urgent());
+        let may_fill = allowance.ordinary > 0 || (allowance.urgent > 0 && is_urgent);
         if !may_fill && !self.connection.must_send() && !self.receiver.has_credit_to_announce() {
             return None;
         }

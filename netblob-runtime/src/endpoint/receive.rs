@@ -16,14 +16,25 @@ use crate::packet::section::Section;
 use crate::packet::trail::{Parser, Step};
 use crate::registry::Registry;
 use crate::replication::{Inbound, Notice};
+use crate::steering::{ChainHead, Feedback};
 use crate::tick::{Clock, Tick};
 
 /// What a refused packet counts for against the inbound limit, for each of its bytes: it may have cost the most.
 const REFUSED_WORK: usize = 16;
 
+/// What each input counts for, as a few bits of a packet make a whole one.
+const INPUT_WORK: usize = 64;
+
 /// Takes what a packet brings.
 pub(crate) trait Inbox {
     fn notice(&mut self, _: Notice) {}
+
+    /// Reads a section of inputs, and counts them. They count for nothing until [`Inbox::on_accepted`].
+    fn read_inputs(&mut self, r: &mut BitReader<'_>, parser: &mut Parser<'_>) -> Parsed<usize> {
+        ChainHead::read(r, Tick::default(), parser)?.skip_inputs(r, parser)
+    }
+
+    fn on_accepted(&mut self) {}
 
     /// A blob of the type with this wire index. It has to be [released](Receiver::release), now or later.
     fn blob(&mut self, blob: Delivered, index: u32, clock: Clock, receiver: &mut Receiver);
@@ -48,6 +59,7 @@ impl Endpoint {
     ) -> Parsed<Option<Clock>> {
         self.trail.rewind();
         self.importer.discard();
+        self.feedback.clear();
         let result = self.connection.open(now, packet, registry, &mut self.trail).and_then(|data| match data {
             Some(data) => self.receive_data(data, objects.as_deref_mut(), registry, inbox),
             None => Ok(None),
@@ -80,16 +92,24 @@ impl Endpoint {
         }
         let sections = match clock {
             Some(clock) => {
-                read_sections(&mut data.r, clock.tick, &mut self.receiver, objects.as_deref_mut(), &mut parser)?
+                let stages = Stages {
+                    receiver: &mut self.receiver,
+                    objects: objects.as_deref_mut(),
+                    feedback: &mut self.feedback,
+                    inbox,
+                };
+                read_sections(&mut data.r, clock.tick, stages, &mut parser)?
             }
             None => None,
         };
-        let Some((clock, Sections { credit })) = clock.zip(sections) else {
+        let Some((clock, Sections { credit, inputs })) = clock.zip(sections) else {
             self.connection.count_ignored();
             return Ok(None);
         };
 
+        self.inbound_work += inputs * INPUT_WORK;
         self.connection.accept(data)?;
+        inbox.on_accepted();
         parser.importer.commit();
         if let Some(credit) = credit {
             self.sender.on_credit(sequence, credit);
@@ -107,22 +127,30 @@ impl Endpoint {
 /// What the sections say that has no stage of its own.
 struct Sections {
     credit: Option<u64>,
+    inputs: usize,
+}
+
+/// Where the sections wait until the whole packet has parsed.
+struct Stages<'a, I> {
+    receiver: &'a mut Receiver,
+    objects: Option<&'a mut Inbound>,
+    feedback: &'a mut Feedback,
+    inbox: &'a mut I,
 }
 
 /// Parses and stages every section. Gives `None` if the packet is too old to be understood.
 fn read_sections(
     r: &mut BitReader<'_>,
     tick: Tick,
-    receiver: &mut Receiver,
-    mut objects: Option<&mut Inbound>,
+    Stages { receiver, mut objects, feedback, inbox }: Stages<'_, impl Inbox>,
     parser: &mut Parser<'_>,
 ) -> Parsed<Option<Sections>> {
-    let (mut credit, mut sent) = (None, tick);
+    let (mut credit, mut sent, mut inputs) = (None, tick, 0);
     loop {
         match (Section::read(r)?, objects.as_deref_mut()) {
             (Section::End, _) => {
                 parser.trail.mark(r, || Step::End);
-                return Ok(Some(Sections { credit }));
+                return Ok(Some(Sections { credit, inputs }));
             }
             (Section::Blobs, _) => receiver.read_section(r, sent, parser)?,
             (Section::Credit, _) => {
@@ -145,6 +173,16 @@ fn read_sections(
                 sent = tick.next() - r.read_golomb(0)?;
                 parser.trail.mark(r, || Step::Sent(sent));
             }
+            (Section::InputReport, Some(_)) => {
+                feedback.read_report(r, tick)?;
+                parser.trail.mark(r, || Step::InputReport);
+            }
+            (Section::SpawnAnswers, Some(_)) => {
+                feedback.read_answers(r, tick)?;
+                parser.trail.mark(r, || Step::SpawnAnswers);
+            }
+            (Section::Inputs, None) => inputs += inbox.read_inputs(r, parser)?,
+            (Section::Inputs, Some(_)) => return Err(PacketError::Malformed("the server's packet has inputs")),
             (_, None) => return Err(PacketError::Malformed("a client's packet has a section about objects")),
         }
     }

@@ -31,6 +31,10 @@ impl TimeCode {
         config.tick_length.map_or(measured, |length| Self::FixedTicks(nanos(length)))
     }
 
+    pub(crate) fn tick_length(self) -> Option<Duration> {
+        if let Self::FixedTicks(nanos) = self { Some(Duration::from_nanos(nanos)) } else { None }
+    }
+
     fn sends_times(self) -> bool {
         !matches!(self, Self::FixedTicks(_))
     }

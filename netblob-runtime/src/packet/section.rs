@@ -15,6 +15,9 @@ pub(crate) enum Section {
     Known,
     /// The tick in which the blobs after it were sent.
     Sent,
+    Inputs,
+    InputReport,
+    SpawnAnswers,
     /// One that a later version has added. It starts with its length, so that it can be passed over.
     Unknown(u64),
 }
@@ -32,6 +35,9 @@ impl Section {
             Self::Synced => 2,
             Self::Known => 3,
             Self::Sent => 4,
+            Self::Inputs => 5,
+            Self::InputReport => 6,
+            Self::SpawnAnswers => 7,
             Self::Unknown(number) => number,
         };
         w.write_bits(3, 2);
@@ -50,6 +56,9 @@ impl Section {
                 2 => Self::Synced,
                 3 => Self::Known,
                 4 => Self::Sent,
+                5 => Self::Inputs,
+                6 => Self::InputReport,
+                7 => Self::SpawnAnswers,
                 number => Self::Unknown(number),
             },
         })

@@ -22,6 +22,13 @@ pub(crate) enum Step {
     /// When fields changed, or subobjects came or went.
     Dates,
     Credit(u64),
+    Inputs {
+        pawn: ObjectId,
+        kind: usize,
+        count: usize,
+    },
+    InputReport,
+    SpawnAnswers,
     UnknownSection(u64),
     /// The object and its type, unless an earlier copy of the despawn has removed it.
     Despawn(Option<(ObjectId, usize)>),

@@ -21,6 +21,6 @@ pub(crate) use ids::{PeerIndex, ReplicaId};
 pub(crate) use mirror::{Inbound, Kept, Life, Mirror, News, Notice};
 pub(crate) use outbound::{Class, Departure, Outbound, Snapshot, SnapshotForm, StateAhead};
 pub(crate) use published::Published;
-pub(crate) use replicator::{Removal, Replicator};
+pub(crate) use replicator::{Removal, Replicator, Rewinder};
 pub(crate) use world::audit::Audit;
 pub(crate) use world::store::Fields;

@@ -7,6 +7,7 @@ use std::ops::{Range, RangeInclusive};
 use std::time::Duration;
 
 use crate::follower::Follower;
+use crate::histogram::Histogram;
 
 const BEFORE_FIRST_REVIEW: Duration = Duration::from_millis(100);
 
@@ -27,38 +28,6 @@ const STALL: Duration = Duration::from_millis(300);
 /// The most by which the scene runs slow to gain delay, and fast to shed it.
 const MOST_SLOWED: f64 = 0.15;
 const MOST_HURRIED: f64 = 0.05;
-
-const BINS: usize = 256;
-
-/// Weights by duration. The last bin takes all that is longer.
-struct Histogram {
-    bin: Duration,
-    weights: [f32; BINS],
-}
-
-impl Histogram {
-    fn up_to(longest: Duration) -> Self {
-        Self { bin: (longest / BINS as u32).max(Duration::from_millis(1)), weights: [0.0; BINS] }
-    }
-
-    fn add(&mut self, duration: Duration, weight: f32) {
-        self.weights[(duration.div_duration_f32(self.bin) as usize).min(BINS - 1)] += weight;
-    }
-
-    /// The duration that this share of the weight lies under, if there is any.
-    fn quantile(&self, share: f32) -> Option<Duration> {
-        let mut allowed = self.weights.iter().sum::<f32>() * (1.0 - share);
-        let bin = self.weights.iter().rposition(|weight| {
-            allowed -= weight;
-            allowed < 0.0
-        })?;
-        Some(self.bin * (bin as u32 + 1))
-    }
-
-    fn decay(&mut self) {
-        self.weights.iter_mut().for_each(|weight| *weight *= DECAY);
-    }
-}
 
 /// All its times are on the client's estimate of the server's clock.
 pub(crate) struct Delay {
@@ -127,7 +96,7 @@ impl Delay {
             let pace = |way: f64| if way > 0.0 { (2.0 * way).min(MOST_SLOWED) } else { (-way / 2.0).min(MOST_HURRIED) };
             self.seconds.steer(now, target.as_secs_f64(), pace);
         }
-        self.needs.decay();
-        self.intervals.decay();
+        self.needs.decay(DECAY);
+        self.intervals.decay(DECAY);
     }
 }

@@ -19,6 +19,12 @@ use crate::registry::Registry;
 use crate::replication::{Life, Mirror};
 use crate::tick::{Clock, Moment, ServerTime, Tick, nanos};
 
+/// Moves the `interpolate` fields of `value` a fraction of the way to those of `to`, as a scene does between two ticks.
+/// Angles and rotations turn the shorter way. A fraction outside 0 to 1 goes on past the ends.
+pub fn blend<T: Replicated>(value: &mut T, to: &T, fraction: f32) {
+    netblob_core::internal::blend(value, to, fraction);
+}
+
 /// How well a scene knows one object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -9,10 +9,12 @@ use crate::config::Config;
 use crate::endpoint::{Clearance, Objects};
 use crate::packet::writer::{Packet, TurnEnd};
 use crate::replication::{Class, Outbound, Published, StateAhead};
+use crate::steering::Reporter;
 use crate::tick::Clock;
 
 pub(super) struct Feed<'a> {
     pub(super) in_transit: &'a mut InTransit,
+    pub(super) reporter: Option<&'a mut Reporter>,
     pub(super) outbound: &'a mut Outbound,
     pub(super) world: &'a Published,
     pub(super) config: &'a Config,
@@ -39,6 +41,20 @@ impl Feed<'_> {
 }
 
 impl Objects for Feed<'_> {
+    #[inline]
+    fn input_is_due(&self) -> bool {
+        self.reporter.as_ref().is_some_and(|reporter| reporter.is_due())
+    }
+
+    fn write_input(&mut self, packet: &mut Packet<'_>) {
+        self.reporter.iter_mut().for_each(|reporter| reporter.write(packet, self.outbound, self.world));
+    }
+
+    #[inline]
+    fn write_spawn_answers(&mut self, packet: &mut Packet<'_>, with_input: bool) {
+        self.reporter.iter_mut().for_each(|reporter| reporter.write_answers(packet, with_input));
+    }
+
     #[inline]
     fn has_work(&self) -> bool {
         self.outbound.has_work(self.world)

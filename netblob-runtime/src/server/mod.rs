@@ -1,10 +1,12 @@
-//! The server: its connections, packets, ticks and events. `objects`, `send` and `tick` have the rest of its methods.
+//! The server: its connections, packets, ticks and events. The other files that name it have the rest of its methods.
 
 mod event;
 mod feed;
 mod inbox;
+mod input;
 mod objects;
 mod peer;
+mod scene;
 mod send;
 mod snapshots;
 mod tick;
@@ -18,6 +20,7 @@ use netblob_core::{ConnectionId, Protocol};
 
 pub use event::ServerEvent;
 pub use peer::PacketWriter;
+pub use scene::ServerScene;
 pub use send::To;
 
 use crate::blob::{Batch, Limits, Progress};
@@ -28,8 +31,10 @@ use crate::registry::Registry;
 use crate::replication::{Audit, Departure, PeerIndex, Removal, Replicator};
 use crate::stats::Stats;
 use crate::steady::SteadyTime;
+use crate::steering::Spans;
 use crate::traffic::{Recording, Traffic};
 use inbox::ClientBlobs;
+use input::Inputs;
 use peer::Peer;
 
 /// The authority over a game's objects, and one end of a connection to each client.
@@ -46,6 +51,7 @@ pub struct Server {
     /// The IDs that the next connections get.
     vacant: Vec<ConnectionId>,
     events: VecDeque<ServerEvent>,
+    inputs: Option<Box<Inputs>>,
     audit: Option<Audit>,
     recording: Option<Box<Recording>>,
     scratch: Scratch,
@@ -59,10 +65,14 @@ pub struct Server {
 
 impl Server {
     /// A server with no connections and no objects.
-    pub fn new(protocol: &Protocol, config: Config) -> Self {
+    pub fn new(protocol: &Protocol, mut config: Config) -> Self {
+        let registry = Registry::new(protocol);
+        let spans = Spans::of_game(config.tick_length, &registry);
+        let rewind_ticks = spans.map(|spans| config.make_room_for_rewinds(spans.ticks_in(config.max_rewind)));
         Self {
+            inputs: spans.map(Inputs::new),
             limits: Limits::new(&config, Side::Server),
-            replicator: Replicator::new(Registry::new(protocol), &config),
+            replicator: Replicator::new(registry, &config, rewind_ticks),
             time: SteadyTime::default(),
             peers: Vec::new(),
             vacant: Vec::new(),
@@ -175,7 +185,8 @@ impl Server {
     pub fn handle_packet(&mut self, now: Duration, id: ConnectionId, packet: &[u8]) -> Result<(), PacketError> {
         let peer = find(&mut self.peers, id).ok_or(PacketError::NoSuchConnection(id))?;
         let was_established = peer.endpoint.connection.is_established();
-        let mut inbox = ClientBlobs::new(id, &self.replicator, &mut self.events);
+        let pawns = self.inputs.as_mut().map(|inputs| &mut inputs.pawns);
+        let mut inbox = ClientBlobs::new(id, &self.replicator, &mut self.events, pawns);
         peer.receive(self.time.advance(now), packet, &mut inbox, &self.config)?;
         if !was_established && peer.endpoint.connection.is_established() {
             self.events.push_back(ServerEvent::Connected { connection: id });

@@ -152,13 +152,21 @@ impl Server {
     }
 
     /// Says who gets the fields marked `audience = ..` in an object and its subobjects.
+    ///
+    /// [`Audience::PREDICTORS`] also get its `predict` fields exact. An object that has any is published in every tick,
+    /// whatever its [update rate](Server::set_update_rate) was.
     pub fn set_audience(
         &mut self,
         object: impl Into<ObjectId>,
         audience: Audience,
         viewers: Viewers,
     ) -> Result<(), Error> {
-        self.replicator.set_audience(object.into(), audience, viewers)
+        let (root, has_any) = (object.into(), viewers != Viewers::Nobody);
+        self.replicator.set_audience(root, audience, viewers)?;
+        if audience == Audience::PREDICTORS {
+            self.on_predictors(root, has_any);
+        }
+        Ok(())
     }
 
     /// Says which clients hold an object.

@@ -14,11 +14,14 @@ use crate::load::Load;
 use crate::registry::Registry;
 use crate::replication::{Outbound, Published};
 use crate::stats::Stats;
+use crate::steering::{Reporter, Spans};
 use crate::traffic::Tap;
 
 pub(super) struct Peer {
     pub(super) id: ConnectionId,
     pub(super) endpoint: Endpoint,
+    /// Only in a game with input.
+    pub(super) reporter: Option<Box<Reporter>>,
     in_transit: InTransit,
     /// Packets read since the last tick.
     packets: usize,
@@ -33,6 +36,7 @@ impl Peer {
         Self {
             id,
             endpoint: Endpoint::new(Side::Server, config, registry, now),
+            reporter: Spans::of_game(config.tick_length, registry).map(|spans| Box::new(Reporter::new(spans))),
             in_transit: InTransit::default(),
             packets: 0,
             blobs_refused: 0,
@@ -47,7 +51,9 @@ impl Peer {
     }
 
     pub(super) fn stats(&self) -> Stats {
-        Stats { blobs_refused: self.blobs_refused, ..self.endpoint.stats() }
+        let mut stats = Stats { blobs_refused: self.blobs_refused, ..self.endpoint.stats() };
+        self.reporter.iter().for_each(|reporter| reporter.add_to(&mut stats));
+        stats
     }
 
     pub(super) fn tap(&self) -> Option<&Tap> {
@@ -85,13 +91,19 @@ impl Peer {
         }
         let result = self.endpoint.receive(now, packet, None, inbox.registry(), inbox);
         self.blobs_refused += inbox.refused();
+        self.reporter.iter_mut().for_each(|reporter| reporter.on_refused(inbox.inputs_refused()));
         result.map(drop)
     }
 
     /// Passes acknowledgements and losses on to the blobs and the objects.
     #[inline]
     pub(super) fn settle(&mut self, outbound: &mut Outbound, world: &Published) {
-        if let Some(oldest) = self.endpoint.settle(|outcome| outbound.on_fate(outcome)) {
+        let on_fate = |outcome| {
+            outbound.on_fate(outcome);
+            self.reporter.iter_mut().for_each(|reporter| reporter.on_fate(outcome));
+        };
+        if let Some(oldest) = self.endpoint.settle(on_fate) {
+            self.reporter.iter_mut().for_each(|reporter| reporter.forget_before(oldest));
             outbound.forget_before(oldest);
         }
         self.in_transit.on_deliveries(&mut self.endpoint.sender, outbound, world);
@@ -154,8 +166,10 @@ impl Peer {
         config: &Config,
     ) -> Option<usize> {
         self.endpoint.connection.set_clock(world.clock);
-        let mut feed = Feed { in_transit: &mut self.in_transit, outbound, world, config };
+        let reporter = self.reporter.as_deref_mut();
+        let mut feed = Feed { in_transit: &mut self.in_transit, reporter, outbound, world, config };
         let written = self.endpoint.transmit(buffer, &mut feed, &world.registry, config);
+        self.reporter.iter_mut().for_each(|reporter| reporter.end_packet(written.as_ref().and_then(|it| it.sequence)));
         self.close_on_failure();
         let written = written.or_else(|| self.endpoint.poll_control(buffer, &world.registry))?;
         if let Some(sequence) = written.sequence {

@@ -16,6 +16,7 @@ impl Server {
         for index in (0..self.peers.len()).map(PeerIndex::new) {
             self.tick_connection(index, now);
         }
+        self.schedule_predicted();
         self.replicator.refresh();
         self.keep_what_the_last_tick_showed();
         self.replicator.publish(now);
@@ -28,6 +29,7 @@ impl Server {
             }
         }
         self.replicator.end_tick();
+        self.report_inputs();
         self.current_tick()
     }
 

@@ -62,7 +62,8 @@ impl Remote {
     }
 }
 
-/// A server and its clients, joined by [`Link`]s and driven by a virtual clock at 60 ticks a second.
+/// A server and its clients, joined by [`Link`]s and driven by a virtual clock at 60 ticks a second, or at
+/// the [`Config::tick_length`].
 ///
 /// A client runs one frame right after each of the server's ticks, until it is given a frame length of its own.
 ///
@@ -87,12 +88,12 @@ impl Network {
         Self {
             server: Server::new(protocol, config.clone()),
             protocol: protocol.clone(),
+            tick_length: config.tick_length.unwrap_or(Duration::from_secs(1) / 60),
             config,
             remotes: BTreeMap::new(),
             faults,
             seeds: fastrand::Rng::with_seed(seed),
             now: Duration::ZERO,
-            tick_length: Duration::from_secs(1) / 60,
             buffer: vec![0; PACKET_SIZE],
         }
     }
@@ -209,7 +210,17 @@ impl Network {
         self.step_with_hooks(&mut Hooks { after_packet: &mut |_, _, _| {}, in_frame: &mut game })
     }
 
+    /// A step of a whole game, in the order of a real one: `serve` runs when the server has read its packets and is about
+    /// to tick, which is where it takes input. `play` runs in each frame of each client.
+    pub fn step_game(&mut self, serve: impl FnOnce(&mut Server), mut play: impl FnMut(Frame<'_>)) -> Tick {
+        self.step_serving(serve, &mut Hooks { after_packet: &mut |_, _, _| {}, in_frame: &mut play })
+    }
+
     fn step_with_hooks(&mut self, hooks: &mut Hooks<'_>) -> Tick {
+        self.step_serving(|_| {}, hooks)
+    }
+
+    fn step_serving(&mut self, serve: impl FnOnce(&mut Server), hooks: &mut Hooks<'_>) -> Tick {
         self.now += self.tick_length;
         for remote in self.remotes.values_mut() {
             while let Some(time) = remote.machine.take_frame_before(self.now) {
@@ -217,6 +228,7 @@ impl Network {
             }
         }
         self.receive_on_server();
+        serve(&mut self.server);
         let tick = self.server.tick(self.now);
         self.transmit_on_server();
         for remote in self.remotes.values_mut() {

@@ -7,10 +7,10 @@ use netblob_core::internal::{Export, MAX_LANES, Place, State};
 use netblob_core::{BitReader, ObjectId};
 
 use super::span::{Payer, Purpose, Span};
-use super::value::{self, Extent};
 use crate::packet::payload::Payload;
 use crate::packet::trail::Step;
 use crate::registry::Registry;
+use crate::show::{self, Extent};
 use crate::tick::Tick;
 
 /// The spans of one packet, as they are found.
@@ -69,6 +69,12 @@ impl<'a> Explanation<'a> {
             Step::Sent(tick) => self.overhead(Purpose::Clock, bits, || format!("the next blobs are of tick {tick}")),
             Step::Dates => _ = self.push(Purpose::Motion, bits, || "when it changed".into()),
             Step::Credit(low) => self.overhead(Purpose::Signal, bits, || format!("credit step {low}")),
+            Step::Inputs { pawn, kind, count } => {
+                let name = self.registry.inputs[kind].object.name;
+                self.overhead(Purpose::Input, bits, || format!("{count} of {name} for {pawn}"))
+            }
+            Step::InputReport => self.overhead(Purpose::Input, bits, || "how inputs arrive".into()),
+            Step::SpawnAnswers => self.overhead(Purpose::Input, bits, || "answers to spawn keys".into()),
             Step::UnknownSection(kind) => {
                 self.overhead(Purpose::Unread, bits, || format!("section of unknown kind {kind}"))
             }
@@ -131,7 +137,7 @@ impl<'a> Explanation<'a> {
                 Place::Words(range) => (&state.words[range.clone()], None),
                 Place::Shared(index) => (&[][..], Some(&state.shared[*index])),
             };
-            let text = || value::show(&field.name, field.kind, words, cell);
+            let text = || show::field(&field.name, field.kind, words, cell);
             self.push(Purpose::Field(handle), bits, text).extent = Extent::of(field.kind, words);
         }
     }
@@ -152,7 +158,7 @@ impl<'a> Explanation<'a> {
                 return;
             }
             let bits = mem::replace(&mut left, r.remaining()) - r.remaining();
-            let text = || value::show(field.name(), field.kind, words, None);
+            let text = || show::field(field.name(), field.kind, words, None);
             self.push(Purpose::Field(handle), bits, text).extent = Extent::of(field.kind, words);
         }
         if left > 0 {

@@ -8,8 +8,8 @@ use netblob_core::internal::{Kind, Number, bits_for};
 
 use super::ledger::{Ledger, Tally};
 use super::span::{Payer, Purpose};
-use super::value::{self, Extent};
 use crate::registry::Registry;
+use crate::show::{self, Extent};
 
 /// Fewer values than this say nothing about a range.
 const MIN_VALUES: u64 = 30;
@@ -81,7 +81,7 @@ pub(super) fn find(ledger: &Ledger, saturations: &Saturations, registry: &Regist
 /// The values that a number can take, and its greatest code, if it has a range.
 fn declared(number: Number) -> Option<(Extent, u64)> {
     let (Number::Integer { max, .. } | Number::Fixed { max, .. }) = number else { return None };
-    Some((Extent { least: value::to_f64(number, 0), greatest: value::to_f64(number, max) }, max))
+    Some((Extent { least: show::to_f64(number, 0), greatest: show::to_f64(number, max) }, max))
 }
 
 fn saturation(kind: Option<Kind>, times: u64) -> String {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::load_log::LoadLog;
 use super::span::{Payer, Purpose, Span};
-use super::value::Extent;
+use crate::show::Extent;
 
 /// A whole number of ticks at the usual rates, so that a steady stream draws a level line.
 const SHORTEST_INTERVAL_MILLIS: u64 = 500;

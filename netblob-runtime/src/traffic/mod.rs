@@ -17,7 +17,6 @@ mod listener;
 mod load_log;
 mod recording;
 mod span;
-mod value;
 
 pub use figures::{Account, AccountKind, ConnectionTraffic, Row, Traffic};
 pub use hints::{Hint, HintKind};

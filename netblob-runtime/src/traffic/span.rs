@@ -2,8 +2,8 @@
 
 use netblob_core::internal::Kind;
 
-use super::value::Extent;
 use crate::registry::Registry;
+use crate::show::Extent;
 
 /// Who pays for bits. Types are given by their wire index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,6 +52,7 @@ pub(super) enum Purpose {
     Ack,
     Clock,
     Signal,
+    Input,
     Framing,
     Padding,
     Unread,
@@ -73,6 +74,7 @@ impl Purpose {
             Self::Ack => "acknowledgements",
             Self::Clock => "clocks",
             Self::Signal => "credit and first sync",
+            Self::Input => "inputs and their reports",
             Self::Framing => "section ends",
             Self::Padding => "padding, ack requests",
             Self::Unread => "unread",

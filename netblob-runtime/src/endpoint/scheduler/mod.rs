@@ -1,7 +1,9 @@
 //! Decides what goes into each packet of one connection. Nothing else does.
 //!
 //! ```text
-//! urgent blobs, then by weight:
+//! urgent blobs
+//! input, or its report and the pawns: up to half of all, while anything else waits
+//! then by weight:
 //!   each channel
 //!   all attachments, object by object in rotation
 //!   the objects, by weight again:
@@ -19,7 +21,7 @@ use std::collections::VecDeque;
 
 use netblob_core::Channel;
 
-pub(crate) use objects::{Clearance, NoObjects, Objects};
+pub(crate) use objects::{Clearance, Objects};
 
 use crate::blob::{Next, QueueId, QueueKey, Sender};
 use crate::config::Config;
@@ -81,6 +83,8 @@ pub(super) struct Scheduler {
     large_updates: VecDeque<QueueId>,
     /// How many attachments' queues were left when the empty ones were last taken out.
     attachments_kept: usize,
+    /// The bits by which input has gone ahead of the lanes. It goes first again once they have had as many.
+    owed_to_lanes: usize,
     steps: u64,
 }
 
@@ -93,6 +97,7 @@ impl Scheduler {
             attachments: VecDeque::new(),
             large_updates: VecDeque::new(),
             attachments_kept: 0,
+            owed_to_lanes: 0,
             steps: 0,
         }
     }
@@ -131,17 +136,26 @@ impl Scheduler {
         objects: &mut impl Objects,
         config: &Config,
     ) {
+        let with_input = objects.input_is_due() && (self.owed_to_lanes == 0 || !self.has_work(sender, objects));
+        objects.write_spawn_answers(packet, with_input);
         let mut filling = Filling { packet, sender, objects };
-        if filling.sender.has_urgent() {
-            filling.packet.allow(allowance.urgent);
-            if !self.write_urgent(&mut filling) {
-                return;
-            }
-        }
-        filling.packet.allow(allowance.ordinary);
-        if !filling.packet.has_allowance() {
+        filling.packet.allow(allowance.urgent);
+        if filling.sender.has_urgent() && !self.write_urgent(&mut filling) {
             return;
         }
+        if with_input {
+            let start = filling.packet.w.bit_len();
+            filling.objects.write_input(filling.packet);
+            self.owed_to_lanes = filling.packet.w.bit_len() - start;
+        }
+        filling.packet.allow(allowance.ordinary);
+        if filling.packet.has_allowance() {
+            self.serve_lanes(filling, config);
+        }
+    }
+
+    fn serve_lanes(&mut self, mut filling: Filling<'_, '_, impl Objects>, config: &Config) {
+        let start = filling.packet.w.bit_len();
         self.take_ready(filling.sender, config);
         self.plan_objects(&mut filling, config);
         while let Some(turn) = self.lanes.next()
@@ -152,6 +166,8 @@ impl Scheduler {
             self.review_objects(filling.objects, config);
         }
         let Filling { packet, objects, .. } = filling;
+        let are_served = self.lanes.total_weight() == 0;
+        self.owed_to_lanes = if are_served { 0 } else { self.owed_to_lanes.saturating_sub(packet.w.bit_len() - start) };
         // A claim is the last word of a tick on its objects.
         if objects.claim_is_due() && !(objects.has_work() && packet.has_allowance() && packet.has_content()) {
             objects.write_claim(packet);

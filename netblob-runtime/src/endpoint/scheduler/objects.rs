@@ -16,8 +16,16 @@ pub(crate) enum Clearance {
     NextPacket,
 }
 
-/// The server's objects for one client. The defaults are those of a client, which sends none.
+/// The server's objects for one client. The defaults are those of a client, which sends none, and only its input.
 pub(crate) trait Objects {
+    /// Whether a client has new inputs, or the server its report on them and the state of their pawns.
+    fn input_is_due(&self) -> bool;
+
+    fn write_input(&mut self, _: &mut Packet<'_>);
+
+    /// Starts a packet with what has to arrive no later than any spawn in it.
+    fn write_spawn_answers(&mut self, _: &mut Packet<'_>, _with_input: bool) {}
+
     fn has_work(&self) -> bool {
         false
     }
@@ -67,7 +75,3 @@ pub(crate) trait Objects {
     /// All of a root's large update has been sent once.
     fn on_large_update_sent(&mut self, _root: ObjectId, _: &mut Sender) {}
 }
-
-pub(crate) struct NoObjects;
-
-impl Objects for NoObjects {}

@@ -8,7 +8,8 @@ use netblob_core::{Audience, BitReader, BitWriter, Condition};
 
 use crate::packet::codes::{self, Parsed};
 
-const AUDIENCES: u32 = 24;
+/// The game's own, and the predictors.
+const AUDIENCES: u32 = 25;
 
 /// A set of conditions: those that hold for a connection, or those whose fields have changed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -19,6 +20,7 @@ impl View {
     pub(crate) const ALWAYS: Self = Self(1);
     const STRANGER: Self = Self(2);
     const OWNER: Self = Self(4);
+    const PREDICTOR: Self = Self::audience(Audience::PREDICTORS);
     /// That of most connections: no ownership and no audience.
     pub(crate) const COMMON: Self = Self::new(false);
     /// Stands for the fields that are sent only once and may hold references. It is no connection's view.
@@ -27,10 +29,10 @@ impl View {
     pub(crate) const ABSOLUTE: Self = Self(1 << 30);
 
     pub(crate) const fn new(is_owner: bool) -> Self {
-        Self(Self::ALWAYS.0 | if is_owner { Self::OWNER.0 } else { Self::STRANGER.0 })
+        Self(Self::ALWAYS.0 | if is_owner { Self::OWNER.0 | Self::PREDICTOR.0 } else { Self::STRANGER.0 })
     }
 
-    pub(crate) fn audience(audience: Audience) -> Self {
+    pub(crate) const fn audience(audience: Audience) -> Self {
         Self(8 << audience.get())
     }
 
@@ -87,7 +89,8 @@ impl View {
 
     pub(crate) fn write(self, w: &mut BitWriter<'_>) {
         w.write_bool(self.is_owner());
-        w.write_golomb((self.0 >> 3).into(), 0);
+        let audiences = self.0 & !Self::new(self.is_owner()).0;
+        w.write_golomb((audiences >> 3).into(), 0);
     }
 
     pub(crate) fn read(r: &mut BitReader<'_>) -> Parsed<Self> {

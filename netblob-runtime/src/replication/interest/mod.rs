@@ -200,6 +200,10 @@ impl Interest {
         self.edit_viewer(PeerIndex::of(id), true, |_| {});
     }
 
+    pub(crate) fn has_viewer(&self, id: ConnectionId) -> bool {
+        self.viewers.get(id.index() as usize).and_then(Option::as_ref).is_some_and(|viewer| viewer.id == id)
+    }
+
     pub(crate) fn remove_viewer(&mut self, peer: PeerIndex) {
         for scope in self.viewers[peer].take().into_iter().flat_map(|viewer| viewer.scopes) {
             edit_scope(&mut self.scopes, scope, |members| members.viewers.retain(|&other| other != peer));

@@ -2,6 +2,7 @@
 
 mod clocks;
 mod commit;
+mod confirmed;
 mod inbound;
 mod known;
 mod past;

@@ -12,6 +12,7 @@ mod fast_path;
 mod first_sync;
 mod known;
 mod pins;
+mod predicted;
 mod records;
 mod references;
 mod replica;

@@ -4,7 +4,9 @@
 //! the tick before can still be read; between the last two, the objects despawned in this one can.
 
 mod calls;
+mod predicted;
 mod relevancy;
+mod rewind;
 mod watchers;
 
 use std::collections::BTreeSet;
@@ -26,6 +28,7 @@ use crate::config::Config;
 use crate::registry::Registry;
 use crate::stats::Stats;
 use crate::tick::Clock;
+pub(crate) use rewind::Rewinder;
 use watchers::{Watcher, Watchers};
 
 /// A subobject that the coming tick takes from a connection.
@@ -51,13 +54,14 @@ pub(crate) struct Replicator {
 }
 
 impl Replicator {
-    pub(crate) fn new(registry: Registry, config: &Config) -> Self {
+    /// With `rewind_ticks` it keeps what a rewind of so many needs.
+    pub(crate) fn new(registry: Registry, config: &Config, rewind_ticks: Option<u64>) -> Self {
         let world = Published {
             time_code: registry.time_code(config),
             is_dated: config.scenes,
             registry,
             clock: Clock::default(),
-            store: Store::new(config.history, config.max_objects),
+            store: Store::new(config.history, config.max_objects, rewind_ticks),
             interest: Interest::new(Grid::new(config.view_radius, config.view_hysteresis)),
             cache: BodyCache::new(config.history),
         };
@@ -101,6 +105,7 @@ impl Replicator {
         intake.set_quota(outbound.intake_quota());
         peer.put(&mut self.outbounds, outbound);
         peer.put(&mut self.intakes, intake);
+        self.world.store.past_mut().into_iter().for_each(|past| past.forget_peer(peer));
         self.world.interest.add_viewer(id);
     }
 

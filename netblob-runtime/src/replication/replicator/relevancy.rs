@@ -60,6 +60,7 @@ impl Replicator {
 
     pub(super) fn watch(&mut self, root: Slot, peer: PeerIndex) -> ReplicaId {
         let store = &mut self.world.store;
+        store.note_turn(peer, root, false);
         let replica = self.outbounds[peer].enter(store[root].id, store.tick());
         self.watchers.add(root, Watcher { peer, replica });
         if self.watchers.of(root).len() == 1 {
@@ -71,6 +72,7 @@ impl Replicator {
     }
 
     pub(super) fn unwatch(&mut self, root: Slot, peer: PeerIndex) {
+        self.world.store.note_turn(peer, root, true);
         self.watchers.remove(root, peer);
         if self.watchers.of(root).is_empty() {
             self.reschedule(root);

@@ -2,6 +2,7 @@
 
 pub(crate) mod audit;
 pub(crate) mod history;
+pub(crate) mod past;
 pub(crate) mod schedule;
 pub(crate) mod shadow;
 pub(crate) mod staging;

@@ -11,13 +11,14 @@ use netblob_core::{ObjectId, Replicated};
 use prefetch_index::prefetch_index;
 
 use super::history::{self, History, Touch};
+use super::past::{Gone, Past};
 use super::shadow::{Life, Shadow};
 use super::staging::{Staged, Staging};
 use crate::error::Error;
 use crate::registry::Registry;
 use crate::replication::format::view::View;
 use crate::replication::handle::UpdateRate;
-use crate::replication::ids::Slot;
+use crate::replication::ids::{PeerIndex, Slot};
 use crate::tick::Tick;
 
 /// Which fields a sync looks at.
@@ -35,6 +36,7 @@ pub(crate) struct Store {
     tick: Tick,
     shadows: Vec<Shadow>,
     history: History,
+    past: Option<Box<Past>>,
     free: Vec<Slot>,
     max_objects: usize,
     staging: Staging,
@@ -52,11 +54,12 @@ impl Index<Slot> for Store {
 }
 
 impl Store {
-    pub(crate) fn new(history: u16, max_objects: usize) -> Self {
+    pub(crate) fn new(history: u16, max_objects: usize, rewind_ticks: Option<u64>) -> Self {
         Self {
             tick: Tick::default(),
             shadows: Vec::new(),
             history: History::new(history),
+            past: rewind_ticks.map(|ticks| Box::new(Past::new(ticks))),
             free: Vec::new(),
             max_objects,
             staging: Staging::default(),
@@ -73,6 +76,23 @@ impl Store {
     #[inline]
     pub(crate) fn history(&self) -> &History {
         &self.history
+    }
+
+    pub(crate) fn past(&self) -> Option<&Past> {
+        self.past.as_deref()
+    }
+
+    pub(crate) fn past_mut(&mut self) -> Option<&mut Past> {
+        self.past.as_deref_mut()
+    }
+
+    /// Notes, for rewinds, that the coming tick gives a root to a connection or takes it away.
+    #[inline]
+    pub(crate) fn note_turn(&mut self, peer: PeerIndex, root: Slot, was_held: bool) {
+        // Before its first tick nobody can have held it.
+        if let Some(past) = self.past.as_mut().filter(|_| self.shadows[root].born <= self.tick) {
+            past.add_turn(peer, self.shadows[root].id, self.tick.next(), was_held);
+        }
     }
 
     /// How many slots there are, free ones included.
@@ -212,9 +232,14 @@ impl Store {
     }
 
     fn free_slot(&mut self, slot: Slot) {
+        let Shadow { id: root, rate, .. } = self[self[slot].root];
         let shadow = &mut self.shadows[slot];
         shadow.life = Life::Free;
-        shadow.state = State::default();
+        let state = std::mem::take(&mut shadow.state);
+        if let Some(past) = &mut self.past {
+            let (kind, born, touches) = (shadow.kind, shadow.born, std::mem::take(&mut shadow.touches));
+            past.add_gone(shadow.id, Gone { kind, root, state, touches, born, ended: self.tick, rate });
+        }
         // A slot whose generations are used up is retired, so that no ID ever comes back.
         if shadow.id.generation() < u32::MAX {
             self.free.push(slot);
@@ -289,6 +314,7 @@ impl Store {
         }
         self.staging.truncate(kept);
         self.history.end_tick();
+        self.past.iter_mut().for_each(|past| past.end_tick(self.tick));
     }
 
     /// Returns the conditions of the fields that changed.
@@ -310,6 +336,7 @@ impl Store {
         staged.forced.clear();
         if std::mem::take(&mut staged.teleported) {
             shadow.teleported = self.tick;
+            self.past.iter_mut().for_each(|past| past.add_jump(shadow.id, self.tick));
         }
         shadow.staged = None;
         changed

@@ -1,36 +1,35 @@
 //! The words of a field, as the numbers that the game gave.
 
 use std::f64::consts::TAU;
-use std::fmt::Write;
 
 use netblob_core::internal::{Kind, Number, Shared};
 
 /// The least and the greatest of some numbers.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Extent {
-    pub(super) least: f64,
-    pub(super) greatest: f64,
+pub(crate) struct Extent {
+    pub(crate) least: f64,
+    pub(crate) greatest: f64,
 }
 
 impl Extent {
     /// Of the finite lanes of a field of numbers.
-    pub(super) fn of(kind: Kind, words: &[u64]) -> Option<Self> {
+    pub(crate) fn of(kind: Kind, words: &[u64]) -> Option<Self> {
         let Kind::Numbers { number, .. } = kind else { return None };
         let lanes = words.iter().map(|&word| to_f64(number, word)).filter(|lane| lane.is_finite());
         lanes.map(|lane| Self { least: lane, greatest: lane }).reduce(Self::union)
     }
 
-    pub(super) fn union(self, other: Self) -> Self {
+    pub(crate) fn union(self, other: Self) -> Self {
         Self { least: self.least.min(other.least), greatest: self.greatest.max(other.greatest) }
     }
 
     /// As a range would be written in an attribute.
-    pub(super) fn show(self, number: Number) -> String {
+    pub(crate) fn show(self, number: Number) -> String {
         format!("{}..={}", round(number, self.least), round(number, self.greatest))
     }
 }
 
-pub(super) fn to_f64(number: Number, word: u64) -> f64 {
+pub(crate) fn to_f64(number: Number, word: u64) -> f64 {
     match number {
         Number::Integer { min, .. } => (min + i128::from(word)) as f64,
         Number::Varint { signed: true, .. } => word as i64 as f64,
@@ -67,21 +66,26 @@ fn show_word(number: Number, word: u64) -> String {
     }
 }
 
-/// A field's name, and as much of its value as can be told without its type.
-pub(super) fn show(name: &str, kind: Kind, words: &[u64], cell: Option<&Shared>) -> String {
-    let mut text = name.to_owned();
-    let items = cell.map(|cell| cell.items().len());
-    _ = match (kind, words, items) {
-        (Kind::Numbers { number, .. }, &[word], _) => write!(text, " = {}", show_word(number, word)),
-        (Kind::Numbers { number, .. }, ..) => {
+/// A field that is held in words.
+pub(crate) fn words(kind: Kind, words: &[u64]) -> Option<String> {
+    Some(match (kind, words) {
+        (Kind::Numbers { number, .. }, &[word]) => show_word(number, word),
+        (Kind::Numbers { number, .. }, _) => {
             let lanes: Vec<_> = words.iter().map(|&word| show_word(number, word)).collect();
-            write!(text, " = [{}]", lanes.join(", "))
+            format!("[{}]", lanes.join(", "))
         }
-        (Kind::Rotation(rotation), &[code], _) => write!(text, " = {:.3?}", rotation.decode(code)),
-        (Kind::Word(_), &[word], _) => write!(text, " = code {}", word & !(1 << (word | 1).ilog2())),
-        (Kind::List { .. }, _, Some(items)) => write!(text, ", length {items}"),
-        (Kind::Map { .. }, _, Some(items)) => write!(text, ", length {}", items / 2),
-        _ => Ok(()),
-    };
-    text
+        (Kind::Rotation(rotation), &[code]) => format!("{:.3?}", rotation.decode(code)),
+        (Kind::Word(_), &[word]) => format!("code {}", word & !(1 << (word | 1).ilog2())),
+        _ => return None,
+    })
+}
+
+/// A field's name, and as much of its value as can be told without its type.
+pub(crate) fn field(name: &str, kind: Kind, lanes: &[u64], cell: Option<&Shared>) -> String {
+    match (words(kind, lanes), kind, cell.map(|cell| cell.items().len())) {
+        (Some(value), ..) => format!("{name} = {value}"),
+        (_, Kind::List { .. }, Some(items)) => format!("{name}, length {items}"),
+        (_, Kind::Map { .. }, Some(items)) => format!("{name}, length {}", items / 2),
+        _ => name.to_owned(),
+    }
 }
