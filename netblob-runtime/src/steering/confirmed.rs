@@ -29,7 +29,6 @@ pub struct Confirmed<T> {
 
 /// How a prediction stands to the server's state.
 #[derive(Clone, Debug)]
-#[expect(clippy::large_enum_variant, reason = "a comparison allocates nothing")]
 pub enum Comparison {
     /// They are equal: exactly in `predict` fields, and when quantized in the others.
     Equal,
