@@ -27,7 +27,7 @@ impl Bot {
             self.walk = [(); 2].map(|()| self.rng.i8(-1..=1).into());
         }
         let way_to = |player: &Player| [0, 1].map(|axis| player.position[axis] - me.position[axis]);
-        let enemies = screen.players.iter().filter(|(other, _)| *other != id).map(|(_, player)| way_to(player));
+        let enemies = screen.players.iter().filter(|(other, _)| **other != id).map(|(_, player)| way_to(player));
         let nearest = enemies.min_by(|a, b| a[0].hypot(a[1]).total_cmp(&b[0].hypot(b[1])));
         // Its hand shakes by half a metre, so some shots only graze their target.
         let [x, y] = nearest.unwrap_or([1.0, 0.0]).map(|axis| axis + self.rng.f32() - 0.5);

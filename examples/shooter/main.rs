@@ -11,6 +11,7 @@ mod types;
 
 use std::collections::BTreeMap;
 use std::error::Error;
+use std::mem::take;
 use std::time::Duration;
 
 use clap::Parser;
@@ -65,27 +66,28 @@ fn main() -> Result<(), Box<dyn Error>> {
         let object = net.server.spawn(&player)?;
         net.server.set_owner(object, connection)?;
         world.players.push((object, player));
-        seats.insert(connection, Seat { pad: Bot::new(rng.u64(..)), me: None, rockets: Spawns::default() });
+        seats.insert(
+            connection,
+            Seat { pad: Bot::new(rng.u64(..)), me: None, rockets: Spawns::default(), log: Log::default() },
+        );
     }
 
     let mut referee = Referee::default();
     let ticks = options.seconds.saturating_mul(60);
     for tick in 0..ticks.saturating_add(LAST_TICKS) {
-        let (mut server_log, time) = (Log::default(), net.now() + TICK);
         let (mut served, mut played) = (Ok(()), Ok(()));
         net.step_game(
-            |server| served = netcode::serve(server, &mut world, &mut server_log),
+            |server| served = netcode::serve(server, &mut world),
             |frame| {
                 while frame.client.poll_event().is_some() {}
-                let (Some(seat), true) = (seats.get_mut(&frame.connection), tick < ticks) else { return };
-                let mut log = Log::default();
-                let drawn = netcode::frame(frame.client, frame.now, seat, &mut log);
-                played = played.clone().and(drawn.map(drop));
-                referee.read(log, frame.network_time);
+                if let Some(seat) = seats.get_mut(&frame.connection).filter(|_| tick < ticks && played.is_ok()) {
+                    played = netcode::frame(frame.client, frame.now, seat).map(drop);
+                    referee.read_frame(take(&mut seat.log), frame.network_time);
+                }
             },
         );
         served.and(played)?;
-        referee.read(server_log, time);
+        referee.read_tick(take(&mut world.log), net.server.current_tick(), net.now());
         while net.server.poll_event().is_some() {}
     }
 

@@ -14,7 +14,6 @@ use crate::types::Controls;
 struct Sent {
     input: Input<Controls>,
     at: Duration,
-    victim_on_screen: Option<ObjectId>,
     times_applied: u32,
 }
 
@@ -25,6 +24,7 @@ pub struct Referee {
     pub violations: Vec<String>,
     latencies: Vec<Duration>,
     late_presses: u64,
+    hits_on_screen: BTreeSet<(ObjectId, Tick, ObjectId)>,
     hits_that_count: u64,
     /// Corrections by a hit, by a missed input, and of rockets.
     by_hit: u64,
@@ -39,13 +39,18 @@ fn is_press(controls: &Controls) -> bool {
 }
 
 impl Referee {
-    /// Takes the log of a server's tick or a client's frame, which ran at this time.
-    pub fn read(&mut self, log: Log, time: Duration) {
-        for (input, victim_on_screen) in log.predicted {
-            let sent = Sent { input: input.clone(), at: time, victim_on_screen, times_applied: 0 };
-            self.sent.insert((input.pawn, input.tick), sent);
+    /// Takes the log of one of the server's ticks, which ran at this time.
+    pub fn read_tick(&mut self, log: Log, tick: Tick, time: Duration) {
+        log.inputs.iter().for_each(|input| self.on_applied(input, tick, time));
+        self.hits_that_count += log.hits.iter().filter(|hit| self.hits_on_screen.contains(hit)).count() as u64;
+    }
+
+    /// Takes the log of a client's frame.
+    pub fn read_frame(&mut self, log: Log, time: Duration) {
+        for input in log.inputs {
+            self.sent.insert((input.pawn, input.tick), Sent { input, at: time, times_applied: 0 });
         }
-        log.applied.into_iter().for_each(|(input, tick, victim)| self.on_applied(&input, tick, victim, time));
+        self.hits_on_screen.extend(log.hits);
         for correction in log.corrections {
             match correction.cause {
                 Cause::MissedInput => self.by_miss += 1,
@@ -63,7 +68,7 @@ impl Referee {
         }
     }
 
-    fn on_applied(&mut self, input: &Input<Controls>, tick: Tick, victim: Option<ObjectId>, time: Duration) {
+    fn on_applied(&mut self, input: &Input<Controls>, tick: Tick, time: Duration) {
         let key = (input.pawn, input.tick);
         if input.missed {
             self.missed.insert(key);
@@ -74,7 +79,6 @@ impl Referee {
             return self.violations.push(format!("the server applied an input that no client sent: {input:?}"));
         };
         sent.times_applied += 1;
-        self.hits_that_count += u64::from(victim.is_some() && victim == sent.victim_on_screen);
         if sent.times_applied > 1 {
             self.violations.push(format!("an input was applied twice: {input:?}"));
         } else if tick == input.tick {
@@ -103,7 +107,7 @@ impl Referee {
         let percent = |part: u64, whole: usize| 100.0 * part as f64 / whole.max(1) as f64;
         let latency = self.latencies.iter().sum::<Duration>() / self.latencies.len().max(1) as u32;
         let missed = self.sent.keys().filter(|key| self.missed.contains(key)).count() as u64;
-        let hits = self.sent.values().filter(|sent| sent.victim_on_screen.is_some()).count();
+        let hits = self.hits_on_screen.len();
         println!(
             "input latency    {} ms from the frame to the server's tick, and none on the screen",
             latency.as_millis()

@@ -1,6 +1,8 @@
 //! What the server and each client keep from one tick to the next.
 
-use netblob::input::Input;
+use std::collections::BTreeMap;
+
+use netblob::input::{Input, SpawnKey};
 use netblob::predict::{Correction, Pawn, SpawnEvent, Spawns};
 use netblob::{Client, Object, ObjectId, Tick};
 
@@ -14,6 +16,7 @@ pub struct World {
     pub players: Vec<(Object<Player>, Player)>,
     /// Each with the player who launched it.
     pub rockets: Vec<(Object<Rocket>, Rocket, ObjectId)>,
+    pub log: Log,
 }
 
 impl World {
@@ -25,8 +28,15 @@ impl World {
         &mut self.players.iter_mut().find(|(object, _)| object.id() == pawn).expect("one of `pawns`").1
     }
 
+    pub fn shoot(&mut self, input: &Input<Controls>, victim: Option<ObjectId>) {
+        if let Some(victim) = victim {
+            self.wound(victim, input.pawn);
+            self.log.hits.push((input.pawn, input.tick, victim));
+        }
+    }
+
     /// Either of the two may have left since the shot was fired.
-    pub fn wound(&mut self, victim: ObjectId, shooter: ObjectId) {
+    fn wound(&mut self, victim: ObjectId, shooter: ObjectId) {
         for (object, player) in &mut self.players {
             player.wounds += u32::from(object.id() == victim);
             player.score += u32::from(object.id() == shooter);
@@ -58,35 +68,40 @@ pub struct Seat {
     pub pad: Bot,
     pub me: Option<Pawn<Player, Controls>>,
     pub rockets: Spawns<Rocket>,
+    pub log: Log,
 }
 
 /// What a frame draws.
 pub struct Screen {
-    pub players: Vec<(ObjectId, Player)>,
-    pub rockets: Vec<Rocket>,
+    pub players: BTreeMap<ObjectId, Player>,
+    pub rockets: BTreeMap<ObjectId, Rocket>,
+    pub own_rockets: Vec<(SpawnKey, Rocket)>,
 }
 
 impl Screen {
-    pub fn replace_player(&mut self, id: ObjectId, player: Player) {
-        self.players.retain(|(other, _)| *other != id);
-        self.players.push((id, player));
+    pub fn new(
+        players: impl Iterator<Item = (ObjectId, Player)>,
+        rockets: impl Iterator<Item = (ObjectId, Rocket)>,
+    ) -> Self {
+        Self { players: players.collect(), rockets: rockets.collect(), own_rockets: Vec::new() }
     }
 }
 
 /// What has happened in one tick or frame. A game would play sounds for these; here the referee reads them.
 #[derive(Default)]
 pub struct Log {
-    /// On the server: each input, the tick that applied it, and whom it hit.
-    pub applied: Vec<(Input<Controls>, Tick, Option<ObjectId>)>,
-    /// On a client: each input, and whom it hit on the screen.
-    pub predicted: Vec<(Input<Controls>, Option<ObjectId>)>,
+    /// Those that were applied, or predicted.
+    pub inputs: Vec<Input<Controls>>,
+    /// The shooter, the tick of its input, and the victim.
+    pub hits: Vec<(ObjectId, Tick, ObjectId)>,
     pub corrections: Vec<Correction>,
     pub spawn_events: Vec<SpawnEvent>,
 }
 
 impl Log {
-    pub fn predict(&mut self, input: Input<Controls>, shot: Option<Shot>, client: &Client) {
+    pub fn on_predicted(&mut self, input: Input<Controls>, shot: Option<Shot>, client: &Client) {
         let victim = shot.and_then(|shot| shot.victim(input.pawn, client.scene(input.view).all::<Player>()));
-        self.predicted.push((input, victim));
+        self.hits.extend(victim.map(|victim| (input.pawn, input.tick, victim)));
+        self.inputs.push(input);
     }
 }
