@@ -23,7 +23,7 @@ pub use netblob_runtime::{
     Blob, BlobError, Budget, Client, ClientEvent, Config, DespawnReason, DisconnectReason, Envelope, Error, Finding,
     FindingKind, Group, Handlers, Object, Owner, PACKET_SIZE, PacketError, PacketWriter, Progress, Relevancy,
     SendOptions, Server, ServerEvent, ServerTime, Stats, Target, TargetKey, Tick, To, UpdateRate, Viewers, Violation,
-    Weight, input, load, scene, sim, traffic,
+    Weight, input, load, matches, scene, sim, traffic,
 };
 
 #[cfg(doctest)]
@@ -42,6 +42,10 @@ struct OverloadManual;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/time.md")]
 struct TimeManual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/matches.md")]
+struct MatchesManual;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/attributes.md")]

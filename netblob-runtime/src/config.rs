@@ -61,6 +61,8 @@ impl Weight {
 #[derive(Clone, Debug)]
 pub struct Config {
     pub(crate) timeout: Duration,
+    pub(crate) hold_connections: bool,
+    pub(crate) hold_limit: Duration,
     pub(crate) budget: Budget,
     pub(crate) max_packets_per_tick: usize,
     pub(crate) max_server_blob: usize,
@@ -91,6 +93,8 @@ impl Default for Config {
     fn default() -> Self {
         Self {
             timeout: Duration::from_secs(10),
+            hold_connections: false,
+            hold_limit: Duration::from_secs(60),
             budget: Budget::default(),
             max_packets_per_tick: 1024,
             max_server_blob: 4 * MIB,
@@ -124,6 +128,22 @@ impl Config {
     #[must_use]
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.timeout = timeout;
+        self
+    }
+
+    /// Makes every new connection start [held](crate::Server::is_held), so that it sees nothing of the world until the
+    /// game [admits](crate::Server::admit) it. Default: off.
+    #[must_use]
+    pub fn hold_connections(mut self, on: bool) -> Self {
+        self.hold_connections = on;
+        self
+    }
+
+    /// How long a connection may stay held, at login or in a [resync](crate::Server::resync). One with a longer
+    /// [timeout](crate::Server::set_timeout) may stay for that. Default: 60 s.
+    #[must_use]
+    pub fn hold_limit(mut self, limit: Duration) -> Self {
+        self.hold_limit = limit;
         self
     }
 

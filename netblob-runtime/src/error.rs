@@ -214,4 +214,14 @@ pub enum DisconnectReason {
     /// One end read packets for [`Config::timeout`](crate::Config::timeout) without a single call of `tick`.
     #[error("the server or the client never calls `tick`, so it sends nothing")]
     NotTicked,
+    /// The server's game [kicked](crate::Server::kick) the client, or turned it away.
+    #[error("kicked: {reason:?}")]
+    #[non_exhaustive]
+    Kicked {
+        /// The game's words.
+        reason: String,
+    },
+    /// The connection was held for longer than [`Config::hold_limit`](crate::Config::hold_limit).
+    #[error("the client was not admitted, or not ready, in time")]
+    HeldTooLong,
 }

@@ -30,7 +30,7 @@ pub struct Stats {
     /// Ordered and unreliable blobs that arrived and were dropped: overtaken, lacking a part, lacking their object, or
     /// finding no room because events are not polled.
     pub blobs_dropped_received: u64,
-    /// Attachments on objects that the client did not own or see when they arrived.
+    /// Attachments on objects that the client did not own or see when they arrived, and blobs that came after a kick.
     pub blobs_refused: u64,
     /// Object updates written, spawns included.
     pub updates_sent: u64,

@@ -29,6 +29,11 @@ impl SteadyTime {
         steady
     }
 
+    /// The latest time that it has given.
+    pub(crate) fn latest(self) -> Duration {
+        self.latest
+    }
+
     /// What [`SteadyTime::advance`] would give.
     pub(crate) fn peek(mut self, now: Duration) -> Duration {
         self.advance(now)

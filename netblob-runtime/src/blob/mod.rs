@@ -17,4 +17,4 @@ pub(crate) use frame::Content;
 pub(crate) use limits::Limits;
 pub(crate) use message::Outgoing;
 pub(crate) use receive::{Delivered, Receiver};
-pub(crate) use send::{Attachment, Batch, Gate, Next, Position, QueueId, QueueKey, Sender, Source};
+pub(crate) use send::{Attachment, Batch, Fence, Gate, Next, Position, QueueId, QueueKey, Sender, Source};

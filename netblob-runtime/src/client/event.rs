@@ -6,6 +6,7 @@ use netblob_core::{NetTypeId, ObjectId};
 
 use crate::blob::{Blob, Delivered, Receiver};
 use crate::endpoint::Inbox;
+use crate::epoch::Epoch;
 use crate::error::DisconnectReason;
 use crate::registry::Registry;
 use crate::replication::{DespawnReason, News, Notice};
@@ -19,11 +20,14 @@ pub enum ClientEvent {
     /// The handshake is complete.
     #[non_exhaustive]
     Connected {},
-    /// Every object that was relevant just after the handshake has arrived: the time to end a loading screen.
+    /// Every object that was relevant just after the handshake, or after a [hold](crate::Server::is_held), has arrived:
+    /// the time to end a loading screen. It comes at most once in each epoch.
     #[non_exhaustive]
     Synced {
         /// The server's tick.
         tick: Tick,
+        /// The epoch that those objects belong to.
+        epoch: Epoch,
     },
     /// An object has come. A root comes before its subobjects.
     #[non_exhaustive]
@@ -94,6 +98,13 @@ pub enum ClientEvent {
     Disconnected {
         /// Why it ended.
         reason: DisconnectReason,
+    },
+    /// The server has [resynced](crate::Server::resync) this client. Every old object has been despawned, and the
+    /// reliable blobs from before have come. No object comes until [`Client::ready`](crate::Client::ready).
+    #[non_exhaustive]
+    Resync {
+        /// The epoch to answer with.
+        epoch: Epoch,
     },
 }
 

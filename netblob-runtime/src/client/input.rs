@@ -43,9 +43,14 @@ impl Client {
     ///
     /// The ticks run ahead of the server's, a few percent faster or slower than theirs, so that inputs arrive just in
     /// time. They never go back. After a pause of over 250 ms, those that the server has already run are left out.
+    ///
+    /// On a [local link](crate::matches::LocalLink) it gives the server's next tick. If the server often runs several
+    /// between two calls, it gives that many.
     pub fn poll_tick(&mut self, now: Duration) -> Option<Tick> {
         let round_trip = self.endpoint.connection.measured_round_trip().filter(|_| self.is_connected())?;
-        let outlook = Outlook { newest_tick: self.server_tick(), arrival: self.server_time(now) + round_trip };
+        let remote =
+            Outlook { newest_tick: self.server_tick(), arrival: self.server_time(now) + round_trip, local_due: None };
+        let outlook = self.local_outlook(now).unwrap_or(remote);
         self.steering.as_mut()?.poll_tick(self.time.advance(now), outlook)
     }
 
@@ -107,7 +112,7 @@ impl Client {
     }
 
     /// What the server made of a key, or `None` until that is known. The answer then stays the same, and can be had until
-    /// the key is 30 s old.
+    /// the key is 30 s old. After a [resync](crate::Server::resync), every earlier key is [gone](SpawnAnswer::Gone).
     pub fn spawn_answer(&self, key: SpawnKey) -> Option<SpawnAnswer> {
         self.steering.as_ref()?.spawn_answer(key)
     }

@@ -1,9 +1,11 @@
-//! The client: its connection, packets, blobs and events. `input`, `objects` and `time` have the rest of its methods.
+//! The client: its connection, packets, blobs and events. The other files here have the rest of its methods.
 
 mod clock;
 mod event;
 mod input;
+mod local;
 mod objects;
+mod status;
 mod time;
 
 use std::collections::VecDeque;
@@ -41,12 +43,14 @@ pub struct Client {
     inbound: Inbound,
     time: SteadyTime,
     clock: clock::ServerClock,
+    /// Only for the client of a local link.
+    local: Option<local::LocalClock>,
     playback: Option<Box<Playback>>,
     /// Once connected, in a game with input.
     steering: Option<Box<Steering>>,
     events: VecDeque<ClientEvent>,
     greeted: bool,
-    synced: bool,
+    sync: status::SyncState,
     said_goodbye: bool,
     /// The object whose `Despawned` was polled last.
     leaving: Option<ObjectId>,
@@ -66,9 +70,10 @@ impl Client {
             playback: Playback::new(&config),
             clock: clock::ServerClock::default(),
             steering: None,
+            local: None,
             events: VecDeque::new(),
             greeted: false,
-            synced: false,
+            sync: status::SyncState::default(),
             said_goodbye: false,
             leaving: None,
             scratch: Scratch::default(),
@@ -108,10 +113,9 @@ impl Client {
 
     /// The connection's counters.
     pub fn stats(&self) -> Stats {
-        let server_time = self.clock.time(self.endpoint.connection.now());
-        let scene_delay = self.playback.as_ref().map(|playback| playback.delay.at(server_time));
-        let mut stats = Stats { scene_delay, ..self.endpoint.stats() };
-        self.steering.iter().for_each(|it| it.add_to(&mut stats, self.endpoint.connection.now(), server_time));
+        let (mut stats, now) =
+            (Stats { scene_delay: self.scene_delay(), ..self.endpoint.stats() }, self.endpoint.connection.now());
+        self.steering.iter().for_each(|it| it.add_to(&mut stats, now, self.time_on_server(now)));
         stats
     }
 
@@ -149,9 +153,7 @@ impl Client {
             if let Some(steering) = &mut self.steering {
                 steering.on_packet(&self.endpoint.feedback, clock.tick, now, self.inbound.mirror());
             }
-            if self.inbound.is_synced() && !std::mem::replace(&mut self.synced, true) {
-                self.events.push_back(ClientEvent::Synced { tick: clock.tick });
-            }
+            self.follow_server(clock.tick);
         }
         if self.events.len() > self.config.max_events {
             self.endpoint.connection.close(DisconnectReason::EventsNotPolled);
@@ -206,6 +208,7 @@ impl Client {
         self.steering.iter_mut().for_each(|steering| steering.seal());
         self.endpoint.tick(self.time.advance(now), &self.registry, &self.config);
         self.endpoint.settle(|_| {});
+        self.answer_if_due();
         self.endpoint.close_if_done();
         if let Some((_, tap)) = &mut self.recording {
             tap.sample_load(self.endpoint.connection.now(), self.endpoint.stats().load);

@@ -21,7 +21,14 @@ impl Client {
     /// The time on the server's clock of a tick that would arrive `now`, smoothed against jitter and stalls. The server
     /// itself is half a round trip further.
     pub fn server_time(&self, now: Duration) -> ServerTime {
-        ServerTime::new(self.clock.time(self.time.peek(now)))
+        ServerTime::new(self.time_on_server(self.time.peek(now)))
+    }
+
+    pub(super) fn time_on_server(&self, steady_now: Duration) -> Duration {
+        match self.local.as_ref().zip(self.config.tick_length) {
+            Some((local, tick_length)) => local.at(steady_now) + tick_length,
+            None => self.clock.time(steady_now),
+        }
     }
 
     /// The time to [sample](Client::sample) at: [`Client::server_time`] less the
@@ -32,9 +39,23 @@ impl Client {
 
     /// The time of the [scene](Client::scene) to draw: [`Client::server_time`] less a delay that follows the link's
     /// jitter and loss and the usual interval between updates. Without scenes it is [`Client::render_time`].
+    ///
+    /// On a [local link](crate::matches::LocalLink) the delay is one tick, plus the least
+    /// [`scene_delay`](crate::Config::scene_delay).
     pub fn scene_time(&self, now: Duration) -> ServerTime {
+        if let Some(local) = self.local.as_ref().filter(|_| self.playback.is_some()) {
+            return ServerTime::new(local.at(self.time.peek(now))) - *self.config.scene_delay.start();
+        }
         let time = self.server_time(now);
         time - self.playback.as_ref().map_or(self.config.interpolation_delay, |it| it.delay.at(time.get()))
+    }
+
+    pub(super) fn scene_delay(&self) -> Option<Duration> {
+        let playback = self.playback.as_ref()?;
+        Some(match &self.local {
+            Some(local) => local.last_tick_length() + *self.config.scene_delay.start(),
+            None => playback.delay.at(self.clock.time(self.endpoint.connection.now())),
+        })
     }
 
     /// An object as it was at a time on the server's clock, with its `interpolate` fields blended between updates.

@@ -7,7 +7,7 @@ use crate::packet::codes::Parsed;
 pub(super) const FAREWELL: u8 = 0x42;
 
 /// Causes that mean the same at both ends. Their codes start at 2.
-const SHARED: [DisconnectReason; 9] = [
+const SHARED: [DisconnectReason; 10] = [
     DisconnectReason::TimedOut,
     DisconnectReason::Unacknowledged,
     DisconnectReason::SchemaMismatch { types: Vec::new() },
@@ -17,6 +17,7 @@ const SHARED: [DisconnectReason; 9] = [
     DisconnectReason::TooManyObjects,
     DisconnectReason::EventsNotPolled,
     DisconnectReason::NotTicked,
+    DisconnectReason::HeldTooLong,
 ];
 
 pub(super) fn write(reason: &DisconnectReason) -> [u8; 3] {

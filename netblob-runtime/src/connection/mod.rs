@@ -37,7 +37,7 @@ pub(crate) const WINDOW: u64 = 1024;
 const MAX_LEAD: u64 = acks::MAX_JUMP / 4;
 
 /// The largest packet that is written or read.
-const MAX_PACKET: usize = 65_535;
+pub(crate) const MAX_PACKET: usize = 65_535;
 
 const KEEP_ALIVE: Duration = Duration::from_secs(1);
 
@@ -174,6 +174,25 @@ impl Connection {
 
     pub(crate) fn measured_round_trip(&self) -> Option<Duration> {
         self.flight.round_trip().measured()
+    }
+
+    pub(crate) fn timeout(&self) -> Duration {
+        self.timeout
+    }
+
+    /// A shorter one counts from now, as the peer has been keeping to the longer.
+    pub(crate) fn set_timeout(&mut self, timeout: Duration) {
+        if timeout < self.timeout {
+            self.last_heard = self.now;
+        }
+        self.timeout = timeout;
+        self.keep_alive = self.keep_alive.min(timeout / 8);
+    }
+
+    /// Makes a packet due that asks for an acknowledgement, even if it has no content. A peer that has many to
+    /// answer already gets the usual pings instead, so that a long pause does not use up the numbers.
+    pub(crate) fn request_packet(&mut self) {
+        self.ping |= self.flight.lead(self.next_sequence) < WINDOW;
     }
 
     /// Whether the last tick could send all that it had.

@@ -3,6 +3,7 @@
 
 mod receive;
 mod scheduler;
+mod status;
 
 use std::time::Duration;
 
@@ -20,6 +21,7 @@ use crate::registry::Registry;
 use crate::stats::Stats;
 use crate::steering::Feedback;
 use scheduler::Scheduler;
+use status::StatusExchange;
 
 pub(crate) struct Endpoint {
     pub(crate) connection: Connection,
@@ -28,6 +30,7 @@ pub(crate) struct Endpoint {
     /// What the last packet said of this end's input.
     pub(crate) feedback: Feedback,
     scheduler: Scheduler,
+    status: StatusExchange,
     exporter: Exporter,
     importer: Importer,
     trail: Trail,
@@ -54,6 +57,7 @@ impl Endpoint {
             receiver: Receiver::new(Limits::new(config, side.other())),
             feedback: Feedback::default(),
             scheduler: Scheduler::new(),
+            status: StatusExchange::default(),
             exporter: Exporter::default(),
             importer: Importer::default(),
             trail: Trail::default(),
@@ -115,6 +119,9 @@ impl Endpoint {
             self.sender.on_fate(outcome.sequence, outcome.fate);
             self.receiver.on_fate(outcome.sequence, outcome.fate);
             self.exporter.on_fate(outcome.sequence, outcome.fate);
+            if self.status.is_unconfirmed() && self.status.on_fate(outcome) {
+                self.connection.request_packet();
+            }
             objects(outcome);
             any = true;
         }
@@ -173,6 +180,7 @@ impl Endpoint {
         if uses_scenes {
             self.sender.date_blobs_from(clock.tick);
         }
+        self.status.write(&mut packet);
         if self.receiver.has_credit_to_announce() {
             self.receiver.announce_credit(&mut packet);
         }
@@ -183,6 +191,7 @@ impl Endpoint {
         self.sender.on_packet_sent(sequence);
         self.receiver.on_packet_sent(sequence);
         self.exporter.on_packet_sent(sequence);
+        self.status.on_packet_sent(sequence);
         Some(Written { len, sequence: Some(sequence) })
     }
 

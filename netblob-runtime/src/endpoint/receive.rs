@@ -13,6 +13,7 @@ use crate::connection::Incoming;
 use crate::error::{DisconnectReason, PacketError, Violation};
 use crate::packet::codes::{self, Parsed};
 use crate::packet::section::Section;
+use crate::packet::status::Status;
 use crate::packet::trail::{Parser, Step};
 use crate::registry::Registry;
 use crate::replication::{Inbound, Notice};
@@ -102,7 +103,7 @@ impl Endpoint {
             }
             None => None,
         };
-        let Some((clock, Sections { credit, inputs })) = clock.zip(sections) else {
+        let Some((clock, Sections { credit, inputs, status })) = clock.zip(sections) else {
             self.connection.count_ignored();
             return Ok(None);
         };
@@ -113,6 +114,9 @@ impl Endpoint {
         parser.importer.commit();
         if let Some(credit) = credit {
             self.sender.on_credit(sequence, credit);
+        }
+        if let Some(status) = status {
+            self.status.on_received(sequence, status);
         }
         self.receiver.commit(sequence, self.connection.now(), &mut parser, &mut self.delivered)?;
         match deliver(&mut self.delivered, clock, &mut self.receiver, objects, &mut parser, inbox) {
@@ -128,6 +132,7 @@ impl Endpoint {
 struct Sections {
     credit: Option<u64>,
     inputs: usize,
+    status: Option<Status>,
 }
 
 /// Where the sections wait until the whole packet has parsed.
@@ -145,17 +150,21 @@ fn read_sections(
     Stages { receiver, mut objects, feedback, inbox }: Stages<'_, impl Inbox>,
     parser: &mut Parser<'_>,
 ) -> Parsed<Option<Sections>> {
-    let (mut credit, mut sent, mut inputs) = (None, tick, 0);
+    let (mut credit, mut sent, mut inputs, mut status) = (None, tick, 0, None);
     loop {
         match (Section::read(r)?, objects.as_deref_mut()) {
             (Section::End, _) => {
                 parser.trail.mark(r, || Step::End);
-                return Ok(Some(Sections { credit, inputs }));
+                return Ok(Some(Sections { credit, inputs, status }));
             }
             (Section::Blobs, _) => receiver.read_section(r, sent, parser)?,
             (Section::Credit, _) => {
                 let low = *credit.insert(Sender::read_credit(r)?);
                 parser.trail.mark(r, || Step::Credit(low));
+            }
+            (Section::Status, objects) => {
+                let status = status.insert(Status::read(r, objects.is_some())?);
+                parser.trail.mark(r, || Step::Status(status.clone()));
             }
             (Section::Unknown(number), _) => {
                 codes::skip_counted(r)?;

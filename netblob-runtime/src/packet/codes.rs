@@ -90,7 +90,7 @@ pub(crate) fn write_text(w: &mut BitWriter<'_>, text: &str) {
 pub(crate) fn read_text<'b>(r: &mut BitReader<'_>, buffer: &'b mut [u8; 255]) -> Parsed<&'b str> {
     let bytes = &mut buffer[..r.read_bits(8)? as usize];
     r.read_bytes(bytes)?;
-    str::from_utf8(bytes).map_err(|_| PacketError::Malformed("a name is not UTF-8"))
+    str::from_utf8(bytes).map_err(|_| PacketError::Malformed("a text is not UTF-8"))
 }
 
 /// Passes a length in bits, and that many bits: how a reader gets past what it does not know.

@@ -6,5 +6,6 @@ pub(crate) mod exports;
 pub(crate) mod journal;
 pub(crate) mod payload;
 pub(crate) mod section;
+pub(crate) mod status;
 pub(crate) mod trail;
 pub(crate) mod writer;

@@ -18,6 +18,7 @@ pub(crate) enum Section {
     Inputs,
     InputReport,
     SpawnAnswers,
+    Status,
     /// One that a later version has added. It starts with its length, so that it can be passed over.
     Unknown(u64),
 }
@@ -38,6 +39,7 @@ impl Section {
             Self::Inputs => 5,
             Self::InputReport => 6,
             Self::SpawnAnswers => 7,
+            Self::Status => 8,
             Self::Unknown(number) => number,
         };
         w.write_bits(3, 2);
@@ -59,6 +61,7 @@ impl Section {
                 5 => Self::Inputs,
                 6 => Self::InputReport,
                 7 => Self::SpawnAnswers,
+                8 => Self::Status,
                 number => Self::Unknown(number),
             },
         })

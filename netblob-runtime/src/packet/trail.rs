@@ -8,6 +8,7 @@ use netblob_core::{BitReader, ObjectId};
 use super::codes::Parsed;
 use super::exports::Importer;
 use super::payload::Payload;
+use super::status::Status;
 use crate::registry::Registry;
 use crate::tick::{Clock, Tick};
 
@@ -17,6 +18,7 @@ pub(crate) enum Step {
     Ack(Vec<Range<u64>>),
     Clock(Clock),
     Synced,
+    Status(Status),
     Known(Tick),
     Sent(Tick),
     /// When fields changed, or subobjects came or went.

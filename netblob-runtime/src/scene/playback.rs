@@ -43,6 +43,11 @@ impl Playback {
         mirror.forget_past(self.earliest_nanos());
     }
 
+    /// From now on no scene is earlier than the newest tick, so the events that wait are all due.
+    pub(crate) fn skip_to_newest(&mut self) {
+        self.timeline.forget_past();
+    }
+
     fn earliest_nanos(&self) -> u64 {
         self.timeline.newest().nanos.saturating_sub(self.history_nanos).max(self.timeline.oldest().nanos)
     }

@@ -32,6 +32,11 @@ impl Timeline {
         }
     }
 
+    /// Forgets every tick but the newest.
+    pub(super) fn forget_past(&mut self) {
+        self.clocks.drain(..self.clocks.len().saturating_sub(1));
+    }
+
     /// The clocks on either side of the point from which `is_passed` no longer holds.
     fn around(&self, is_passed: impl Fn(&Clock) -> bool) -> (Clock, Clock) {
         let next = self.clocks.partition_point(is_passed);

@@ -3,6 +3,7 @@
 use netblob_core::ConnectionId;
 
 use crate::blob::Blob;
+use crate::epoch::Epoch;
 use crate::error::DisconnectReason;
 use crate::replication::Finding;
 
@@ -19,7 +20,8 @@ pub enum ServerEvent {
     /// A connection has ended. Every one that was opened gives this once, whether or not it was ever `Connected`.
     #[non_exhaustive]
     Disconnected {
-        /// The connection, whose ID is now stale.
+        /// The connection, whose ID is now stale but for [`owned`](crate::Server::owned) and
+        /// [`hand_over`](crate::Server::hand_over).
         connection: ConnectionId,
         /// Why it ended.
         reason: DisconnectReason,
@@ -34,4 +36,12 @@ pub enum ServerEvent {
     },
     /// The [audit](crate::Config::audit) found a mistake.
     Finding(Finding),
+    /// A client has [answered](crate::Client::ready) its newest [resync](crate::Server::resync).
+    #[non_exhaustive]
+    Ready {
+        /// Its connection.
+        connection: ConnectionId,
+        /// The epoch that it is ready for.
+        epoch: Epoch,
+    },
 }

@@ -21,6 +21,7 @@ pub(super) struct ClientBlobs<'a> {
     replicator: &'a Replicator,
     events: &'a mut VecDeque<ServerEvent>,
     pawns: Option<&'a mut Pawns>,
+    is_kicked: bool,
     refused: u64,
     inputs_refused: u64,
 }
@@ -28,19 +29,20 @@ pub(super) struct ClientBlobs<'a> {
 impl<'a> ClientBlobs<'a> {
     pub(super) fn new(
         sender: ConnectionId,
+        is_kicked: bool,
         replicator: &'a Replicator,
         events: &'a mut VecDeque<ServerEvent>,
         mut pawns: Option<&'a mut Pawns>,
     ) -> Self {
         pawns.iter_mut().for_each(|pawns| pawns.begin_packet());
-        Self { sender, replicator, events, pawns, refused: 0, inputs_refused: 0 }
+        Self { sender, replicator, events, pawns, is_kicked, refused: 0, inputs_refused: 0 }
     }
 
     pub(super) fn registry(&self) -> &'a Registry {
         &self.replicator.world().registry
     }
 
-    /// Attachments on objects that the client had no right to.
+    /// Attachments on objects that the client had no right to, and blobs that came after a kick.
     pub(super) fn refused(&self) -> u64 {
         self.refused
     }
@@ -74,8 +76,11 @@ impl Inbox for ClientBlobs<'_> {
         let (sender, replicator, registry) = (self.sender, self.replicator, self.registry());
         let sees = |object| replicator.sees(PeerIndex::of(sender), object);
         let owns = |object| replicator.root_of(object).is_ok_and(|root| replicator.owner(root) == Some(sender));
-        let may_use = |object| sees(object) && (registry.blobs[index as usize].unowned || owns(object));
-        if blob.target.is_some_and(|target| !may_use(target.object)) {
+        let may_use = |object| {
+            replicator.sees_for_itself(PeerIndex::of(sender), object)
+                && (registry.blobs[index as usize].unowned || owns(object))
+        };
+        if self.is_kicked || blob.target.is_some_and(|target| !may_use(target.object)) {
             // An honest client does this too when it has just lost the object, so it is no violation.
             receiver.release(blob.delivery, &blob.payload);
             self.refused += 1;

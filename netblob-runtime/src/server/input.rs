@@ -102,12 +102,12 @@ impl Server {
         }
     }
 
-    /// Gives the connection that steers the key's pawn.
+    /// Gives the connection that steers the key's pawn, unless it has lost that right since its input was taken.
     fn check_key(&self, key: SpawnKey) -> Result<Option<ConnectionId>, Error> {
         let pawns = &self.inputs.as_ref().ok_or(Error::NoTickLength)?.pawns;
         let coming = self.current_tick().next();
         match (coming - pawns.spans.late..=coming).contains(&key.tick) {
-            true => Ok(pawns.driver(key.pawn)),
+            true => Ok(pawns.driver(key.pawn).filter(|&id| driver_of(&self.replicator, key.pawn) == Some(id))),
             false => Err(Error::StaleSpawnKey(key.tick)),
         }
     }

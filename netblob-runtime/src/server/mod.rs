@@ -1,11 +1,14 @@
 //! The server: its connections, packets, ticks and events. The other files that name it have the rest of its methods.
 
+mod admission;
 mod event;
 mod feed;
 mod inbox;
 mod input;
+mod local;
 mod objects;
 mod peer;
+mod players;
 mod scene;
 mod send;
 mod snapshots;
@@ -42,6 +45,7 @@ use peer::Peer;
 /// In each frame: give it the packets that arrived, poll its events, sync the objects, call [`Server::tick`], and send
 /// what [`Server::poll_transmit`] writes. Every `now` is the time since a start of your choosing.
 pub struct Server {
+    protocol: Protocol,
     config: Config,
     limits: Limits,
     time: SteadyTime,
@@ -59,7 +63,7 @@ pub struct Server {
     departures: Vec<(PeerIndex, Departure)>,
     recipients: Vec<PeerIndex>,
     personal: Vec<Payload>,
-    /// Broadcasts that count as queued for every open connection.
+    /// Broadcasts that count as queued for every open connection that is not held.
     batch: Batch,
 }
 
@@ -71,6 +75,7 @@ impl Server {
         let rewind_ticks = spans.map(|spans| config.make_room_for_rewinds(spans.ticks_in(config.max_rewind)));
         Self {
             inputs: spans.map(Inputs::new),
+            protocol: protocol.clone(),
             limits: Limits::new(&config, Side::Server),
             replicator: Replicator::new(registry, &config, rewind_ticks),
             time: SteadyTime::default(),
@@ -90,16 +95,20 @@ impl Server {
     }
 
     /// Opens a connection for a client that the transport has accepted. It can be given objects and blobs at once; they
-    /// leave when the handshake is complete.
+    /// leave when the handshake is complete. With [`Config::hold_connections`] it starts held.
     pub fn connect(&mut self, now: Duration) -> ConnectionId {
         let now = self.time.advance(now);
+        self.open_connection(now)
+    }
+
+    fn open_connection(&mut self, now: Duration) -> ConnectionId {
         self.hand_out_batch();
         let id = self.vacant.pop().unwrap_or_else(|| {
             self.peers.push(None);
             ConnectionId::from_parts(self.peers.len() as u32 - 1, 0)
         });
         self.peers[PeerIndex::of(id)] = Some(Peer::new(id, &self.config, &self.replicator.world().registry, now));
-        self.replicator.connect(id);
+        self.replicator.connect(id, self.config.hold_connections);
         id
     }
 
@@ -155,9 +164,10 @@ impl Server {
 
     /// A connection's counters, until it ends.
     pub fn stats(&self, id: ConnectionId) -> Option<Stats> {
-        let mut stats = self.peer(id).ok()?.stats();
+        let peer = self.peer(id).ok()?;
+        let mut stats = peer.stats();
         self.replicator.add_to(PeerIndex::of(id), &mut stats);
-        stats.blobs_pending += self.batch.len();
+        stats.blobs_pending += if peer.admission.is_held() { 0 } else { self.batch.len() };
         Some(stats)
     }
 
@@ -183,16 +193,25 @@ impl Server {
     /// # Errors
     /// If the packet is refused, in which case none of it counts. Log it and go on.
     pub fn handle_packet(&mut self, now: Duration, id: ConnectionId, packet: &[u8]) -> Result<(), PacketError> {
+        let now = self.time.advance(now);
+        self.receive(now, id, packet)
+    }
+
+    #[inline]
+    fn receive(&mut self, now: Duration, id: ConnectionId, packet: &[u8]) -> Result<(), PacketError> {
         let peer = find(&mut self.peers, id).ok_or(PacketError::NoSuchConnection(id))?;
         let was_established = peer.endpoint.connection.is_established();
         let pawns = self.inputs.as_mut().map(|inputs| &mut inputs.pawns);
-        let mut inbox = ClientBlobs::new(id, &self.replicator, &mut self.events, pawns);
-        peer.receive(self.time.advance(now), packet, &mut inbox, &self.config)?;
+        let mut inbox = ClientBlobs::new(id, peer.admission.is_kicked(), &self.replicator, &mut self.events, pawns);
+        peer.receive(now, packet, &mut inbox, &self.config)?;
         if !was_established && peer.endpoint.connection.is_established() {
             self.events.push_back(ServerEvent::Connected { connection: id });
         }
         let (outbound, world) = self.replicator.outbound(PeerIndex::of(id));
         peer.settle(outbound, world);
+        if let Some(status) = peer.endpoint.poll_status() {
+            self.on_answer(id, status.epoch);
+        }
         Ok(())
     }
 
@@ -212,21 +231,28 @@ impl Server {
     /// The buffer's length is the packet size. It may change from call to call, and should be at least 320 bytes;
     /// [`PACKET_SIZE`](crate::PACKET_SIZE) suits most transports.
     pub fn poll_transmit(&mut self, id: ConnectionId, buffer: &mut [u8]) -> Option<usize> {
-        let peer = find(&mut self.peers, id)?;
+        let peer = find(&mut self.peers, id).filter(|peer| !peer.is_local)?;
         let (outbound, world) = self.replicator.outbound(PeerIndex::of(id));
         peer.poll_transmit(buffer, outbound, world, &self.config)
     }
 
-    /// A writer for every connection. They are `Send`, so the game's own threads can share them out.
+    /// A writer for every connection but the [local](crate::matches::LocalLink) ones. They are `Send`, so the game's own
+    /// threads can share them out.
     pub fn writers(&mut self) -> impl Iterator<Item = PacketWriter<'_>> {
         let ((outbounds, world), config) = (self.replicator.outbounds(), &self.config);
         let pairs = self.peers.iter_mut().zip(outbounds);
-        pairs.filter_map(move |(peer, outbound)| Some(PacketWriter::new(peer.as_mut()?, outbound, world, config)))
+        pairs.filter_map(move |(peer, outbound)| {
+            Some(PacketWriter::new(peer.as_mut().filter(|peer| !peer.is_local)?, outbound, world, config))
+        })
     }
 
     /// The connections with [urgent](crate::SendOptions::urgent) blobs, for which `poll_transmit` need not wait for a tick.
     pub fn urgent(&self) -> impl Iterator<Item = ConnectionId> {
-        self.peers.iter().flatten().filter(|peer| peer.endpoint.sender.has_urgent()).map(|peer| peer.id)
+        self.peers
+            .iter()
+            .flatten()
+            .filter(|peer| !peer.is_local && peer.endpoint.sender.has_urgent())
+            .map(|peer| peer.id)
     }
 }
 

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use netblob_core::ConnectionId;
 
+use super::admission::Admission;
 use super::feed::Feed;
 use super::inbox::ClientBlobs;
 use super::snapshots::{InTransit, Snapshots};
@@ -22,6 +23,9 @@ pub(super) struct Peer {
     pub(super) endpoint: Endpoint,
     /// Only in a game with input.
     pub(super) reporter: Option<Box<Reporter>>,
+    pub(super) admission: Admission,
+    /// Its client is in this process, and only its link carries its packets.
+    pub(super) is_local: bool,
     in_transit: InTransit,
     /// Packets read since the last tick.
     packets: usize,
@@ -37,6 +41,8 @@ impl Peer {
             id,
             endpoint: Endpoint::new(Side::Server, config, registry, now),
             reporter: Spans::of_game(config.tick_length, registry).map(|spans| Box::new(Reporter::new(spans))),
+            admission: Admission::new(config),
+            is_local: false,
             in_transit: InTransit::default(),
             packets: 0,
             blobs_refused: 0,
@@ -47,7 +53,18 @@ impl Peer {
 
     #[inline]
     pub(super) fn is_open(&self) -> bool {
-        self.endpoint.is_open()
+        self.endpoint.is_open() && !self.admission.is_kicked()
+    }
+
+    #[inline]
+    pub(super) fn takes_broadcasts(&self) -> bool {
+        self.endpoint.is_open() && !self.admission.is_held()
+    }
+
+    /// Whether it is being sent its objects.
+    #[inline]
+    pub(super) fn is_in_play(&self) -> bool {
+        self.endpoint.connection.is_established() && !self.admission.is_held()
     }
 
     pub(super) fn stats(&self) -> Stats {
@@ -85,7 +102,9 @@ impl Peer {
     ) -> Result<(), PacketError> {
         self.endpoint.connection.expect_ticks(now);
         self.packets += 1;
-        if self.packets > config.max_packets_per_tick || self.endpoint.is_over_inbound_limit() {
+        let is_flooding = self.packets > config.max_packets_per_tick || self.endpoint.is_over_inbound_limit();
+        // A local client goes on while its server is paused.
+        if is_flooding && !self.is_local {
             self.endpoint.connection.refuse(&PacketError::TooManyPackets);
             return Err(PacketError::TooManyPackets);
         }
@@ -132,7 +151,7 @@ impl Peer {
         }
         let reason = self.endpoint.connection.closed()?;
         let is_done = std::mem::replace(&mut self.has_lingered, true) || !self.endpoint.connection.has_farewells();
-        is_done.then(|| reason.clone())
+        is_done.then(|| self.admission.final_reason(reason))
     }
 
     /// Acts on the tick that has just been published.
@@ -141,7 +160,9 @@ impl Peer {
         while let Some(replica) = outbound.poll_returned() {
             self.snapshots(outbound, world, config).on_returned(replica);
         }
-        if config.scenes {
+        if self.admission.is_held() {
+            self.admission.end_tick(&mut self.endpoint, outbound, config);
+        } else if config.scenes {
             if self.endpoint.connection.is_established() && !self.endpoint.uses_scenes() {
                 outbound.stop_claims();
             }

@@ -12,13 +12,13 @@ use crate::replication::{Object, PeerIndex};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum To<'a> {
-    /// Every connection.
+    /// Every connection that is not [held](Server::is_held).
     All,
     /// One connection. If it cannot take the blob, the call fails.
     One(ConnectionId),
     /// These connections. Those that have ended are passed over.
     Many(&'a [ConnectionId]),
-    /// Every connection but one.
+    /// All of those but one.
     AllExcept(ConnectionId),
     /// Those that see the object that the blob is attached to.
     Relevant,
@@ -65,7 +65,7 @@ impl Server {
         let root = outgoing.target.map(|target| self.replicator.root_of(target.object)).transpose()?;
         let gathers = to == To::All && Batch::suits(&outgoing);
         let first = if gathers {
-            self.peers.iter().flatten().find(|peer| peer.is_open())
+            self.peers.iter().flatten().find(|peer| peer.takes_broadcasts())
         } else {
             self.choose(to, root)?;
             self.recipients.first().and_then(|&index| self.peers[index].as_ref())
@@ -96,10 +96,8 @@ impl Server {
 
     /// The size of the largest reliable or ordered blob that a connection's queues would take now; 0 if it has ended.
     pub fn room(&self, id: ConnectionId) -> usize {
-        self.peer(id)
-            .ok()
-            .filter(|peer| peer.is_open())
-            .map_or(0, |peer| peer.endpoint.sender.room().saturating_sub(self.batch.cost()))
+        let Some(peer) = self.peer(id).ok().filter(|peer| peer.is_open()) else { return 0 };
+        peer.endpoint.sender.room().saturating_sub(if peer.takes_broadcasts() { self.batch.cost() } else { 0 })
     }
 
     /// Moves the gathered broadcasts into the queues. Whatever else looks at a queue, or adds one, comes after this.
@@ -108,7 +106,7 @@ impl Server {
             return;
         }
         let tick = self.current_tick().next();
-        for peer in self.peers.iter_mut().flatten().filter(|peer| peer.is_open()) {
+        for peer in self.peers.iter_mut().flatten().filter(|peer| peer.takes_broadcasts()) {
             if !peer.endpoint.sender.push_batch(&mut self.batch, tick, &self.config) {
                 peer.endpoint.connection.close(DisconnectReason::QueueOverflow);
             }
@@ -142,7 +140,9 @@ impl Server {
                     None => chosen.extend((0..self.peers.len()).map(PeerIndex::new)),
                 }
                 let peer = |index: &PeerIndex| self.peers[*index].as_ref();
-                chosen.retain(|index| peer(index).is_some_and(|peer| peer.is_open() && to != To::AllExcept(peer.id)));
+                chosen.retain(|index| {
+                    peer(index).is_some_and(|peer| peer.takes_broadcasts() && to != To::AllExcept(peer.id))
+                });
             }
         }
         self.recipients = chosen;

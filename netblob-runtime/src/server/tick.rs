@@ -25,7 +25,7 @@ impl Server {
             if let Some(peer) = &mut self.peers[index] {
                 let (outbound, world) = self.replicator.outbound(index);
                 peer.end_tick(outbound, world, &self.config);
-                self.replicator.end_tick_for(index, peer.endpoint.connection.is_established());
+                self.replicator.end_tick_for(index, peer.is_in_play());
             }
         }
         self.replicator.end_tick();

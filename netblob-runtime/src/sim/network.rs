@@ -7,6 +7,7 @@ use netblob_core::{ConnectionId, Protocol};
 
 use super::link::{Faults, Link};
 use super::machine::Machine;
+use crate::matches::LocalLink;
 use crate::{Client, Config, PACKET_SIZE, PacketError, Server, Tick};
 
 /// One frame of one client, for [`Network::step_frames`]. The client has read its packets, and ticks afterwards.
@@ -36,19 +37,30 @@ struct Remote {
     machine: Machine,
     up: Link,
     down: Link,
+    /// It takes the place of both links.
+    local: Option<LocalLink>,
 }
 
 impl Remote {
-    fn run_frame(&mut self, time: Duration, buffer: &mut [u8], hooks: &mut Hooks<'_>) {
+    fn run_frame(&mut self, time: Duration, server: &mut Server, buffer: &mut [u8], hooks: &mut Hooks<'_>) {
         let now = self.machine.clock(time);
-        self.receive(time, hooks);
+        self.receive(time, server, hooks);
         (hooks.in_frame)(Frame { connection: self.id, client: &mut self.client, now, network_time: time });
         self.client.tick(now);
-        self.transmit(time, buffer);
+        match self.local {
+            Some(_) => self.receive(time, server, hooks),
+            None => self.transmit(time, buffer),
+        }
     }
 
-    fn receive(&mut self, time: Duration, hooks: &mut Hooks<'_>) {
+    /// A local link carries the client's packets at the same time.
+    fn receive(&mut self, time: Duration, server: &mut Server, hooks: &mut Hooks<'_>) {
         let now = self.machine.clock(time);
+        if let Some(link) = &mut self.local {
+            link.exchange_with(server, &mut self.client, now, |client, packet| {
+                (hooks.after_packet)(self.id, client, packet)
+            });
+        }
         while let Some(packet) = self.down.poll(time) {
             self.client.handle_packet(now, &packet).expect("a client refused the server's packet");
             (hooks.after_packet)(self.id, &mut self.client, &packet);
@@ -106,8 +118,19 @@ impl Network {
     /// Adds a client of the caller's making.
     pub fn connect_client(&mut self, client: Client) -> ConnectionId {
         let id = self.server.connect(self.now);
+        self.add(id, client, None)
+    }
+
+    /// Adds a host's own client, on a [`LocalLink`] that exchanges before and after each of its frames. No fault or
+    /// capacity applies to it.
+    pub fn connect_local(&mut self) -> ConnectionId {
+        let (link, client) = LocalLink::connect(&mut self.server, self.now);
+        self.add(link.connection(), client, Some(link))
+    }
+
+    fn add(&mut self, id: ConnectionId, client: Client, local: Option<LocalLink>) -> ConnectionId {
         let [up, down] = [(); 2].map(|()| Link::new(self.faults, self.seeds.u64(..)));
-        self.remotes.insert(id, Remote { id, client, machine: Machine::default(), up, down });
+        self.remotes.insert(id, Remote { id, client, machine: Machine::default(), up, down, local });
         id
     }
 
@@ -224,7 +247,7 @@ impl Network {
         self.now += self.tick_length;
         for remote in self.remotes.values_mut() {
             while let Some(time) = remote.machine.take_frame_before(self.now) {
-                remote.run_frame(time, &mut self.buffer, hooks);
+                remote.run_frame(time, &mut self.server, &mut self.buffer, hooks);
             }
         }
         self.receive_on_server();
@@ -233,7 +256,7 @@ impl Network {
         self.transmit_on_server();
         for remote in self.remotes.values_mut() {
             if remote.machine.take_frame_at(self.now) {
-                remote.run_frame(self.now, &mut self.buffer, hooks);
+                remote.run_frame(self.now, &mut self.server, &mut self.buffer, hooks);
             }
         }
         self.receive_on_server();
@@ -245,7 +268,11 @@ impl Network {
     pub fn flush(&mut self) {
         self.transmit_on_server();
         for remote in self.remotes.values_mut().filter(|remote| !remote.machine.is_frozen(self.now)) {
-            remote.receive(self.now, &mut Hooks { after_packet: &mut |_, _, _| {}, in_frame: &mut |_| {} });
+            remote.receive(
+                self.now,
+                &mut self.server,
+                &mut Hooks { after_packet: &mut |_, _, _| {}, in_frame: &mut |_| {} },
+            );
             remote.transmit(self.now, &mut self.buffer);
         }
         self.receive_on_server();

@@ -65,6 +65,7 @@ impl<'a> Explanation<'a> {
             Step::Clock(clock) => self
                 .overhead(Purpose::Clock, bits, || format!("tick {} at {} ms", clock.tick, clock.time().as_millis())),
             Step::Synced => self.overhead(Purpose::Signal, bits, || "the first sync is complete".into()),
+            Step::Status(status) => self.overhead(Purpose::Signal, bits, || format!("status: {status}")),
             Step::Known(tick) => self.overhead(Purpose::Clock, bits, || format!("objects are known up to tick {tick}")),
             Step::Sent(tick) => self.overhead(Purpose::Clock, bits, || format!("the next blobs are of tick {tick}")),
             Step::Dates => _ = self.push(Purpose::Motion, bits, || "when it changed".into()),

@@ -8,6 +8,7 @@ mod connection;
 mod extensions;
 mod objects;
 mod scenes;
+mod status;
 
 use std::time::Duration;
 

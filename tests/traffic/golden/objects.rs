@@ -112,8 +112,19 @@ fn a_new_view() {
     pair.server.set_owner(object, pair.id).unwrap();
     pair.server.set_audience(object, Audience::new(2), Viewers::Everyone).unwrap();
     pair.tick();
-    let view = Bits::second_packet(2).section(SYNCED).first_record().is("0 0 0 0").is("1").eg(0b100, 0);
-    check(&pair.down(), "73fee3fc4f01a0b01d323202", view.is("0").is("0 1").u(12, 4).close());
+    let view = Bits::second_packet(2).section(SYNCED).first_record().is("0 0 0 0").is("1 0").eg(0b100, 0);
+    check(&pair.down(), "73fee3fc4f01a0b01d626404", view.is("0").is("0 1").u(12, 4).close());
+}
+
+#[test]
+fn a_spectators_view() {
+    let (mut pair, object) = holding_lamp();
+    let owner = pair.server.connect(pair.now);
+    pair.server.set_owner(object, owner).unwrap();
+    pair.server.spectate(pair.id, Some(owner)).unwrap();
+    pair.tick();
+    let view = Bits::second_packet(2).section(SYNCED).first_record().is("0 0 0 0").is("1 1").eg(0, 0);
+    check(&pair.down(), "73fee3fc4f01a0b01d4e46", view.is("0").is("0 1").u(12, 4).close());
 }
 
 #[test]
@@ -249,6 +260,6 @@ fn a_spawn_or_a_new_view_that_lacks_a_shown_field_ends_the_connection() {
     assert_eq!(pair.client.objects().count(), 0);
 
     let (mut pair, _) = holding_lamp();
-    let view = Bits::second_packet(2).section(SYNCED).first_record().is("0 0 0 0").is("1").eg(0b100, 0);
+    let view = Bits::second_packet(2).section(SYNCED).first_record().is("0 0 0 0").is("1 0").eg(0b100, 0);
     assert_eq!(pair.client.handle_packet(pair.now, &view.is("0").is("0 0").close().padded()), broken);
 }

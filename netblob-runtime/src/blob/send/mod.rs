@@ -5,6 +5,7 @@ mod batch;
 mod carried;
 mod credit;
 mod entry;
+mod fence;
 mod frames;
 mod gates;
 mod line;
@@ -25,6 +26,7 @@ use std::time::Duration;
 use netblob_core::{BitReader, Delivery};
 
 pub(crate) use batch::Batch;
+pub(crate) use fence::Fence;
 pub(crate) use gates::Gate;
 pub(crate) use line::Position;
 pub(crate) use queue::{QueueId, QueueKey};

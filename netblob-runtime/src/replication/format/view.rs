@@ -23,6 +23,8 @@ impl View {
     const PREDICTOR: Self = Self::audience(Audience::PREDICTORS);
     /// That of most connections: no ownership and no audience.
     pub(crate) const COMMON: Self = Self::new(false);
+    /// That of the owner's spectator, who has both the owner's fields and everyone else's.
+    pub(crate) const SPECTATOR: Self = Self(Self::COMMON.0 | Self::OWNER.0);
     /// Stands for the fields that are sent only once and may hold references. It is no connection's view.
     pub(crate) const INITIAL_REFERENCES: Self = Self(1 << 31);
     /// Stands for no field. As an unsettled condition it just makes updates absolute.
@@ -58,7 +60,7 @@ impl View {
     }
 
     pub(crate) fn is_owner(self) -> bool {
-        self.meets(Self::OWNER)
+        self.meets(Self::OWNER) && !self.meets(Self::STRANGER)
     }
 
     /// Whether the connection gets a field's changes.
@@ -88,13 +90,18 @@ impl View {
     }
 
     pub(crate) fn write(self, w: &mut BitWriter<'_>) {
-        w.write_bool(self.is_owner());
+        let spectates = self.meets(Self::OWNER).then(|| !self.is_owner());
+        codes::write_option(w, spectates, |w, spectates| w.write_bool(spectates));
         let audiences = self.0 & !Self::new(self.is_owner()).0;
         w.write_golomb((audiences >> 3).into(), 0);
     }
 
     pub(crate) fn read(r: &mut BitReader<'_>) -> Parsed<Self> {
-        let view = Self::new(r.read_bool()?);
+        let view = match codes::read_option(r, |r| Ok(r.read_bool()?))? {
+            None => Self::COMMON,
+            Some(false) => Self::new(true),
+            Some(true) => Self::SPECTATOR,
+        };
         let audiences = codes::read_at_most(r, 0, (1 << AUDIENCES) - 1, "an unknown audience")?;
         Ok(view | Self((audiences as u32) << 3))
     }

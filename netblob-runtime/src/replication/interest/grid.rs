@@ -49,8 +49,8 @@ impl Grid {
     }
 
     /// What distance leaves of a priority: all of it at a viewpoint, falling to an eighth at the radius and beyond.
-    pub(crate) fn closeness(&self, point: Point, viewpoints: &[Point]) -> f32 {
-        let nearest = viewpoints.iter().map(|&viewpoint| distance_squared(point, viewpoint)).reduce(f32::min);
+    pub(crate) fn closeness<'a>(&self, point: Point, viewpoints: impl Iterator<Item = &'a Point>) -> f32 {
+        let nearest = viewpoints.map(|&viewpoint| distance_squared(point, viewpoint)).reduce(f32::min);
         1.0 / (1.0 + 7.0 * (nearest.unwrap_or(0.0) / self.radius).min(1.0))
     }
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod grid;
 pub(crate) mod intake;
+mod roster;
 
 use std::collections::BTreeSet;
 
@@ -12,6 +13,7 @@ use super::handle::{Group, Relevancy, Viewers};
 use super::interest::grid::{Cell, Grid, Point};
 use crate::map::Map;
 use crate::replication::ids::{PeerIndex, Slot};
+use roster::Roster;
 
 /// A place where objects and connections meet. Only those in the same scope are ever compared.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -38,6 +40,8 @@ pub(crate) struct Parent {
 #[derive(Default)]
 struct Subject {
     exists: bool,
+    /// That of its ID.
+    generation: u32,
     relevancy: Relevancy,
     anchor: Option<Point>,
     /// The connection at the end of its chain of owners.
@@ -53,8 +57,58 @@ struct Subject {
     queued: bool,
 }
 
+impl Subject {
+    #[inline]
+    fn override_for(&self, id: ConnectionId) -> Option<bool> {
+        self.overrides.iter().find(|(other, _)| *other == id).map(|&(_, shown)| shown)
+    }
+
+    /// Which conditional fields a connection gets in its own right.
+    fn view(&self, viewer: &Viewer) -> View {
+        let mut view = View::new(self.owner == Some(viewer.id));
+        self.audiences_of(viewer).for_each(|audience| view |= View::audience(audience));
+        view
+    }
+
+    /// Whether a connection sees it, or would from near enough.
+    fn may_show_to(&self, viewer: &Viewer) -> bool {
+        self.shows_to(viewer, |_| true)
+    }
+
+    #[inline]
+    fn shows_to(&self, viewer: &Viewer, is_near: impl FnOnce(Option<Point>) -> bool) -> bool {
+        if viewer.is_held {
+            return false;
+        }
+        if let Some(shown) = self.override_for(viewer.id) {
+            return shown;
+        }
+        self.owner == Some(viewer.id)
+            || match self.relevancy {
+                Relevancy::Everyone => true,
+                Relevancy::Owner => false,
+                Relevancy::Group(group) => viewer.groups.contains(&group),
+                Relevancy::Nearby => is_near(self.anchor),
+            }
+    }
+
+    fn audiences_of(&self, viewer: &Viewer) -> impl Iterator<Item = Audience> {
+        let includes = |viewers: &Viewers| match viewers {
+            Viewers::Nobody => false,
+            Viewers::Everyone => true,
+            Viewers::Group(group) => viewer.groups.contains(group),
+            Viewers::Only(ids) => ids.contains(&viewer.id),
+        };
+        self.audiences.iter().filter(move |(_, viewers)| includes(viewers)).map(|&(audience, _)| audience)
+    }
+}
+
 struct Viewer {
     id: ConnectionId,
+    /// It sees nothing, whatever its settings.
+    is_held: bool,
+    /// The connection that it spectates, which may have ended.
+    target: Option<ConnectionId>,
     groups: BTreeSet<Group>,
     anchors: Vec<Point>,
     scopes: Vec<Scope>,
@@ -68,6 +122,7 @@ pub(crate) struct Interest {
     subjects: Vec<Subject>,
     /// By connection index.
     viewers: Vec<Option<Viewer>>,
+    roster: Roster,
     scopes: Map<Scope, Members>,
     queued_roots: Vec<Slot>,
     queued_viewers: Vec<PeerIndex>,
@@ -80,6 +135,7 @@ impl Interest {
             grid,
             subjects: Vec::new(),
             viewers: Vec::new(),
+            roster: Roster::default(),
             scopes: Map::default(),
             queued_roots: Vec::new(),
             queued_viewers: Vec::new(),
@@ -87,11 +143,13 @@ impl Interest {
         }
     }
 
-    pub(crate) fn add_root(&mut self, root: Slot) {
+    pub(crate) fn add_root(&mut self, id: ObjectId) {
+        let root = Slot::of(id);
         if self.subjects.len() <= root.index() {
             self.subjects.resize_with(root.index() + 1, Subject::default);
         }
-        self.subjects[root] = Subject { exists: true, priority: 1.0, ..Subject::default() };
+        self.subjects[root] =
+            Subject { exists: true, generation: id.generation(), priority: 1.0, ..Subject::default() };
         self.edit(root);
     }
 
@@ -102,6 +160,9 @@ impl Interest {
         // It keeps its owner, who may see more of its last state than others do.
         self.set_owner(root, self.subjects[root].owner, None);
         self.edit(root).exists = false;
+        let subject = &self.subjects[root];
+        subject.owner.inspect(|&owner| self.roster.disown(owner, root));
+        subject.overrides.iter().for_each(|&(id, _)| self.roster.overridden.set(id, root, false));
     }
 
     /// Ends the ownership that runs through a subobject.
@@ -169,11 +230,17 @@ impl Interest {
         let mut open = vec![root];
         while let Some(at) = open.pop() {
             if self.subjects[at].owner != owner {
-                let subject = self.edit(at);
-                subject.owner = owner;
-                open.extend(&subject.children);
+                self.assign(at, owner);
+                open.extend(&self.subjects[at].children);
             }
         }
+    }
+
+    fn assign(&mut self, root: Slot, owner: Option<ConnectionId>) {
+        if let Some(old) = std::mem::replace(&mut self.edit(root).owner, owner) {
+            self.roster.disown(old, root);
+        }
+        owner.inspect(|&owner| self.roster.owned.set(owner, root, true));
     }
 
     #[inline]
@@ -189,34 +256,49 @@ impl Interest {
 
     pub(crate) fn set_override(&mut self, root: Slot, connection: ConnectionId, shown: Option<bool>) {
         let overrides = &mut self.edit(root).overrides;
-        // An earlier connection with this index has ended, so its entry goes too.
-        overrides.retain(|(other, _)| other.index() != connection.index());
+        overrides.retain(|(other, _)| *other != connection);
         overrides.extend(shown.map(|shown| (connection, shown)));
+        self.roster.overridden.set(connection, root, shown.is_some());
     }
 
-    pub(crate) fn add_viewer(&mut self, id: ConnectionId) {
-        let viewer = Viewer { id, groups: BTreeSet::new(), anchors: Vec::new(), scopes: Vec::new(), queued: None };
+    pub(crate) fn add_viewer(&mut self, id: ConnectionId, is_held: bool) {
+        let viewer = Viewer {
+            id,
+            is_held,
+            target: None,
+            groups: BTreeSet::new(),
+            anchors: Vec::new(),
+            scopes: Vec::new(),
+            queued: None,
+        };
         PeerIndex::of(id).put(&mut self.viewers, Some(viewer));
         self.edit_viewer(PeerIndex::of(id), true, |_| {});
     }
 
     pub(crate) fn has_viewer(&self, id: ConnectionId) -> bool {
-        self.viewers.get(id.index() as usize).and_then(Option::as_ref).is_some_and(|viewer| viewer.id == id)
+        self.viewer(id).is_some()
     }
 
     pub(crate) fn remove_viewer(&mut self, peer: PeerIndex) {
+        if let Some(viewer) = &self.viewers[peer] {
+            self.remember_place(viewer.id);
+        }
         for scope in self.viewers[peer].take().into_iter().flat_map(|viewer| viewer.scopes) {
             edit_scope(&mut self.scopes, scope, |members| members.viewers.retain(|&other| other != peer));
         }
     }
 
+    /// Changes a connection's settings. It and its spectators are looked at again.
     fn edit_viewer(&mut self, peer: PeerIndex, thoroughly: bool, edit: impl FnOnce(&mut Viewer)) {
         let Some(viewer) = &mut self.viewers[peer] else { return };
         edit(viewer);
-        if viewer.queued.is_none() {
-            self.queued_viewers.push(peer);
+        for peer in [peer].into_iter().chain(self.roster.spectators.of(viewer.id)) {
+            let Some(viewer) = &mut self.viewers[peer] else { continue };
+            if viewer.queued.is_none() {
+                self.queued_viewers.push(peer);
+            }
+            viewer.queued = viewer.queued.max(Some(thoroughly));
         }
-        viewer.queued = viewer.queued.max(Some(thoroughly));
     }
 
     pub(crate) fn set_member(&mut self, peer: PeerIndex, group: Group, is_member: bool) {
@@ -251,33 +333,36 @@ impl Interest {
     pub(crate) fn settings_show(&self, peer: PeerIndex, root: Slot, held: bool) -> bool {
         let subject = &self.subjects[root];
         let Some(Some(viewer)) = self.viewers.get(peer.index()) else { return false };
-        if let Some(&(_, shown)) = subject.overrides.iter().find(|(id, _)| *id == viewer.id) {
-            return shown;
-        }
-        subject.owner == Some(viewer.id)
-            || match subject.relevancy {
-                Relevancy::Everyone => true,
-                Relevancy::Owner => false,
-                Relevancy::Group(group) => viewer.groups.contains(&group),
-                Relevancy::Nearby => subject.anchor.is_some_and(|at| self.grid.is_near(at, &viewer.anchors, held)),
-            }
+        let shows_target = || {
+            let target =
+                self.target_of(viewer).filter(|_| !viewer.is_held && subject.override_for(viewer.id).is_none());
+            target.is_some_and(|target| self.shows(subject, target, held))
+        };
+        self.shows(subject, viewer, held) || shows_target()
+    }
+
+    /// Whether a connection sees a root in its own right, and not only as a spectator.
+    pub(crate) fn is_in_own_view(&self, peer: PeerIndex, root: Slot, held: bool) -> bool {
+        self.viewers[peer].as_ref().is_some_and(|viewer| self.shows(&self.subjects[root], viewer, held))
+    }
+
+    #[inline]
+    fn shows(&self, subject: &Subject, viewer: &Viewer, held: bool) -> bool {
+        subject.shows_to(viewer, |anchor| anchor.is_some_and(|at| self.grid.is_near(at, &viewer.anchors, held)))
     }
 
     /// Which conditional fields of a root a connection gets. This is where a field is kept from one client.
     pub(crate) fn view(&self, peer: PeerIndex, root: Slot) -> View {
         let subject = &self.subjects[root];
         let Some(viewer) = &self.viewers[peer] else { return View::NONE };
-        let mut view = View::new(subject.owner == Some(viewer.id));
-        for (audience, viewers) in &subject.audiences {
-            let included = match viewers {
-                Viewers::Nobody => false,
-                Viewers::Everyone => true,
-                Viewers::Group(group) => viewer.groups.contains(group),
-                Viewers::Only(ids) => ids.contains(&viewer.id),
-            };
-            if included {
-                view |= View::audience(*audience);
+        let mut view = subject.view(viewer);
+        // Distance does not count here, as a move has no view looked at again.
+        if let Some(target) = self.target_of(viewer).filter(|target| subject.may_show_to(target)) {
+            if subject.owner == Some(target.id) {
+                view |= View::SPECTATOR;
             }
+            let lent = subject.audiences_of(target).filter(|&audience| audience != Audience::PREDICTORS);
+            lent.for_each(|audience| view |= View::audience(audience));
         }
         view
     }
@@ -285,7 +370,9 @@ impl Interest {
     /// A root's priority for a connection, which distance lowers.
     pub(crate) fn priority(&self, peer: PeerIndex, root: Slot) -> f32 {
         let subject = &self.subjects[root];
-        subject.priority * subject.anchor.map_or(1.0, |at| self.grid.closeness(at, self.anchors(peer)))
+        let (Some(at), Some(viewer)) = (subject.anchor, &self.viewers[peer]) else { return subject.priority };
+        let target_anchors = self.target_of(viewer).map_or(&[][..], |target| &target.anchors);
+        subject.priority * self.grid.closeness(at, viewer.anchors.iter().chain(target_anchors))
     }
 
     /// The connections that may have to hold a root, beside those that do. Some may come twice.
@@ -293,7 +380,10 @@ impl Interest {
         let subject = &self.subjects[root];
         let members = self.scope_of(subject).and_then(|scope| self.scopes.get(&scope));
         out.extend(members.iter().flat_map(|members| &members.viewers));
-        out.extend(subject.owner.iter().chain(subject.overrides.iter().map(|(id, _)| id)).map(|&id| PeerIndex::of(id)));
+        for &id in subject.owner.iter().chain(subject.overrides.iter().map(|(id, _)| id)) {
+            out.push(PeerIndex::of(id));
+            out.extend(self.roster.spectators.of(id));
+        }
     }
 
     fn scope_of(&self, subject: &Subject) -> Option<Scope> {
@@ -334,21 +424,25 @@ impl Interest {
     }
 
     fn rescope_viewer(&mut self, peer: PeerIndex) {
-        let Some(viewer) = &mut self.viewers[peer] else { return };
-        let wanted = &mut self.spare_scopes;
+        let mut wanted = std::mem::take(&mut self.spare_scopes);
         wanted.clear();
-        wanted.push(Scope::Everyone);
-        wanted.extend(viewer.groups.iter().copied().map(Scope::Group));
-        wanted.extend(viewer.anchors.iter().flat_map(|&at| Grid::around(self.grid.cell(at))).map(Scope::Cell));
+        if let Some(viewer) = self.viewers[peer].as_ref().filter(|viewer| !viewer.is_held) {
+            wanted.push(Scope::Everyone);
+            for Viewer { groups, anchors, .. } in [viewer].into_iter().chain(self.target_of(viewer)) {
+                wanted.extend(groups.iter().copied().map(Scope::Group));
+                wanted.extend(anchors.iter().flat_map(|&at| Grid::around(self.grid.cell(at))).map(Scope::Cell));
+            }
+        }
         wanted.sort_unstable();
         wanted.dedup();
+        let Some(viewer) = &mut self.viewers[peer] else { return };
         for &scope in viewer.scopes.iter().filter(|scope| wanted.binary_search(scope).is_err()) {
             edit_scope(&mut self.scopes, scope, |members| members.viewers.retain(|&other| other != peer));
         }
         for &scope in wanted.iter().filter(|scope| viewer.scopes.binary_search(scope).is_err()) {
             edit_scope(&mut self.scopes, scope, |members| members.viewers.push(peer));
         }
-        std::mem::swap(&mut viewer.scopes, wanted);
+        self.spare_scopes = std::mem::replace(&mut viewer.scopes, wanted);
     }
 
     /// The roots that a changed connection may have to hold, beside those that it does: those of its cells go to

@@ -37,6 +37,8 @@ pub(crate) struct Inbound {
     held_back: Vec<Despawn>,
     suspects: Suspects,
     is_synced: bool,
+    /// The packet that began this epoch. What an earlier one says of being synced is about an earlier epoch.
+    epoch_start: u64,
 }
 
 impl Inbound {
@@ -54,6 +56,7 @@ impl Inbound {
             held_back: Vec::new(),
             suspects: Suspects::default(),
             is_synced: false,
+            epoch_start: 0,
         }
     }
 
@@ -67,9 +70,14 @@ impl Inbound {
         &mut self.mirror
     }
 
-    /// Whether the server has said that the first sync is complete.
+    /// Whether the server has said that this epoch's first sync is complete.
     pub(crate) fn is_synced(&self) -> bool {
         self.is_synced
+    }
+
+    /// The packet that has just been read begins an epoch.
+    pub(crate) fn begin_epoch(&mut self) {
+        (self.is_synced, self.epoch_start) = (false, self.sequence);
     }
 
     /// Reads a packet's clock. Gives `None` if the packet is too old to be understood.
@@ -153,7 +161,7 @@ impl Inbound {
         notify: &mut impl FnMut(Notice),
     ) -> Result<(), DisconnectReason> {
         self.clocks.add(self.sequence, self.clock);
-        self.is_synced |= self.staged.synced;
+        self.is_synced |= self.staged.synced && self.sequence > self.epoch_start;
         let addressed = match self.staged.despawns.is_empty() {
             true if self.staged.updates.is_empty() => return Ok(()),
             true => BTreeSet::new(),

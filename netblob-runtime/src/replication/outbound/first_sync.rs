@@ -1,6 +1,8 @@
-//! Tells a client when all the objects that it saw at first have arrived.
+//! Tells a client when all the objects that it saw at first have arrived, once in each epoch.
 
+use super::Outbound;
 use super::bits::ReplicaSet;
+use super::replica::Phase;
 use crate::packet::journal::{Fate, Journal};
 use crate::packet::section::Section;
 use crate::packet::writer::Packet;
@@ -23,8 +25,20 @@ pub(super) struct FirstSync {
     announcements: Journal<()>,
 }
 
+impl Outbound {
+    pub(crate) fn restart_first_sync(&mut self) {
+        self.first_sync = FirstSync::default();
+    }
+
+    /// Whether every object that the client may have held has left, and its despawn has been acknowledged.
+    pub(crate) fn client_holds_nothing(&self) -> bool {
+        self.ids().all(|id| self.replicas.table().phase(id) == Phase::Free)
+    }
+}
+
 impl FirstSync {
-    /// Due in every tick of an established connection. `missing` lists the replicas that the client does not have yet.
+    /// Due in every tick of an established connection that is not held. `missing` lists the replicas that the client
+    /// does not have yet.
     #[inline]
     pub(super) fn tick<I: Iterator<Item = ReplicaId>>(&mut self, has_intake: bool, missing: impl FnOnce() -> I) {
         match self.stage {

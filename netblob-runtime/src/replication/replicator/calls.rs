@@ -27,7 +27,7 @@ impl Replicator {
         cache.deltas.add(Slot::of(id), store.tick().next());
         match root {
             Some(root) => self.changes.push(Change { root, conditions: View::ALWAYS }),
-            None => interest.add_root(Slot::of(id)),
+            None => interest.add_root(id),
         }
         Ok(id)
     }
@@ -212,6 +212,22 @@ impl Replicator {
 
     pub(crate) fn set_member(&mut self, peer: PeerIndex, group: Group, is_member: bool) {
         self.world.interest.set_member(peer, group, is_member);
+    }
+
+    pub(crate) fn set_held(&mut self, peer: PeerIndex, is_held: bool) {
+        self.world.interest.set_held(peer, is_held);
+    }
+
+    pub(crate) fn spectate(&mut self, peer: PeerIndex, target: Option<ConnectionId>) {
+        self.world.interest.spectate(peer, target);
+    }
+
+    pub(crate) fn owned(&self, id: ConnectionId) -> impl Iterator<Item = ObjectId> {
+        self.world.interest.owned(id)
+    }
+
+    pub(crate) fn hand_over(&mut self, from: ConnectionId, to: ConnectionId) {
+        self.world.interest.hand_over(from, to);
     }
 
     pub(crate) fn set_viewpoints(&mut self, peer: PeerIndex, points: &[Point]) {

@@ -99,14 +99,14 @@ impl Replicator {
         stats.load.objects_waiting += self.intakes[peer].len();
     }
 
-    pub(crate) fn connect(&mut self, id: ConnectionId) {
+    pub(crate) fn connect(&mut self, id: ConnectionId, is_held: bool) {
         let peer = PeerIndex::of(id);
         let (mut outbound, mut intake) = (Outbound::new(peer, self.world.is_dated), Intake::default());
         intake.set_quota(outbound.intake_quota());
         peer.put(&mut self.outbounds, outbound);
         peer.put(&mut self.intakes, intake);
         self.world.store.past_mut().into_iter().for_each(|past| past.forget_peer(peer));
-        self.world.interest.add_viewer(id);
+        self.world.interest.add_viewer(id, is_held);
     }
 
     pub(crate) fn disconnect(&mut self, peer: PeerIndex) {
@@ -182,9 +182,9 @@ impl Replicator {
     }
 
     #[inline]
-    pub(crate) fn end_tick_for(&mut self, peer: PeerIndex, is_established: bool) {
+    pub(crate) fn end_tick_for(&mut self, peer: PeerIndex, is_in_play: bool) {
         let intake = &mut self.intakes[peer];
-        intake.set_quota(self.outbounds[peer].end_tick(is_established, intake.len() > 0));
+        intake.set_quota(self.outbounds[peer].end_tick(is_in_play, intake.len() > 0));
     }
 
     /// Frees the roots that were despawned in this tick.

@@ -40,6 +40,12 @@ impl Replicator {
         root.is_ok_and(|root| self.world.interest.is_relevant(peer, root, self.watchers.find(root, peer).is_some()))
     }
 
+    /// Whether it does so in its own right, and not only as a spectator.
+    pub(crate) fn sees_for_itself(&self, peer: PeerIndex, id: ObjectId) -> bool {
+        let root = self.world.store.get(id).map(|shadow| shadow.root);
+        root.is_ok_and(|root| self.world.interest.is_in_own_view(peer, root, self.watchers.find(root, peer).is_some()))
+    }
+
     /// Whether a blob may name an object to a connection: one that it sees, or saw until it was despawned in this tick.
     pub(crate) fn may_name(&self, peer: PeerIndex, id: ObjectId) -> bool {
         match self.world.store.lookup(id).filter(|shadow| !shadow.is_alive()) {

@@ -19,11 +19,21 @@ pub(super) struct Keys {
     waiting: BTreeSet<SpawnKey>,
     /// Every key up to this tick that was used is here, or has been forgotten.
     settled: Option<Tick>,
+    /// The keys up to this tick are from before a resync.
+    cleared: Option<Tick>,
 }
 
 impl Keys {
-    /// An answer never changes once it has been given.
+    /// From now on every key up to this tick is gone, as all objects are.
+    pub(super) fn clear(&mut self, up_to: Option<Tick>) {
+        *self = Self { settled: self.settled, cleared: up_to, ..Self::default() };
+    }
+
+    /// An answer never changes once it has been given, but for a resync.
     pub(super) fn add(&mut self, key: SpawnKey, object: Option<ObjectId>) {
+        if Some(key.tick) <= self.cleared {
+            return;
+        }
         match (self.objects.contains_key(&key), object) {
             (false, Some(id)) => {
                 self.by_object.insert(id, key);
@@ -61,6 +71,7 @@ impl Keys {
         match self.objects.get(&key) {
             Some(_) if self.waiting.contains(&key) => None,
             Some(object) => Some(object.map_or(SpawnAnswer::Gone, SpawnAnswer::Spawned)),
+            None if Some(key.tick) <= self.cleared => Some(SpawnAnswer::Gone),
             None => (Some(key.tick) <= self.settled).then_some(SpawnAnswer::Refused),
         }
     }

@@ -48,6 +48,8 @@ pub(crate) struct Outlook {
     pub(crate) newest_tick: Tick,
     /// The server's time when a packet that is sent now gets there.
     pub(crate) arrival: ServerTime,
+    /// On a local link nothing has to be estimated: the ticks up to this one are due, and `arrival` is the predicted time.
+    pub(crate) local_due: Option<Tick>,
 }
 
 pub(super) struct Lead {
@@ -118,9 +120,14 @@ impl Lead {
 
     /// The next tick to run, if its time has come.
     pub(super) fn poll(&mut self, now: Duration, outlook: Outlook) -> Option<Tick> {
-        self.steer(now, outlook);
+        match outlook.local_due {
+            Some(_) => {
+                self.offset = Some(Follower::resting_at(outlook.arrival.get().as_secs_f64() - now.as_secs_f64()))
+            }
+            None => self.steer(now, outlook),
+        }
         let by_time = Tick((self.time(now)? / self.spans.tick_length().as_secs_f64()) as u64);
-        let due = by_time.min(outlook.newest_tick + self.spans.ahead);
+        let due = outlook.local_due.unwrap_or(by_time).min(outlook.newest_tick + self.spans.ahead);
         let tick = match self.ran.back() {
             Some(&(last, _)) if last >= due => return None,
             Some(&(last, at)) => {

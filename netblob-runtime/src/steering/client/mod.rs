@@ -180,6 +180,12 @@ impl Steering {
         }
     }
 
+    /// The pawns have gone with their objects already. The ticks and the counters go on.
+    pub(crate) fn on_resync(&mut self) {
+        self.reported.clear();
+        self.keys.clear(self.lead.tick());
+    }
+
     fn on_totals(&mut self, totals: Totals, settled: Tick) {
         while self.presses.pop_front_if(|pressed| *pressed <= settled).is_some() {
             self.presses_settled += 1;

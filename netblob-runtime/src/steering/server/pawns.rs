@@ -24,6 +24,8 @@ struct Pawn {
     kind: usize,
     /// The connection that may steer it.
     driver: Option<ConnectionId>,
+    /// The last tick before that connection could. A late copy of an input from an earlier turn must not apply again.
+    driver_since: Tick,
     log: Log,
     /// The tick of the first input that came from the driver. Those before it do not count as missed.
     first: Option<Tick>,
@@ -76,7 +78,9 @@ impl Pawns {
         let pawn = self.pawns.entry(id).or_default();
         if (pawn.kind, pawn.driver) != (kind, driver) {
             let supplied = if pawn.kind == kind { std::mem::take(&mut pawn.supplied) } else { Entry::default() };
-            *pawn = Pawn { kind, driver, taken: pawn.taken.map(|(tick, _)| (tick, None)), supplied, ..Pawn::default() };
+            let taken = pawn.taken.map(|(tick, _)| (tick, None));
+            let driver_since = taken.map_or(pawn.driver_since, |(tick, _)| tick);
+            *pawn = Pawn { kind, driver, driver_since, taken, supplied, ..Pawn::default() };
         }
     }
 
@@ -169,7 +173,8 @@ impl Pawns {
         let mut refused = self.unauthorized;
         for (id, input) in self.received.inputs() {
             let Some(pawn) = self.pawns.get_mut(id) else { continue };
-            if input.tick - tick > self.spans.ahead || tick - input.tick >= self.spans.kept {
+            let is_too_old = tick - input.tick >= self.spans.kept || input.tick <= pawn.driver_since;
+            if input.tick - tick > self.spans.ahead || is_too_old {
                 refused += 1;
                 continue;
             }
@@ -201,7 +206,7 @@ impl Pawns {
         self.pawns.retain(|&root, pawn| {
             let Some(driver) = driver_of(root) else { return false };
             if driver != pawn.driver {
-                *pawn = Pawn { kind: pawn.kind, driver, ..Pawn::default() };
+                *pawn = Pawn { kind: pawn.kind, driver, driver_since: tick, ..Pawn::default() };
             }
             pawn.log.forget_before(tick - spans.kept);
             pawn.late_presses.retain(|&pressed| tick - pressed < spans.late);
