@@ -21,7 +21,7 @@ use netblob::sim::{Faults, Network};
 use bot::Bot;
 use referee::Referee;
 use state::{Log, Seat, World};
-use types::{GAME, Player, TICK};
+use types::{GAME, Player};
 
 /// Plays bots against each other, and checks every input.
 #[derive(Parser)]
