@@ -48,6 +48,10 @@ struct TimeManual;
 struct MatchesManual;
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/prediction.md")]
+struct PredictionManual;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/attributes.md")]
 #[doc = include_str!("../docs/codec.md")]
 struct CodecManual;
