@@ -20,9 +20,9 @@ impl Crowd {
             let runner = Runner { x: self.rng.f32() * 100.0, ..Runner::default() };
             let parent = self.runners.iter().find(|(.., is_root)| *is_root).filter(|_| self.rng.u8(..5) == 0);
             let object = match parent {
- Some((parent, ..)) => server.attach(*parent, &runner),
- None => server.spawn(&runner),
- };
+                Some((parent, ..)) => server.attach(*parent, &runner),
+                None => server.spawn(&runner),
+            };
             self.runners.push((object.unwrap(), runner, parent.is_none()));
         }
         for (object, runner, is_root) in &mut self.runners {

@@ -44,6 +44,24 @@ fn the_budget_is_kept_and_priority_and_distance_share_it_with_nothing_starved() 
 }
 
 #[test]
+fn a_priority_for_one_client_holds_for_that_client_and_that_object_alone() {
+    let (mut net, id) = joined_with(limited(6000), Faults::none());
+    let (other, gone) = (net.connect(), net.server.spawn(&Gear(0)).unwrap());
+    net.server.set_priority_for(gone, id, Some(3.0)).unwrap();
+    net.server.despawn(gone).unwrap();
+    net.step();
+    let gears = gears(&mut net, 100);
+    for (gear, client) in [(1, id), (2, other), (3, id)] {
+        net.server.set_priority_for(gears[gear], client, Some(3.0)).unwrap();
+    }
+    net.server.set_priority_for(gears[3], id, None).unwrap();
+    let counts = churn(&mut net, id, &gears, 300);
+    let ratios: Vec<_> = counts[..4].iter().map(|&count| (f64::from(count) / f64::from(counts[50])).round()).collect();
+    assert_eq!(ratios, [1.0, 3.0, 1.0, 1.0]);
+    assert!(net.server.set_priority_for(gears[0], id, Some(f32::NAN)).is_err());
+}
+
+#[test]
 fn channels_and_objects_share_the_budget_by_weight() {
     let config = limited(60_000).channel_weight(Channel::new(2), Weight::new(3)).object_weight(Weight::new(4));
     let (mut net, id) = joined_with(config, Faults::none());

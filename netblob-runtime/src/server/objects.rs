@@ -224,10 +224,18 @@ impl Server {
     /// While the link or the budget is short, objects are sent in proportion to it, lowered to as little as an eighth
     /// by distance. So an object of priority 3 is sent three times as often, and is spawned sooner.
     pub fn set_priority(&mut self, object: impl Into<ObjectId>, priority: f32) -> Result<(), Error> {
-        if !(priority.is_normal() && priority > 0.0) {
-            return Err(Error::InvalidNumber("a priority must be a positive number"));
-        }
-        self.replicator.set_priority(object.into(), priority)
+        self.replicator.set_priority(object.into(), check_priority(priority)?)
+    }
+
+    /// Gives an object another base priority for one client. `None` goes back to that of [`Server::set_priority`].
+    pub fn set_priority_for(
+        &mut self,
+        object: impl Into<ObjectId>,
+        id: ConnectionId,
+        priority: Option<f32>,
+    ) -> Result<(), Error> {
+        self.peer(id)?;
+        self.replicator.set_priority_for(object.into(), id, priority.map(check_priority).transpose()?)
     }
 
     /// Keeps an object out of [`Server::due`]. Clients still hold it, and a sync that changes it is still sent.
@@ -239,6 +247,11 @@ impl Server {
     pub fn set_update_rate(&mut self, object: impl Into<ObjectId>, rate: UpdateRate) -> Result<(), Error> {
         self.replicator.set_update_rate(object.into(), rate)
     }
+}
+
+fn check_priority(priority: f32) -> Result<f32, Error> {
+    let is_valid = priority.is_normal() && priority > 0.0;
+    if is_valid { Ok(priority) } else { Err(Error::InvalidNumber("a priority must be a positive number")) }
 }
 
 #[inline]

@@ -4,7 +4,7 @@ pub(crate) mod grid;
 pub(crate) mod intake;
 mod roster;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use netblob_core::{Audience, ConnectionId, ObjectId};
 
@@ -123,6 +123,8 @@ pub(crate) struct Interest {
     /// By connection index.
     viewers: Vec<Option<Viewer>>,
     roster: Roster,
+    /// The few roots whose priority the game has set for single connections.
+    priorities: BTreeMap<(Slot, PeerIndex), (ConnectionId, f32)>,
     scopes: Map<Scope, Members>,
     queued_roots: Vec<Slot>,
     queued_viewers: Vec<PeerIndex>,
@@ -136,6 +138,7 @@ impl Interest {
             subjects: Vec::new(),
             viewers: Vec::new(),
             roster: Roster::default(),
+            priorities: BTreeMap::new(),
             scopes: Map::default(),
             queued_roots: Vec::new(),
             queued_viewers: Vec::new(),
@@ -154,6 +157,8 @@ impl Interest {
     }
 
     pub(crate) fn remove_root(&mut self, root: Slot) {
+        let of_root = (root, PeerIndex::new(0))..=(root, PeerIndex::new(usize::MAX));
+        self.priorities.extract_if(of_root, |_, _| true).for_each(drop);
         for child in std::mem::take(&mut self.subjects[root].children) {
             self.set_owner(child, None, None);
         }
@@ -188,6 +193,13 @@ impl Interest {
     /// Returns the old priority.
     pub(crate) fn set_priority(&mut self, root: Slot, priority: f32) -> f32 {
         std::mem::replace(&mut self.subjects[root].priority, priority)
+    }
+
+    pub(crate) fn set_priority_for(&mut self, root: Slot, id: ConnectionId, priority: Option<f32>) {
+        match priority {
+            Some(priority) => self.priorities.insert((root, PeerIndex::of(id)), (id, priority)),
+            None => self.priorities.remove(&(root, PeerIndex::of(id))),
+        };
     }
 
     pub(crate) fn set_relevancy(&mut self, root: Slot, relevancy: Relevancy) {
@@ -370,9 +382,12 @@ impl Interest {
     /// A root's priority for a connection, which distance lowers.
     pub(crate) fn priority(&self, peer: PeerIndex, root: Slot) -> f32 {
         let subject = &self.subjects[root];
-        let (Some(at), Some(viewer)) = (subject.anchor, &self.viewers[peer]) else { return subject.priority };
+        let Some(viewer) = &self.viewers[peer] else { return subject.priority };
+        let personal = self.priorities.get(&(root, peer)).filter(|(id, _)| *id == viewer.id);
+        let base = personal.map_or(subject.priority, |&(_, priority)| priority);
+        let Some(at) = subject.anchor else { return base };
         let target_anchors = self.target_of(viewer).map_or(&[][..], |target| &target.anchors);
-        subject.priority * self.grid.closeness(at, viewer.anchors.iter().chain(target_anchors))
+        base * self.grid.closeness(at, viewer.anchors.iter().chain(target_anchors))
     }
 
     /// The connections that may have to hold a root, beside those that do. Some may come twice.

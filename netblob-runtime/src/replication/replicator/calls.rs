@@ -194,6 +194,23 @@ impl Replicator {
         Ok(())
     }
 
+    pub(crate) fn set_priority_for(
+        &mut self,
+        id: ObjectId,
+        connection: ConnectionId,
+        priority: Option<f32>,
+    ) -> Result<(), Error> {
+        let (root, peer) = (self.root_slot(id)?, PeerIndex::of(connection));
+        let before = self.world.interest.priority(peer, root);
+        self.world.interest.set_priority_for(root, connection, priority);
+        if let Some(replica) =
+            self.watchers.find(root, peer).filter(|_| self.world.interest.priority(peer, root) > before)
+        {
+            self.outbounds[peer].on_priority_raised(replica);
+        }
+        Ok(())
+    }
+
     pub(crate) fn set_dormant(&mut self, id: ObjectId, dormant: bool) -> Result<(), Error> {
         let root = self.root_slot(id)?;
         self.world.interest.set_dormant(root, dormant);
