@@ -42,7 +42,7 @@ fn main() -> ExitCode {
     let options = Options::parse();
     let seeds = if options.hours.is_some() { 1 } else { options.seeds };
     let rules = Rules { ticks: options.ticks, ..Rules::default() };
-    let (mut violations, mut states, mut blobs) = (0, 0, 0);
+    let (mut violations, mut states, mut blobs, mut resyncs, mut handovers) = (0, 0, 0, 0, 0);
     for seed in (0..seeds).map(|offset| options.first_seed.wrapping_add(offset)) {
         let outcome = std::panic::catch_unwind(|| match options.hours {
             Some(hours) => play_long(seed, hours),
@@ -53,6 +53,8 @@ fn main() -> ExitCode {
         if let Ok(summary) = outcome {
             states += summary.states_checked;
             blobs += summary.blobs_delivered;
+            resyncs += summary.resyncs;
+            handovers += summary.handovers;
         } else {
             violations += 1;
             let length =
@@ -61,6 +63,7 @@ fn main() -> ExitCode {
         }
     }
     println!("soak.games = {seeds}\nsoak.states_checked = {states}\nsoak.blobs_delivered = {blobs}");
+    println!("soak.resyncs = {resyncs}\nsoak.handovers = {handovers}");
     println!("soak.violations = {violations}");
     if violations == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

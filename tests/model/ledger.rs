@@ -178,11 +178,20 @@ impl Ledger {
         }
     }
 
+    /// The reliable blobs up to a tick that have not arrived.
+    fn overdue(&self, tick: u64) -> impl Iterator<Item = Letter> {
+        let sent = self.in_transit.values().filter(move |sent| sent.tick <= tick);
+        sent.map(|sent| sent.letter).filter(|letter| letter.delivery == Delivery::Reliable)
+    }
+
     pub fn check_despawn(&self, id: ObjectId, tick: u64) {
-        let late = self.in_transit.values().find(|Sent { letter, tick: sent, .. }| {
-            letter.delivery == Delivery::Reliable && *sent <= tick && letter.target.is_some_and(|on| on.object == id)
-        });
-        assert!(late.is_none(), "4: {id} left at tick {tick}, ahead of {:?}", late.map(|sent| sent.letter));
+        let late = self.overdue(tick).find(|letter| letter.target.is_some_and(|on| on.object == id));
+        assert!(late.is_none(), "4: {id} left at tick {tick}, ahead of {late:?}");
+    }
+
+    pub fn check_resync(&self, tick: u64) {
+        let late = self.overdue(tick).next();
+        assert!(late.is_none(), "3: the resync of tick {tick} came ahead of {late:?}");
     }
 
     pub fn check_end(&mut self, sender: &Stats, receiver: &Stats) {

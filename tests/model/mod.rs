@@ -3,11 +3,13 @@
 //!
 //! A violation is a panic whose message starts with the number of the guarantee.
 
+mod comings;
 mod ledger;
 mod player;
 mod record;
 mod types;
 mod vandal;
+mod viewers;
 mod world;
 
 use std::collections::BTreeMap;
@@ -16,7 +18,7 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use netblob::sim::{Capacity, Faults, Network};
-use netblob::{Budget, Channel, Config, ConnectionId, ServerEvent, Weight};
+use netblob::{Budget, Channel, Config, ConnectionId, Weight};
 
 use player::Player;
 use record::Record;
@@ -26,6 +28,8 @@ use world::World;
 
 /// More than any game here sends.
 const AMPLE_KBIT: u32 = 1_000_000;
+
+const TICK: Duration = Duration::from_nanos(1_000_000_000 / 60);
 
 /// What a game exercises.
 #[derive(Clone, Copy)]
@@ -51,6 +55,8 @@ impl Default for Rules {
 pub struct Summary {
     pub states_checked: u64,
     pub blobs_delivered: u64,
+    pub resyncs: u64,
+    pub handovers: u64,
     /// A hash of every packet that the first client got during play.
     pub first_client_bytes: u64,
 }
@@ -89,6 +95,8 @@ impl Game {
         let budgets = [Budget::UNLIMITED, Budget::bytes_per_second(400_000), Budget::bytes_per_second(30_000)];
         let config = Config::default()
             .timeout(Duration::from_secs(120))
+            .hold_connections(true)
+            .hold_limit(Duration::from_secs(3600))
             .budget(budgets[random.usize(..3)])
             .history_ticks([1, 4, 64, 64][random.usize(..4)])
             .max_server_blob(MAX_BLOB)
@@ -98,21 +106,17 @@ impl Game {
             .channel_weight(Channel::new(1), Weight::new(3))
             .view_distance(world::RADIUS, world::HYSTERESIS);
         let mut network = Network::new(&GAME, config.clone(), Faults::none(), random.u64(..));
+        network.set_tick_length(TICK);
         let spy = network.connect();
         let vandal = rules.secrets.is_none().then(|| Vandal::new(&mut network, config, seed));
-        let world = World::new(&mut network.server, spy, rules.secrets.unwrap_or(seed));
+        let mut world = World::new(&mut network.server, spy, rules.secrets.unwrap_or(seed));
+        world.join(&mut network.server, spy, true);
         let players = BTreeMap::from([(spy, Player::new(spy, random.u64(..)))]);
         let (record, first_client_bytes, summary) = Default::default();
         let mut game = Self { rules, random, network, world, record, players, vandal, first_client_bytes, summary };
         game.change_link();
         game.join();
         game
-    }
-
-    fn join(&mut self) {
-        let id = self.network.connect();
-        self.world.join(id);
-        self.players.insert(id, Player::new(id, self.random.u64(..)));
     }
 
     fn change_link(&mut self) {
@@ -151,20 +155,17 @@ impl Game {
             4 => self.network.downlink(someone).black_out_until(until),
             5 => self.network.uplink(someone).black_out_until(until),
             6..30 => self.network.set_packet_size(self.random.usize(320..1400)),
-            30..33 if self.players.len() < 4 => self.join(),
-            33..35 if someone != self.world.spy => {
-                self.network.server.disconnect(someone);
-                self.network.remove(someone);
-                self.world.leave(someone);
-                self.players.remove(&someone);
-            }
-            35..39 => self.change_capacity(someone),
-            39 => self.network.downlink(someone).hold_until(until),
-            40 => self.network.freeze_until(someone, until),
+            30..34 => self.change_capacity(someone),
+            34 => self.network.downlink(someone).hold_until(until),
+            35 => self.network.freeze_until(someone, until),
             _ => {}
         }
-        // Edits and blobs alternate, so that they meet in every order within a tick.
-        for _ in 0..3 {
+        // Comings, edits and blobs alternate, so that they meet in every order within a tick.
+        let comings_round = self.random.u32(..3);
+        for round in 0..3 {
+            if round == comings_round {
+                self.come_and_go(someone);
+            }
             if self.random.f64() < self.rules.objects {
                 self.world.edit(&mut self.network.server, &mut self.random);
             }
@@ -178,7 +179,22 @@ impl Game {
         self.step();
     }
 
+    /// An answer to a resync changes what the coming tick shows, so the record has to know of it before.
+    fn read_uplinks(&mut self) {
+        let now = self.network.now() + TICK;
+        for &id in self.players.keys() {
+            while let Some(packet) = self.network.uplink(id).poll(now) {
+                self.network.server.handle_packet(now, id, &packet).expect("9: an honest packet was refused");
+            }
+        }
+        self.poll_server();
+    }
+
     fn step(&mut self) {
+        for player in self.players.values_mut() {
+            player.load(self.network.client(player.id));
+        }
+        self.read_uplinks();
         self.world.sync(&mut self.network.server);
         self.record.add(self.network.server.current_tick().get() + 1, &mut self.world, &self.network.server);
         let Self { players, record, world, first_client_bytes, summary, .. } = self;
@@ -191,19 +207,7 @@ impl Game {
         if let Some(vandal) = &mut self.vandal {
             vandal.step(&mut self.network);
         }
-        while let Some(event) = self.network.server.poll_event() {
-            match event {
-                ServerEvent::Blob { sender, blob, .. } if self.players.contains_key(&sender) => {
-                    self.world.check_rights(sender, &blob);
-                    self.players.get_mut(&sender).expect("checked above").up.receive(&blob);
-                    self.summary.blobs_delivered += 1;
-                }
-                ServerEvent::Disconnected { connection: id, reason, .. } => {
-                    assert!(!self.players.contains_key(&id), "9: an honest client was disconnected: {reason}");
-                }
-                _ => {}
-            }
-        }
+        self.poll_server();
         if tick.get().is_multiple_of(32) {
             for player in self.players.values_mut() {
                 player.check_all(self.network.client(player.id), &self.record, &mut self.summary);
@@ -220,13 +224,15 @@ impl Game {
             let ample = Capacity::kilobits_per_second(AMPLE_KBIT);
             self.set_capacities(id, ample.clone(), ample);
         }
+        self.admit_all();
         self.world.wake(&mut self.network.server);
         let mut quiet = 0;
         for waited in 0.. {
             assert!(waited < 60_000, "1: the traffic never stops");
             let before = self.activity();
             self.step();
-            quiet = if self.activity() == before { quiet + 1 } else { 0 };
+            let is_held = self.world.viewers.values().any(|viewer| viewer.is_held());
+            quiet = if self.activity() == before && !is_held { quiet + 1 } else { 0 };
             // Longer than a blackout and the timers after it.
             if quiet > 300 {
                 break;

@@ -3,9 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
-use netblob::{Client, ClientEvent, ConnectionId, Error, NetBlob, NetRef, ObjectId, Replicated, SendOptions, Stats};
+use netblob::matches::Epoch;
+use netblob::{
+    Client, ClientEvent, ConnectionId, DisconnectReason, Error, NetBlob, NetRef, ObjectId, Replicated, SendOptions,
+    Stats,
+};
 
 use super::Summary;
+use super::comings::KICK_REASON;
 use super::ledger::{Ledger, Letter, Post, Shape};
 use super::record::{Moment, Record};
 use super::types::{Decree, Part, Unit};
@@ -14,6 +19,11 @@ pub struct Player {
     pub id: ConnectionId,
     pub up: Ledger,
     pub down: Ledger,
+    pub is_kicked: bool,
+    /// The tick of each resync that it has not heard of.
+    pub resyncs: BTreeMap<Epoch, u64>,
+    pub answered: Epoch,
+    epoch: Epoch,
     random: Rng,
     serial: u32,
     /// What the events say is here, and each one's root.
@@ -38,11 +48,36 @@ impl Player {
         let (mut up, down, held, units, owned, confirmed, outdated): (Ledger, _, _, _, _, _, _) = Default::default();
         up.refusable = true;
         let random = Rng::with_seed(seed);
-        Self { id, up, down, random, serial: 0, held, units, owned, confirmed, outdated, synced: false }
+        let (resyncs, answered, epoch) = Default::default();
+        Self {
+            id,
+            up,
+            down,
+            is_kicked: false,
+            resyncs,
+            answered,
+            epoch,
+            random,
+            serial: 0,
+            held,
+            units,
+            owned,
+            confirmed,
+            outdated,
+            synced: false,
+        }
+    }
+
+    /// Loading takes a few ticks.
+    pub fn load(&mut self, client: &mut Client) {
+        if self.answered < self.epoch && self.random.u32(..8) == 0 {
+            self.answered = self.epoch;
+        }
+        client.ready(self.answered);
     }
 
     pub fn send(&mut self, client: &mut Client, chance: f64) {
-        if self.random.f64() >= chance {
+        if self.random.f64() >= chance || client.disconnect_reason().is_some() {
             return;
         }
         assert!(matches!(client.send(&Decree), Err(Error::WrongSender(_))), "7: a client sent the server's type");
@@ -78,6 +113,7 @@ impl Player {
     fn handle(&mut self, event: ClientEvent, client: &mut Client, record: &Record) -> Option<ObjectId> {
         match event {
             ClientEvent::Spawned { id, root, kind, .. } => {
+                assert_eq!(self.answered, self.epoch, "6: {id} came before the client was ready");
                 assert!(root.is_none_or(|root| self.held.contains_key(&root)), "2: {id} came before its root");
                 assert!(self.held.insert(id, root.unwrap_or(id)).is_none(), "2: {id} was spawned twice");
                 self.outdated.remove(&id);
@@ -116,7 +152,21 @@ impl Player {
                 self.down.receive(&blob);
                 None
             }
-            ClientEvent::Synced { .. } => {
+            ClientEvent::Resync { epoch, .. } => {
+                assert!(self.held.is_empty(), "2: {:?} outlasted a resync", self.held);
+                self.down.check_resync(self.resyncs[&epoch]);
+                self.resyncs.retain(|&later, _| later > epoch);
+                (self.epoch, self.synced) = (epoch, false);
+                None
+            }
+            ClientEvent::Disconnected { reason: DisconnectReason::Kicked { reason, .. }, .. } if self.is_kicked => {
+                assert_eq!(reason, KICK_REASON, "3: the reason for a kick was changed");
+                None
+            }
+            // The link has let nothing through for as long as a kick lasts.
+            ClientEvent::Disconnected { reason: DisconnectReason::ClosedByPeer, .. } if self.is_kicked => None,
+            ClientEvent::Synced { epoch, .. } => {
+                assert_eq!((epoch, epoch), (self.epoch, self.answered), "2: synced in another epoch");
                 assert!(!std::mem::replace(&mut self.synced, true), "synced twice");
                 None
             }
@@ -129,10 +179,9 @@ impl Player {
     fn has_last_state(&self, root: ObjectId, tick: u64, client: &Client, record: &Record) -> bool {
         let got: Unit = client.get(root).expect("it can be read at its despawn");
         let is_last_state = |moment: &Moment| {
-            let owns = moment.owner == Some(self.id);
             let Unit { position, health, log, bag, plan, .. } = &*moment.unit;
             (position, health, log) == (&got.position, &got.health, &got.log)
-                && (got.bag.is_empty() || (owns && got.bag == *bag))
+                && (got.bag.is_empty() || (moment.shows_owners_fields(self.id) && got.bag == *bag))
                 && (got.plan.is_empty() || (moment.team.contains(&self.id) && got.plan == *plan))
         };
         [tick - 1, tick].into_iter().filter_map(|tick| record.at(root, tick)).any(is_last_state)
@@ -172,10 +221,12 @@ impl Player {
         };
         let got: Unit = client.get(root).expect("it is held");
         let mut wanted = Unit::clone(&moment.unit);
+        let has_owners_fields = moment.shows_owners_fields(self.id);
         if owns {
-            wanted.disguise = 0
-        } else {
-            wanted.bag.clear()
+            wanted.disguise = 0;
+        }
+        if !has_owners_fields {
+            wanted.bag.clear();
         }
         if !on_team {
             wanted.plan.clear();
@@ -193,8 +244,11 @@ impl Player {
                 assert!(optional, "{number}: {root} lacks {id}");
                 continue;
             };
-            let mut wanted =
-                Part { ammo: if owns { part.ammo } else { 0 }, aim: part.aim.filter(|_| on_team), ..*part };
+            let mut wanted = Part {
+                ammo: if has_owners_fields { part.ammo } else { 0 },
+                aim: part.aim.filter(|_| on_team),
+                ..*part
+            };
             wanted.aim.iter_mut().zip(&got.aim).for_each(|(wanted, got)| allow_withheld(wanted, got));
             assert_eq!(got, wanted, "{number}: {id} of {root}");
         }
@@ -209,7 +263,7 @@ impl Player {
             assert!(now(root).is_synced, "1: {root} is seen but never due");
             self.compare(*root, now(root), client, record, true);
         }
-        assert!(self.synced, "1: the first sync never ended");
+        assert!(self.synced && self.resyncs.is_empty(), "1: the first sync never ended");
         self.down.check_end(server, &client.stats());
         self.up.check_end(&client.stats(), server);
     }

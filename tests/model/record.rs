@@ -6,6 +6,7 @@ use std::rc::Rc;
 use netblob::{ConnectionId, ObjectId, Server};
 
 use super::types::{Part, Unit};
+use super::viewers::Subject;
 use super::world::{Family, World};
 
 /// How many ticks are remembered: far more than any update is under way.
@@ -21,11 +22,19 @@ pub struct Moment {
     /// The flag marks a subobject that was despawned in this tick, and that an attachment may have kept for it.
     pub parts: BTreeMap<ObjectId, (Part, bool)>,
     pub owner: Option<ConnectionId>,
+    /// Those who get the owner's fields beside their own.
+    pub spectators: BTreeSet<ConnectionId>,
     pub team: BTreeSet<ConnectionId>,
     pub viewers: BTreeSet<ConnectionId>,
     /// The viewers that it was addressed to and then hidden from. They get what was synced before the hiding.
     pub hidden_early: BTreeSet<ConnectionId>,
     pub is_synced: bool,
+}
+
+impl Moment {
+    pub fn shows_owners_fields(&self, id: ConnectionId) -> bool {
+        self.owner == Some(id) || self.spectators.contains(&id)
+    }
 }
 
 #[derive(Default)]
@@ -83,13 +92,15 @@ impl Record {
         // An attachment shows its object for that tick, even if it is hidden again at once.
         let hidden_early = family.addressed.difference(&viewers).copied().collect();
         viewers.extend(&family.addressed);
+        let subject = Subject { family, owner };
         let dead = !self.living.contains(&root);
         let parts = family.parts.iter().filter(|(_, part)| !part.despawned || part.addressed || dead);
         let moment = Moment {
             unit: family.synced.clone(),
             parts: parts.map(|(&id, part)| (id, (part.synced.clone(), part.despawned))).collect(),
             owner,
-            team: world.connections().filter(|&id| world.is_on_team(id, family)).collect(),
+            spectators: world.connections().filter(|&id| world.spectates_owner(id, subject)).collect(),
+            team: world.connections().filter(|&id| world.is_on_team(id, subject)).collect(),
             viewers,
             hidden_early,
             is_synced: family.is_synced(),

@@ -34,6 +34,12 @@ impl Vandal {
             _ = (self.client.sample::<Unit>(id, self.client.render_time(now)), self.client.get::<Part>(id));
             _ = Letter::random(0, Some((id, id)), on, &mut self.random).send(&mut self.client);
         }
+        self.client.ready(self.client.epoch());
+        match self.random.u32(..100) {
+            0 => _ = network.server.resync(self.id),
+            1..30 => _ = network.server.admit(self.id),
+            _ => {}
+        }
         self.client.tick(now);
         while let Some(len) = self.client.poll_transmit(&mut buffer) {
             let packet = self.damage(&mut buffer[..len]);

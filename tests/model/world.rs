@@ -12,24 +12,22 @@ use netblob::{
 use super::ledger::{Letter, Post};
 use super::player::Player;
 use super::types::{self, Decree, Part, PartSetters, Poke, TEAM, Unit};
+use super::viewers::{SECRET_GROUP, Viewer};
 
 pub const RADIUS: f32 = 40.0;
 pub const HYSTERESIS: f32 = 16.0;
 const MAX_UNITS: usize = 12;
 
-/// The first client never joins it.
-const SECRET_GROUP: Group = Group::new(9);
-
 pub struct Family {
     handle: Object<Unit>,
-    truth: Unit,
+    pub truth: Unit,
     /// What the server was last given.
     pub synced: Rc<Unit>,
     pub parts: BTreeMap<ObjectId, SubObject>,
-    owner: Owner,
-    relevancy: Relevancy,
-    overrides: BTreeMap<ConnectionId, bool>,
-    team: Viewers,
+    pub owner: Owner,
+    pub relevancy: Relevancy,
+    pub overrides: BTreeMap<ConnectionId, bool>,
+    pub team: Viewers,
     dormant: bool,
     every_tick: bool,
     /// Who got an attachment on it in this tick.
@@ -44,21 +42,17 @@ pub struct SubObject {
     pub despawned: bool,
 }
 
-#[derive(Default)]
-struct Viewer {
-    groups: BTreeSet<Group>,
-    viewpoints: Vec<[f32; 3]>,
-}
-
 pub struct World {
-    /// The client that never owns anything and is on no team.
+    /// The first client: an outsider who never leaves.
     pub spy: ConnectionId,
     pub families: BTreeMap<ObjectId, Family>,
     /// Despawned in this tick, with their last owner.
     pub dead: Vec<(ObjectId, Family, Option<ConnectionId>)>,
-    viewers: BTreeMap<ConnectionId, Viewer>,
-    /// An object that is relevant to nobody but the secret group, and that no one refers to.
-    vault: (Object<Unit>, Unit),
+    pub viewers: BTreeMap<ConnectionId, Viewer>,
+    /// The last few that have left, oldest first.
+    pub left: Vec<(ConnectionId, Viewer)>,
+    /// An object that is offered only to connections that are held, and that no one refers to.
+    pub vault: (Object<Unit>, Unit),
     secrets: Rng,
     serial: u32,
 }
@@ -67,29 +61,17 @@ impl World {
     pub fn new(server: &mut Server, spy: ConnectionId, secrets: u64) -> Self {
         let vault = server.spawn(&Unit::default()).unwrap();
         server.set_relevancy(vault, Relevancy::Owner).unwrap();
-        let (families, dead) = Default::default();
-        let viewers = BTreeMap::from([(spy, Viewer::default())]);
+        let (families, dead, viewers, left) = Default::default();
         Self {
             spy,
             families,
             dead,
             viewers,
+            left,
             vault: (vault, Unit::default()),
             secrets: Rng::with_seed(secrets),
             serial: 0,
         }
-    }
-
-    pub fn join(&mut self, id: ConnectionId) {
-        self.viewers.insert(id, Viewer::default());
-    }
-
-    pub fn leave(&mut self, id: ConnectionId) {
-        self.viewers.remove(&id);
-    }
-
-    pub fn connections(&self) -> impl Iterator<Item = ConnectionId> {
-        self.viewers.keys().copied()
     }
 
     pub fn owner(&self, family: &Family) -> Option<ConnectionId> {
@@ -97,32 +79,6 @@ impl World {
             Owner::Connection(id) => Some(id),
             Owner::Object(other) => self.owner(self.families.get(&other)?),
             _ => None,
-        }
-    }
-
-    pub fn is_on_team(&self, id: ConnectionId, family: &Family) -> bool {
-        match &family.team {
-            Viewers::Group(group) => self.viewers[&id].groups.contains(group),
-            Viewers::Only(ids) => ids.contains(&id),
-            _ => false,
-        }
-    }
-
-    /// Whether a client must see a root, or `None` within the hysteresis.
-    pub fn sees(&self, id: ConnectionId, family: &Family) -> Option<bool> {
-        let viewer = &self.viewers[&id];
-        let distance = |to: &[f32; 3]| (0..3).map(|i| (to[i] - family.truth.position[i]).powi(2)).sum::<f32>().sqrt();
-        match (family.overrides.get(&id), family.relevancy) {
-            (Some(&shown), _) => Some(shown),
-            _ if self.owner(family) == Some(id) => Some(true),
-            (_, Relevancy::Everyone) => Some(true),
-            (_, Relevancy::Group(group)) => Some(viewer.groups.contains(&group)),
-            (_, Relevancy::Nearby) => match viewer.viewpoints.iter().map(distance).fold(f32::MAX, f32::min) {
-                ..RADIUS => Some(true),
-                nearest if nearest > RADIUS + HYSTERESIS => Some(false),
-                _ => None,
-            },
-            _ => Some(false),
         }
     }
 
@@ -193,7 +149,7 @@ impl World {
 
     fn edit_settings(&mut self, server: &mut Server, root: ObjectId, other: ObjectId, random: &mut Rng) {
         let someone = *random.choice(self.viewers.keys()).unwrap();
-        let insider = Some(someone).filter(|&id| id != self.spy);
+        let insider = Some(someone).filter(|id| !self.viewers[id].is_outsider);
         let family = self.families.get_mut(&root).unwrap();
         match random.u32(..12) {
             0..3 => {
@@ -232,21 +188,6 @@ impl World {
                 server.set_update_rate(root, UpdateRate::every(period)).unwrap();
             }
             _ => server.set_priority(root, 0.1 + random.f32() * 5.0).unwrap(),
-        }
-    }
-
-    fn edit_viewer(&mut self, server: &mut Server, random: &mut Rng) {
-        let (&id, viewer) = random.choice(&mut self.viewers).unwrap();
-        if random.bool() {
-            viewer.viewpoints = (0..random.usize(..3)).map(|_| point(random)).collect();
-            return server.set_viewpoints(id, &viewer.viewpoints).unwrap();
-        }
-        let group = if random.bool() && id != self.spy { SECRET_GROUP } else { Group::new(0) };
-        if viewer.groups.insert(group) {
-            server.join_group(id, group).unwrap();
-        } else {
-            viewer.groups.remove(&group);
-            server.leave_group(id, group).unwrap();
         }
     }
 
@@ -297,7 +238,7 @@ impl World {
 
     pub fn send(&mut self, server: &mut Server, players: &mut BTreeMap<ConnectionId, Player>, random: &mut Rng) {
         let someone = *random.choice(self.viewers.keys()).unwrap();
-        if random.u32(..20) == 0 {
+        if random.u32(..20) == 0 && !self.viewers[&someone].is_kicked {
             server.send(To::One(someone), &Decree).unwrap();
             return players.get_mut(&someone).unwrap().down.decrees += 1;
         }
@@ -306,7 +247,10 @@ impl World {
         let letter = Letter::random(self.serial, on, about.map(|(id, _)| id), random);
         let to =
             [To::All, To::All, To::Many(std::slice::from_ref(&someone)), To::AllExcept(someone)][random.usize(..4)];
-        let chosen = |id: &ConnectionId| to == To::All || (*id == someone) != matches!(to, To::AllExcept(_));
+        let chosen = |id: &ConnectionId| match to {
+            To::Many(_) => *id == someone && !self.viewers[id].is_kicked,
+            _ => to != To::AllExcept(*id) && !self.viewers[id].is_held(),
+        };
         let recipients: Vec<_> = self.connections().filter(chosen).collect();
         let sees = |id, object: ObjectId| server.is_relevant(object, id);
         let recipients: Vec<_> = recipients.into_iter().filter(|&id| on.is_none_or(|(on, _)| sees(id, on))).collect();
@@ -323,9 +267,14 @@ impl World {
     }
 
     pub fn check_rights(&self, from: ConnectionId, blob: &Blob) {
+        assert!(!self.viewers[&from].is_kicked, "7: a blob came after a kick");
         let Some(target) = blob.envelope().target else { return };
         let family = self.root_of(target.object).expect("7: an attachment on an object that is gone");
-        assert_ne!(self.sees(from, family), Some(false), "7: an attachment on a hidden object");
+        assert_ne!(
+            self.sees_for_itself(from, self.subject(family)),
+            Some(false),
+            "7: an attachment on a hidden object"
+        );
         assert!(
             blob.kind() == Poke::BLOB_ID || self.owner(family) == Some(from),
             "7: an attachment on another's object"
@@ -414,7 +363,7 @@ impl SubObject {
     }
 }
 
-fn point(random: &mut Rng) -> [f32; 3] {
+pub fn point(random: &mut Rng) -> [f32; 3] {
     [random.i8(-70..70), random.i8(-70..70), random.i8(-10..10)].map(f32::from)
 }
 

@@ -12,8 +12,9 @@ fn blobs_of_every_kind_keep_their_guarantees_under_thirty_percent_loss() {
 
 #[test]
 fn clients_only_ever_hold_a_past_state_and_end_on_the_last() {
-    let checked: u64 = (100..112).map(|seed| play(seed, Rules::default()).states_checked).sum();
-    assert!(checked > 5000);
+    let games: Vec<_> = (100..112).map(|seed| play(seed, Rules::default())).collect();
+    assert!(games.iter().map(|game| game.states_checked).sum::<u64>() > 5000);
+    assert!(games.iter().any(|game| game.resyncs > 0 && game.handovers > 0));
 }
 
 #[test]

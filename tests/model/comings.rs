@@ -1,0 +1,89 @@
+//! Who comes and goes in the game: joins, admissions, resyncs, kicks, handovers and spectators.
+
+use netblob::{ConnectionId, DisconnectReason, ServerEvent};
+
+use super::Game;
+use super::player::Player;
+
+const MOST_PLAYERS: usize = 4;
+
+pub const KICK_REASON: &str = "the game is random";
+
+impl Game {
+    /// A new client is held, and one in five is the host.
+    pub(super) fn join(&mut self) {
+        let id = if self.random.u32(..5) == 0 { self.network.connect_local() } else { self.network.connect() };
+        self.world.join(&mut self.network.server, id, self.random.u32(..3) == 0);
+        self.players.insert(id, Player::new(id, self.random.u64(..)));
+    }
+
+    fn leave(&mut self, id: ConnectionId) {
+        self.network.remove(id);
+        self.world.leave(&self.network.server, id);
+        self.players.remove(&id);
+    }
+
+    pub(super) fn come_and_go(&mut self, someone: ConnectionId) {
+        let (server, viewer) = (&mut self.network.server, &self.world.viewers[&someone]);
+        let (is_spy, is_kicked) = (someone == self.world.spy, viewer.is_kicked);
+        // When a client answers depends on what it is sent. Between twins that is the same only for the first.
+        let may_await_answer = !is_kicked && (is_spy || self.rules.secrets.is_none());
+        match self.random.u32(..300) {
+            0..5 if self.players.len() < MOST_PLAYERS => self.join(),
+            5..7 if !is_spy => {
+                // A connection lasts a tick or two longer, and would lend its view meanwhile if it were not held.
+                if self.world.viewers.values().any(|viewer| viewer.target == Some(someone)) {
+                    server.kick(someone, KICK_REASON);
+                }
+                server.disconnect(someone);
+                self.leave(someone);
+            }
+            7 if !is_spy && may_await_answer => {
+                self.world.kick(server, someone, KICK_REASON);
+                self.players.get_mut(&someone).expect("it was chosen from these").is_kicked = true;
+            }
+            8..10 if may_await_answer => {
+                let epoch = self.world.resync(server, someone);
+                let player = self.players.get_mut(&someone).expect("it was chosen from these");
+                player.resyncs.insert(epoch, server.current_tick().get() + 1);
+            }
+            10..20 => self.world.spectate(server, &mut self.random),
+            20..26 => self.summary.handovers += u64::from(self.world.hand_over(server, &mut self.random)),
+            26..90 if !viewer.is_admitted && !is_kicked => self.world.admit(server, someone),
+            _ => {}
+        }
+    }
+
+    pub(super) fn admit_all(&mut self) {
+        for player in self.players.values().filter(|player| !player.is_kicked) {
+            self.world.admit(&mut self.network.server, player.id);
+        }
+    }
+
+    pub(super) fn poll_server(&mut self) {
+        while let Some(event) = self.network.server.poll_event() {
+            match event {
+                ServerEvent::Blob { sender, blob, .. } if self.players.contains_key(&sender) => {
+                    self.world.check_rights(sender, &blob);
+                    self.players.get_mut(&sender).expect("checked above").up.receive(&blob);
+                    self.summary.blobs_delivered += 1;
+                }
+                ServerEvent::Ready { connection: id, epoch, .. } if self.players.contains_key(&id) => {
+                    let awaited = self.world.viewers.get_mut(&id).expect("every player is one").awaited.take();
+                    assert_eq!(
+                        (awaited, self.players[&id].answered),
+                        (Some(epoch), epoch),
+                        "7: a stale answer counted"
+                    );
+                    self.summary.resyncs += 1;
+                }
+                ServerEvent::Disconnected { connection: id, reason, .. } if self.players.contains_key(&id) => {
+                    let is_kick = self.players[&id].is_kicked && matches!(reason, DisconnectReason::Kicked { .. });
+                    assert!(is_kick, "9: an honest client was disconnected: {reason}");
+                    self.leave(id);
+                }
+                _ => {}
+            }
+        }
+    }
+}
