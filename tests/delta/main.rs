@@ -3,6 +3,7 @@
 mod collections;
 mod golden;
 mod hostile;
+mod motion;
 mod packets;
 mod prediction;
 mod round_trip;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use bitvec::vec::BitVec;
 use fastrand::Rng;
 use netblob::{BitReader, BitWriter, Codec, DecodeError, EncodeError, NetBlob, NetRef, ObjectId, Replicated};
-use netblob_core::internal::{self, Export, Plan, Scratch, State};
+use netblob_core::internal::{self, Export, Place, Plan, Scratch, State};
 
 use crate::golden::bits;
 use crate::world::World;
@@ -56,9 +56,27 @@ impl Ends {
 
     /// The update of every field.
     pub fn write(&self, base: Option<&State>, new: &State) -> Update {
+        self.write_masked(&self.every_field, base, new)
+    }
+
+    pub fn write_only(&self, fields: &[usize], base: &State, new: &State) -> Update {
+        let mask = (0..self.every_field.len()).map(|handle| fields.contains(&handle)).collect();
+        self.write_masked(&mask, Some(base), new)
+    }
+
+    /// The handles of the fields that differ.
+    pub fn changed(&self, old: &State, new: &State) -> Vec<usize> {
+        let differs = |handle: &usize| match self.plan.fields()[*handle].place.clone() {
+            Place::Words(words) => old.words[words.clone()] != new.words[words],
+            Place::Shared(cell) => old.shared[cell] != new.shared[cell],
+        };
+        (0..self.every_field.len()).filter(differs).collect()
+    }
+
+    fn write_masked(&self, mask: &BitVec, base: Option<&State>, new: &State) -> Update {
         let mut scratch = Scratch::default();
         let write = |w: &mut BitWriter<'_>| {
-            internal::write_update(&self.plan, &self.every_field, base, new, w);
+            internal::write_update(&self.plan, mask, base, new, w);
             Ok::<(), ()>(())
         };
         scratch.encode(None, write).unwrap();

@@ -18,6 +18,8 @@ pub(super) struct FieldCoder {
     pub(super) at: Range<usize>,
     /// Whether it is sent after the elapsed time, against a prediction.
     pub(super) predicted: bool,
+    /// For a rate whose residuals hint at those of the fields that it predicts: where an update remembers them.
+    pub(super) rate_slot: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -49,6 +51,6 @@ impl FieldCoder {
             Place::Words(ref words) => words.clone(),
             Place::Shared(cell) => cell..cell + 1,
         };
-        Self { coding, at, predicted: false }
+        Self { coding, at, predicted: false, rate_slot: None }
     }
 }

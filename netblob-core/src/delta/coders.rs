@@ -2,10 +2,14 @@
 
 use alloc::vec::Vec;
 
-use super::coder::FieldCoder;
+use super::coder::{Coding, FieldCoder};
 use super::mask::Mask;
 use super::predict::Prediction;
+use crate::quantize::Number;
 use crate::schema::{Condition, PlanField};
+
+/// How many of a type's rates get a slot.
+pub(super) const HINTING_RATES: usize = 8;
 
 #[derive(Clone, Debug)]
 pub(super) struct Coders {
@@ -13,6 +17,8 @@ pub(super) struct Coders {
     pub(super) fields: Vec<FieldCoder>,
     /// In the order in which they are sent: each after the field that is its rate.
     predictions: Vec<Prediction>,
+    /// A bit for each of the first 64 fields that changes while the object moves: it has a rate, is one, or is blended.
+    pub(super) moving: u64,
 }
 
 impl Coders {
@@ -21,10 +27,19 @@ impl Coders {
         let mut predictions: Vec<_> =
             (0..plan.len()).filter_map(|handle| Prediction::new(&fields, handle, shared_rate(plan, handle)?)).collect();
         predictions.sort_by_key(|prediction| chain_length(plan, prediction.handle));
-        for prediction in &predictions {
+        let mut slots = 0..HINTING_RATES;
+        for prediction in &mut predictions {
             fields[prediction.handle].predicted = true;
+            let rate = &mut fields[prediction.rate_handle];
+            if rate.rate_slot.is_none() && has_residuals_in_steps(rate) {
+                rate.rate_slot = slots.next();
+            }
+            prediction.rate_slot = rate.rate_slot;
         }
-        Self { fields, predictions }
+        let with_rates = predictions.iter().flat_map(|prediction| [prediction.handle, prediction.rate_handle]);
+        let blended = (0..plan.len()).filter(|&handle| plan[handle].interpolate);
+        let moving = with_rates.chain(blended).fold(0, |all, handle| all | 1u64.unbounded_shl(handle as u32));
+        Self { fields, predictions, moving }
     }
 
     /// The predictions of the fields in `mask`.
@@ -32,6 +47,10 @@ impl Coders {
     pub(super) fn predictions(&self, mask: Mask<'_>) -> impl Iterator<Item = &Prediction> {
         self.predictions.iter().filter(move |prediction| mask.contains(prediction.handle))
     }
+}
+
+fn has_residuals_in_steps(field: &FieldCoder) -> bool {
+    matches!(field.coding, Coding::Numbers { number: Number::Fixed { .. } | Number::Step { .. }, wrap: Some(_) })
 }
 
 /// The field's rate, if whoever gets the field's changes is sure to hold the sender's value of it.

@@ -5,127 +5,131 @@
 //! The encoder fits it to the states rather than read a clock: a game's physics rarely runs in step
 //! with its network ticks, and an object may have stood still for part of the time.
 
+use super::format::Format;
 use crate::error::{DecodeError, DecodeErrorKind};
-use crate::stream::{BitReader, BitWriter, bits_for};
+use crate::stream::BitReader;
 
-/// A clock whose ticks an elapsed time is counted in.
-struct Grid {
-    prefix: u64,
-    prefix_bits: u32,
-    units_per_tick: u32,
-    /// Of the exp-Golomb code of the ticks.
-    order: u32,
-}
-
-const fn grid(prefix: u64, prefix_bits: u32, units_per_tick: u32, order: u32) -> Grid {
-    Grid { prefix, prefix_bits, units_per_tick, order }
-}
-
-/// The usual tick rates divide one of the first three. The last takes any other, and varying steps.
-const GRIDS: [Grid; 4] = [grid(1, 1, 80, 3), grid(2, 3, 75, 3), grid(4, 3, 96, 3), grid(6, 3, 1, 9)];
-const NONE_BITS: u32 = 3;
 const MAX_TICKS: u32 = 1 << 20;
 
-/// A number of ticks on one of the grids. The default, no time, turns prediction off.
-#[derive(Clone, Copy, Default)]
+/// A clock whose ticks an elapsed time is counted in.
+pub(super) struct Grid {
+    units_per_tick: u32,
+    lead: u32,
+    /// Of the exp-Golomb code of the ticks.
+    pub(super) order: u32,
+}
+
+impl Grid {
+    /// For rates that change evenly all the time.
+    pub(super) const fn smooth(units_per_tick: u32, order: u32) -> Self {
+        Self { units_per_tick, lead: 0, order }
+    }
+
+    /// For a semi-implicit Euler step in each tick: the rate changes first, and the new one holds for the whole tick.
+    pub(super) const fn stepped(units_per_tick: u32, order: u32) -> Self {
+        Self { units_per_tick, lead: units_per_tick, order }
+    }
+}
+
+/// A time as it is sent: a number of ticks on one of a format's grids.
+#[derive(Clone, Copy)]
+pub(super) struct Ticks {
+    pub(super) grid: usize,
+    pub(super) count: u32,
+}
+
+impl Ticks {
+    /// No time, which turns prediction off.
+    pub(super) const NONE: Self = Self { grid: 0, count: 0 };
+
+    /// Reads how many more than `least` they are.
+    #[inline]
+    pub(super) fn read<F: Format>(r: &mut BitReader<'_>, grid: usize, least: u32) -> Result<Self, DecodeError> {
+        match r.read_golomb(F::GRIDS[grid].order)? {
+            more if more < MAX_TICKS.into() => Ok(Self { grid, count: least + more as u32 }),
+            _ => Err(DecodeErrorKind::OutOfRange.into()),
+        }
+    }
+
+    #[inline]
+    pub(super) fn elapsed<F: Format>(self) -> Elapsed {
+        let grid = &F::GRIDS[self.grid];
+        Elapsed { units: self.count * grid.units_per_tick, lead: if self.count == 0 { 0 } else { grid.lead } }
+    }
+}
+
+/// A field moves at the mean of its two rates for `units`, and at half their difference for `lead`.
+#[derive(Clone, Copy)]
 pub(super) struct Elapsed {
-    grid: usize,
-    ticks: u32,
+    pub(super) units: u32,
+    pub(super) lead: u32,
 }
 
 impl Elapsed {
     /// The units of time in a second.
     pub(super) const PER_SECOND: f64 = 9600.0;
+}
 
-    #[inline]
-    pub(super) fn units(self) -> u32 {
-        self.ticks * GRIDS[self.grid].units_per_tick
-    }
-
-    #[inline]
-    pub(super) fn write(self, w: &mut BitWriter<'_>) {
-        if self.ticks == 0 {
-            return w.write_bits(0, NONE_BITS);
-        }
-        let grid = &GRIDS[self.grid];
-        w.write_bits(grid.prefix, grid.prefix_bits);
-        w.write_golomb((self.ticks - 1).into(), grid.order);
-    }
-
-    #[inline]
-    pub(super) fn read(r: &mut BitReader<'_>) -> Result<Self, DecodeError> {
-        let grid = match r.read_bool()? {
-            true => 0,
-            false => match r.read_bits(2)? {
-                0 => return Ok(Self::default()),
-                grid => grid as usize,
-            },
-        };
-        match r.read_golomb(GRIDS[grid].order)? {
-            ticks if ticks < MAX_TICKS.into() => Ok(Self { grid, ticks: ticks as u32 + 1 }),
-            _ => Err(DecodeErrorKind::OutOfRange.into()),
-        }
-    }
-
-    fn bit_len(self) -> u32 {
-        let grid = &GRIDS[self.grid];
-        match self.ticks.checked_sub(1) {
-            Some(code) => grid.prefix_bits + 2 * bits_for((code >> grid.order) as u64 + 1) - 1 + grid.order,
-            None => NONE_BITS,
-        }
-    }
+/// How one lane moved, in steps.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Movement {
+    pub(super) distance: f64,
+    /// The mean of its old and its new rate, per unit of time.
+    pub(super) speed: f64,
+    /// Half their difference.
+    pub(super) speed_up: f64,
 }
 
 /// A least-squares fit of the time in which some lanes moved as they did, at their speeds.
 #[derive(Default)]
 pub(super) struct Fit {
-    /// The speeds and movements of the first lanes. More would tell the time little better.
-    lanes: [(f64, f64); 9],
+    /// The first lanes. More would tell the time little better.
+    lanes: [Movement; 9],
     len: usize,
 }
 
 impl Fit {
     /// A movement of fewer steps tells the time too roughly to predict other fields by.
     const RELIABLE_STEPS: f64 = 16.0;
-    /// The fewest bits of a time on any grid but the first.
-    const LATER_GRID_BITS: f64 = 7.0;
 
-    /// Adds a lane, by its steps per unit of time and the steps that it moved.
     #[inline]
-    pub(super) fn add(&mut self, speed: f64, moved: f64) {
-        if let Some(lane) = self.lanes.get_mut(self.len).filter(|_| speed != 0.0) {
-            *lane = (speed, moved);
+    pub(super) fn add(&mut self, movement: Movement) {
+        if let Some(lane) = self.lanes.get_mut(self.len).filter(|_| movement.speed != 0.0) {
+            *lane = movement;
             self.len += 1;
         }
     }
 
     #[inline]
-    fn lanes(&self) -> impl Iterator<Item = (f64, f64)> {
-        self.lanes[..self.len].iter().copied()
+    fn lanes(&self) -> impl Iterator<Item = &Movement> {
+        self.lanes[..self.len].iter()
     }
 
     #[inline]
     pub(super) fn is_reliable(&self) -> bool {
-        self.lanes().any(|(_, moved)| moved.abs() >= Self::RELIABLE_STEPS)
+        self.lanes().any(|lane| lane.distance.abs() >= Self::RELIABLE_STEPS)
     }
 
     /// The time, or none, that makes the update about the shortest.
     #[inline]
-    pub(super) fn best(&self) -> Elapsed {
-        let along: f64 = self.lanes().map(|(speed, moved)| speed * moved).sum();
-        let units = along / self.lanes().map(|(speed, _)| speed * speed).sum::<f64>();
-        let mut best = Elapsed::default();
-        if !(units.is_finite() && units > 0.0) {
+    pub(super) fn best<F: Format>(&self) -> Ticks {
+        let square: f64 = self.lanes().map(|lane| lane.speed * lane.speed).sum();
+        let smooth_units = self.lanes().map(|lane| lane.speed * lane.distance).sum::<f64>() / square;
+        let mut best = Ticks::NONE;
+        if !(smooth_units.is_finite() && smooth_units > 0.0) {
             return best;
         }
-        let mut least = f64::from(NONE_BITS) + self.residual_bits(0.0);
-        let unbeatable = Self::LATER_GRID_BITS + self.residual_bits(units);
-        for (grid, Grid { units_per_tick, .. }) in GRIDS.iter().enumerate() {
-            let ticks = (units * (1.0 / f64::from(*units_per_tick)) + 0.5) as u32;
-            let elapsed = Elapsed { grid, ticks: ticks.min(MAX_TICKS) };
-            let bits = f64::from(elapsed.bit_len()) + self.residual_bits(elapsed.units().into());
+        let units_per_lead = self.lanes().map(|lane| lane.speed * lane.speed_up).sum::<f64>() / square;
+        let mut least = F::time_code(best).bit_len() as f64 + self.residual_bits(0.0, 0);
+        let unbeatable = f64::from(F::LATER_GRID_BITS) + self.residual_bits(smooth_units, 0);
+        for (grid, &Grid { units_per_tick, lead, .. }) in F::GRIDS.iter().enumerate() {
+            let units = if lead == 0 { smooth_units } else { smooth_units - units_per_lead * f64::from(lead) };
+            let count = (units * (1.0 / f64::from(units_per_tick)) + 0.5) as u32;
+            let ticks = Ticks { grid, count: count.min(MAX_TICKS) };
+            let Elapsed { units, lead } = ticks.elapsed::<F>();
+            let bits = F::time_code(ticks).bit_len() as f64 + self.residual_bits(units.into(), lead);
             if bits < least {
-                (best, least) = (elapsed, bits);
+                (best, least) = (ticks, bits);
             }
             if least <= unbeatable {
                 break;
@@ -136,8 +140,12 @@ impl Fit {
 
     /// About what the lanes' residuals cost after `units` of time, give or take a constant.
     #[inline]
-    fn residual_bits(&self, units: f64) -> f64 {
-        rough_log2(self.lanes().map(|(speed, moved)| 1.0 + 2.0 * (moved - speed * units).abs()).product())
+    fn residual_bits(&self, units: f64, lead: u32) -> f64 {
+        let residual = |lane: &Movement| match lead {
+            0 => lane.distance - lane.speed * units,
+            _ => lane.distance - lane.speed * units - lane.speed_up * f64::from(lead),
+        };
+        rough_log2(self.lanes().map(|lane| 1.0 + 2.0 * residual(lane).abs()).product())
     }
 }
 

@@ -52,14 +52,29 @@ impl<'a> Mask<'a> {
         if index == 0 { self.first } else { load(self.bits, index) }
     }
 
+    /// The whole mask, unless it has a field beyond the first 64.
+    #[inline]
+    pub(super) fn as_word(self) -> Option<u64> {
+        (1..self.bits.len().div_ceil(64)).all(|index| self.word(index) == 0).then_some(self.first)
+    }
+
+    /// About the bits that [`Mask::write`] takes.
+    pub(super) fn bit_len(self) -> usize {
+        let fields = self.bits.len();
+        if fields > BITMAP_ONLY { 1 + fields.min(self.list_bits()) } else { fields }
+    }
+
+    #[inline]
+    fn list_bits(self) -> usize {
+        self.handles().count() * (bits_for(self.bits.len() as u64) as usize + 1)
+    }
+
     #[inline]
     pub(super) fn write(self, w: &mut BitWriter<'_>) {
         let fields = self.bits.len();
         if fields > BITMAP_ONLY {
-            let handle_bits = bits_for(fields as u64);
-            let is_list = self.handles().count() * (handle_bits as usize + 1) < fields;
-            if is_list {
-                return self.write_list(w, handle_bits);
+            if self.list_bits() < fields {
+                return self.write_list(w, bits_for(fields as u64));
             }
             w.write_bool(false);
         }
@@ -84,13 +99,27 @@ fn load(bits: &BitSlice, index: usize) -> u64 {
     bits[index * 64..bits.len().min(index * 64 + 64)].load_le()
 }
 
-/// Replaces `mask` with the one that [`Mask::write`] wrote.
-pub(super) fn read(r: &mut BitReader<'_>, fields: usize, mask: &mut BitVec) -> Result<(), DecodeError> {
+#[inline]
+fn words_of(mask: &mut BitVec, fields: usize) -> &mut [usize] {
     if mask.len() != fields {
         mask.resize(fields, false);
     }
     mask.force_align();
-    let words = mask.as_raw_mut_slice();
+    mask.as_raw_mut_slice()
+}
+
+/// Replaces `mask` with one that has these of the first 64 fields, and no others.
+#[inline]
+pub(super) fn set_to_word(mut first: u64, fields: usize, mask: &mut BitVec) {
+    for word in words_of(mask, fields) {
+        *word = first as usize;
+        first = first.unbounded_shr(MASK_WORD as u32);
+    }
+}
+
+/// Replaces `mask` with the one that [`Mask::write`] wrote.
+pub(super) fn read(r: &mut BitReader<'_>, fields: usize, mask: &mut BitVec) -> Result<(), DecodeError> {
+    let words = words_of(mask, fields);
     if fields > BITMAP_ONLY && r.read_bool()? {
         words.fill(0);
         return read_list(r, fields, words);

@@ -3,15 +3,17 @@
 //! The bits depend on the two states alone, and can be parsed without the baseline.
 //! docs/wire-format-deltas.md specifies them.
 //!
-//! Packets and `DeltaCodec` code the fields that are words alike. For the others, packets use `nested`, and `DeltaCodec`
-//! uses `stored`, whose bytes can never change.
+//! `write` and `read` walk an update's fields, and leave the codes to a `format`. Packets use `packet` for the fields that
+//! are words and `nested` for the others. `DeltaCodec` uses `stored`, whose bytes can never change.
 
 mod coder;
 mod coders;
 mod elapsed;
 mod extrapolate;
+mod format;
 mod mask;
 mod nested;
+mod packet;
 mod plan;
 mod predict;
 mod read;

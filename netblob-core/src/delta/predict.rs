@@ -1,4 +1,4 @@
-//! Where a field with a `rate` is expected to be, after some time at the mean of its old and new rates.
+//! Where a field with a `rate` is expected to be, after some time in which that went from its old value to its new.
 //!
 //! Both ends must expect the very same code, so quantized fields are advanced in integers. Products
 //! wrap rather than fail: a wild expectation costs bits, and nothing else.
@@ -7,7 +7,7 @@ use core::f64::consts::TAU;
 use core::ops::Range;
 
 use super::coder::{Coding, FieldCoder};
-use super::elapsed::{Elapsed, Fit};
+use super::elapsed::{Elapsed, Fit, Movement};
 use super::mask::Mask;
 use super::residual::wrap;
 use super::turn;
@@ -25,13 +25,16 @@ const FLOAT_STEP: f64 = 1.0 / (1 << 24) as f64;
 #[derive(Clone, Debug)]
 pub(super) struct Prediction {
     pub(super) handle: usize,
-    rate_handle: usize,
+    pub(super) rate_handle: usize,
+    pub(super) rate_slot: Option<usize>,
     rate_at: Range<usize>,
     rate: Number,
     /// The sum of two rate codes that stand for zero.
     rest: i64,
     /// The field's steps per unit of time, for each step of the sum of its two rates.
     gain: u64,
+    /// The binary logarithm of the steps of the field's code in each step that is predicted. An exact float has none.
+    code_scale: Option<i32>,
 }
 
 impl Prediction {
@@ -58,7 +61,13 @@ impl Prediction {
         };
         let gain = rate_step / step / (2.0 * Elapsed::PER_SECOND) * (1u64 << GAIN_BITS) as f64;
         let rate_at = fields[rate_handle].at.clone();
-        Some(Self { handle, rate_handle, rate_at, rate, rest, gain: libm::round(gain) as u64 })
+        let code_scale = match fields[handle].coding {
+            Coding::Rotation(rotation) => Some(turn::code_scale(rotation)),
+            Coding::Numbers { number: Number::Float { .. }, .. } => None,
+            _ => Some(0),
+        };
+        let gain = libm::round(gain) as u64;
+        Some(Self { handle, rate_handle, rate_slot: None, rate_at, rate, rest, gain, code_scale })
     }
 
     /// The field's rates in an update. One that the update does not hold has stayed as it was.
@@ -66,6 +75,43 @@ impl Prediction {
     pub(super) fn rates<'a>(&'a self, mask: Mask<'_>, base: &'a [u64], new: &'a [u64]) -> Rates<'a> {
         let new = if mask.contains(self.rate_handle) { new } else { base };
         Rates { prediction: self, old: &base[self.rate_at.clone()], new: &new[self.rate_at.clone()] }
+    }
+}
+
+/// What predicts a field in one update.
+pub(super) struct Motion<'a> {
+    pub(super) prediction: &'a Prediction,
+    pub(super) mask: Mask<'a>,
+    pub(super) elapsed: Elapsed,
+}
+
+impl Motion<'_> {
+    /// How many steps each lane is expected to have moved.
+    #[inline]
+    pub(super) fn steps(&self, base: &[u64], new: &[u64]) -> [i64; MAX_LANES] {
+        self.prediction.rates(self.mask, base, new).advance(self.elapsed)
+    }
+
+    #[inline]
+    pub(super) fn has_time(&self) -> bool {
+        self.elapsed.units > 0
+    }
+
+    #[inline]
+    pub(super) fn has_new_rate(&self) -> bool {
+        self.mask.contains(self.prediction.rate_handle)
+    }
+
+    #[inline]
+    pub(super) fn rate_slot(&self) -> Option<usize> {
+        self.prediction.rate_slot
+    }
+
+    /// About the binary logarithm of how far one step of the rate moves the field's code in the elapsed time.
+    #[inline]
+    pub(super) fn scale(&self) -> Option<i32> {
+        let moved = u128::from(self.prediction.gain) * u128::from(self.elapsed.units);
+        Some(self.prediction.code_scale? + (u128::BITS - moved.leading_zeros()) as i32 - GAIN_BITS as i32)
     }
 }
 
@@ -78,33 +124,37 @@ pub(super) struct Rates<'a> {
 }
 
 impl Rates<'_> {
-    /// The two rates of a lane added, in steps from zero.
+    /// The two rates of a lane added, in steps from zero, and the new one less the old.
     #[inline]
-    fn sum(self, lane: usize) -> i64 {
+    fn sum_and_change(self, lane: usize) -> (i64, i64) {
         let steps = |word: u64| match self.prediction.rate {
             Number::Float { bits } => (float(word, bits) / FLOAT_RATE_STEP) as i64,
             _ => word as i64,
         };
-        let sum = steps(self.old[lane]).wrapping_add(steps(self.new[lane]));
-        sum.wrapping_sub(self.prediction.rest)
+        let (old, new) = (steps(self.old[lane]), steps(self.new[lane]));
+        (old.wrapping_add(new).wrapping_sub(self.prediction.rest), new.wrapping_sub(old))
     }
 
     /// How many steps each lane moves in `elapsed`.
     #[inline]
-    pub(super) fn advance(self, elapsed: Elapsed) -> [i64; MAX_LANES] {
+    fn advance(self, elapsed: Elapsed) -> [i64; MAX_LANES] {
         let mut steps = [0; MAX_LANES];
-        let gain = i128::from(self.prediction.gain) * i128::from(elapsed.units());
+        let (units, lead) = (i64::from(elapsed.units), i64::from(elapsed.lead));
         for (lane, steps) in steps[..self.old.len()].iter_mut().enumerate() {
-            let product = gain.wrapping_mul(self.sum(lane).into());
+            let (sum, change) = self.sum_and_change(lane);
+            let travel = i128::from(sum) * i128::from(units) + i128::from(change) * i128::from(lead);
+            let product = travel.wrapping_mul(self.prediction.gain.into());
             *steps = (product.wrapping_add(1 << (GAIN_BITS - 1)) >> GAIN_BITS) as i64;
         }
         steps
     }
 
-    /// A lane's steps per unit of time. Only the encoder's choice of a time depends on it.
+    /// A lane that went this far. Only the encoder's choice of a time depends on it.
     #[inline]
-    fn speed(self, lane: usize) -> f64 {
-        self.sum(lane) as f64 * (self.prediction.gain as f64 / (1u64 << GAIN_BITS) as f64)
+    fn movement(self, lane: usize, distance: f64) -> Movement {
+        let (sum, change) = self.sum_and_change(lane);
+        let gain = self.prediction.gain as f64 / (1u64 << GAIN_BITS) as f64;
+        Movement { distance, speed: sum as f64 * gain, speed_up: change as f64 * gain }
     }
 
     /// Adds how far a field's numbers moved to `fit`.
@@ -115,7 +165,7 @@ impl Rates<'_> {
                 Number::Float { bits } => (float(new, bits) - float(old, bits)) / FLOAT_STEP,
                 _ => wrap(new.wrapping_sub(old), bits) as f64,
             };
-            fit.add(self.speed(lane), moved);
+            fit.add(self.movement(lane, moved));
         }
     }
 
@@ -123,8 +173,9 @@ impl Rates<'_> {
     pub(super) fn fit_rotation(self, rotation: Rotation, old: u64, new: u64, fit: &mut Fit) {
         let steps_per_radian = rotation.half() as f64 * core::f64::consts::FRAC_1_SQRT_2;
         for (lane, radians) in turn::between(rotation, old, new).into_iter().enumerate() {
-            let speed = self.speed(lane) * turn::RADIANS_PER_STEP;
-            fit.add(speed * steps_per_radian, radians * steps_per_radian);
+            let Movement { distance, speed, speed_up } = self.movement(lane, radians * steps_per_radian);
+            let in_steps = |speed: f64| speed * turn::RADIANS_PER_STEP * steps_per_radian;
+            fit.add(Movement { distance, speed: in_steps(speed), speed_up: in_steps(speed_up) });
         }
     }
 }

@@ -3,11 +3,12 @@
 use bitvec::vec::BitVec;
 
 use super::coder::{Coding, FieldCoder};
-use super::elapsed::Elapsed;
+use super::format::{Format, Site, Turn};
 use super::mask::{self, Mask};
+use super::packet::PacketFormat;
 use super::plan::Plan;
-use super::predict::{Prediction, advanced};
-use super::{nested, residual, turn};
+use super::predict::{Motion, advanced};
+use super::{nested, turn};
 use crate::error::{DecodeError, DecodeErrorKind};
 use crate::object::{MAX_LANES, State, read_word};
 use crate::quantize::{Number, Rotation};
@@ -31,7 +32,7 @@ pub fn read_update(
 ) -> Result<(), DecodeError> {
     let State { words, shared } = state;
     let receiver = Receiver { base: base.map(|base| &base.words[..]), words };
-    read_fields(plan, receiver, mask, r, seen, |field, cell, r| {
+    read_fields::<PacketFormat>(plan, receiver, mask, r, seen, |field, cell, r| {
         shared[cell] = nested::read_field(field.shape, base.map(|base| &base.shared[cell]), r)?;
         Ok(())
     })
@@ -39,7 +40,7 @@ pub fn read_update(
 
 /// Reads an update into the receiver's words. `read_cell` reads each field that takes none, given the index of its cell.
 #[inline]
-pub(super) fn read_fields(
+pub(super) fn read_fields<F: Format>(
     plan: &Plan,
     mut receiver: Receiver<'_>,
     mask: &mut BitVec,
@@ -47,11 +48,12 @@ pub(super) fn read_fields(
     seen: &mut impl FnMut(usize, usize),
     mut read_cell: impl FnMut(&PlanField, usize, &mut BitReader<'_>) -> Result<(), DecodeError>,
 ) -> Result<(), DecodeError> {
-    for_each_field(plan, receiver.base.is_some(), mask, r, |handle, motion, r| {
-        let (start, field) = (r.position(), &plan.coders.fields[handle]);
-        match field.coding {
-            Coding::Cell => read_cell(&plan.fields()[handle], field.at.start, r)?,
-            _ => receiver.read(field, motion, r)?,
+    let mut format = F::default();
+    for_each_field::<F>(plan, receiver.base.is_some(), mask, r, |handle, site, r| {
+        let start = r.position();
+        match site.field.coding {
+            Coding::Cell => read_cell(&plan.fields()[handle], site.field.at.start, r)?,
+            _ => receiver.read(&mut format, site, r)?,
         }
         seen(handle, r.position() - start);
         Ok(())
@@ -64,36 +66,38 @@ pub(super) fn read_fields(
 ///
 /// If the bits are cut short or malformed.
 pub fn skip_update(plan: &Plan, has_base: bool, mask: &mut BitVec, r: &mut BitReader<'_>) -> Result<(), DecodeError> {
-    for_each_field(plan, has_base, mask, r, |handle, _, r| {
-        let field = &plan.coders.fields[handle];
+    let mut format = PacketFormat::default();
+    for_each_field::<PacketFormat>(plan, has_base, mask, r, |handle, site, r| {
+        let field = site.field;
         if matches!(field.coding, Coding::Cell) {
             return nested::skip_field(plan.fields()[handle].shape, has_base, r);
         }
-        if !has_base || parse_change(field, &mut [0; MAX_LANES], r)?.is_none() {
+        if !has_base || parse_change(&mut format, site, &mut [0; MAX_LANES], r)?.is_none() {
             parse_full(field, &mut [0; MAX_LANES][..field.at.len()], r)?;
         }
         Ok(())
     })
 }
 
-/// What predicts a field.
-type Motion<'a> = Option<(&'a Prediction, Mask<'a>, Elapsed)>;
-
 /// Reads the mask and the time, and has `read` take each field in the order of the wire.
-fn for_each_field(
+fn for_each_field<F: Format>(
     plan: &Plan,
     has_base: bool,
     mask: &mut BitVec,
     r: &mut BitReader<'_>,
-    mut read: impl FnMut(usize, Motion<'_>, &mut BitReader<'_>) -> Result<(), DecodeError>,
+    mut read: impl FnMut(usize, Site<'_>, &mut BitReader<'_>) -> Result<(), DecodeError>,
 ) -> Result<(), DecodeError> {
     let coders = &plan.coders;
-    mask::read(r, coders.fields.len(), mask)?;
+    match has_base {
+        true => F::read_mask(coders, r, mask)?,
+        false => mask::read(r, coders.fields.len(), mask)?,
+    }
     let mask = Mask::new(mask, coders.fields.len());
     let located = |handle: usize| move |error: DecodeError| error.at(plan.fields()[handle].site);
     for handle in mask.handles() {
-        if !(has_base && coders.fields[handle].predicted) {
-            read(handle, None, r).map_err(located(handle))?;
+        let field = &coders.fields[handle];
+        if !(has_base && field.predicted) {
+            read(handle, Site { field, motion: None }, r).map_err(located(handle))?;
         }
     }
 
@@ -101,9 +105,10 @@ fn for_each_field(
     let Some(first) = predictions.peek().filter(|_| has_base) else {
         return Ok(());
     };
-    let elapsed = Elapsed::read(r).map_err(located(first.handle))?;
+    let elapsed = F::read_time(r).map_err(located(first.handle))?.elapsed::<F>();
     for prediction in predictions {
-        read(prediction.handle, Some((prediction, mask, elapsed)), r).map_err(located(prediction.handle))?;
+        let (handle, motion) = (prediction.handle, Motion { prediction, mask, elapsed });
+        read(handle, Site { field: &coders.fields[handle], motion: Some(&motion) }, r).map_err(located(handle))?;
     }
     Ok(())
 }
@@ -119,28 +124,25 @@ fn parse_full(field: &FieldCoder, words: &mut [u64], r: &mut BitReader<'_>) -> R
     Ok(())
 }
 
-/// A field's change, whose differences are in the lanes that were passed to [`parse_change`].
+/// A field's change. The residuals of numbers are in the lanes that were passed to [`parse_change`].
 enum Change {
     Numbers { number: Number, bits: u32 },
-    Rotation { rotation: Rotation, omitted: Option<usize> },
+    Rotation(Rotation, Turn),
 }
 
 /// Reads a field's change, or nothing if the field is always sent in full.
 fn parse_change(
-    field: &FieldCoder,
+    format: &mut impl Format,
+    site: Site<'_>,
     lanes: &mut [i64; MAX_LANES],
     r: &mut BitReader<'_>,
 ) -> Result<Option<Change>, DecodeError> {
-    Ok(Some(match field.coding {
+    Ok(Some(match site.field.coding {
         Coding::Numbers { number, wrap: Some(bits) } => {
-            residual::read(r, &mut lanes[..field.at.len()], bits)?;
+            format.read_numbers(site, &mut lanes[..site.field.at.len()], bits, r)?;
             Change::Numbers { number, bits }
         }
-        Coding::Rotation(rotation) => {
-            let omitted = if r.read_bool()? { Some(r.read_bits(2)? as usize) } else { None };
-            residual::read(r, &mut lanes[..3], rotation.bits())?;
-            Change::Rotation { rotation, omitted }
-        }
+        Coding::Rotation(rotation) => Change::Rotation(rotation, format.read_turn(site, rotation.bits(), r)?),
         _ => return Ok(None),
     }))
 }
@@ -152,20 +154,18 @@ pub(super) struct Receiver<'a> {
 }
 
 impl Receiver<'_> {
-    fn read(&mut self, field: &FieldCoder, motion: Motion<'_>, r: &mut BitReader<'_>) -> Result<(), DecodeError> {
+    fn read<F: Format>(&mut self, format: &mut F, site: Site<'_>, r: &mut BitReader<'_>) -> Result<(), DecodeError> {
         let mut lanes = [0; MAX_LANES];
         if let Some(base) = self.base
-            && let Some(change) = parse_change(field, &mut lanes, r)?
+            && let Some(change) = parse_change(format, site, &mut lanes, r)?
         {
-            let steps = motion.map_or([0; MAX_LANES], |(prediction, mask, elapsed)| {
-                prediction.rates(mask, base, self.words).advance(elapsed)
-            });
-            return self.apply(field, base, change, &lanes, &steps);
+            let steps = site.motion.map_or([0; MAX_LANES], |motion| motion.steps(base, self.words));
+            return self.apply::<F>(site.field, base, change, &lanes, &steps);
         }
-        parse_full(field, &mut self.words[field.at.clone()], r)
+        parse_full(site.field, &mut self.words[site.field.at.clone()], r)
     }
 
-    fn apply(
+    fn apply<F: Format>(
         &mut self,
         field: &FieldCoder,
         base: &[u64],
@@ -185,11 +185,11 @@ impl Receiver<'_> {
                     self.words[at] = word;
                 }
             }
-            Change::Rotation { rotation, omitted } => {
+            Change::Rotation(rotation, Turn { omitted, residuals }) => {
                 let (old, half) = (base[at], rotation.half());
-                let omitted = omitted.unwrap_or(rotation.split(old).0);
-                let expected = turn::expected(rotation, old, [steps[0], steps[1], steps[2]], omitted);
-                let wrapped = |lane: usize| ((expected[lane] + lanes[lane] + half) & (2 * half + 1)) - half;
+                let omitted = omitted.or(F::usually_omitted(rotation, old));
+                let (omitted, expected) = turn::expected(rotation, old, [steps[0], steps[1], steps[2]], omitted);
+                let wrapped = |lane: usize| ((expected[lane] + residuals[lane] + half) & (2 * half + 1)) - half;
                 self.words[at] = valid_rotation(rotation, rotation.join(omitted, [0, 1, 2].map(wrapped)))?;
             }
         }

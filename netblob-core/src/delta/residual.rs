@@ -1,4 +1,4 @@
-//! The static code for the differences of numbers, in groups of up to four.
+//! The plain code for the differences of numbers, in groups of up to four: that of `DeltaCodec` and of nested values.
 //!
 //! Its bits are under "Residuals" in docs/wire-format-deltas.md.
 //!
@@ -6,7 +6,7 @@
 //! axis), so wide groups give each its own length. Narrow ones would lose by that.
 
 use crate::error::{DecodeError, DecodeErrorKind};
-use crate::stream::{BitReader, BitWriter, bits_for, unzigzag, zigzag};
+use crate::stream::{BitReader, BitWriter, bits_for, low_bits, unzigzag, zigzag};
 
 /// The most numbers that share a width.
 pub(super) const GROUP: usize = 4;
@@ -33,9 +33,8 @@ fn write_group(w: &mut BitWriter<'_>, differences: &[i64], bits: u32) {
     let all = differences.iter().fold(0, |all, &d| all | zigzag(d));
     let width = bits_for(all);
     write_width(w, width, bits);
-    if width <= NARROW && differences.len() > 1 {
-        let packed = differences.iter().rfold(0, |packed, &d| packed << width | zigzag(d));
-        return w.write_bits(packed, width * differences.len() as u32);
+    if is_packed(width, differences.len()) {
+        return write_packed(w, differences, width);
     }
     let is_largest = |&d: &i64| bits_for(zigzag(d)) == width;
     let largest = differences.iter().position(is_largest).unwrap_or(0);
@@ -54,11 +53,8 @@ fn write_group(w: &mut BitWriter<'_>, differences: &[i64], bits: u32) {
 
 fn read_group(r: &mut BitReader<'_>, differences: &mut [i64], bits: u32) -> Result<(), DecodeError> {
     let width = read_width(r, bits)?;
-    if width <= NARROW && differences.len() > 1 {
-        for difference in differences {
-            *difference = unzigzag(r.read_bits(width)?);
-        }
-        return Ok(());
+    if is_packed(width, differences.len()) {
+        return read_packed(r, differences, width);
     }
     let largest = read_choice(r, differences.len())?;
     for (index, difference) in differences.iter_mut().enumerate() {
@@ -74,6 +70,28 @@ fn read_group(r: &mut BitReader<'_>, differences: &mut [i64], bits: u32) -> Resu
             Some(low) => unzigzag(1 << low | r.read_bits(low)?),
             None => 0,
         };
+    }
+    Ok(())
+}
+
+/// Whether all differences of a group take its width.
+#[inline(always)]
+pub(super) fn is_packed(width: u32, lanes: usize) -> bool {
+    width <= NARROW && lanes > 1
+}
+
+#[inline(always)]
+pub(super) fn write_packed(w: &mut BitWriter<'_>, differences: &[i64], width: u32) {
+    let packed = differences.iter().rfold(0, |packed, &d| packed << width | zigzag(d));
+    w.write_bits(packed, width * differences.len() as u32);
+}
+
+#[inline(always)]
+pub(super) fn read_packed(r: &mut BitReader<'_>, differences: &mut [i64], width: u32) -> Result<(), DecodeError> {
+    let mut packed = r.read_bits(width * differences.len() as u32)?;
+    for difference in differences {
+        *difference = unzigzag(packed & low_bits(width));
+        packed >>= width;
     }
     Ok(())
 }

@@ -11,13 +11,18 @@ const GUARD_BITS: u32 = 10;
 /// The unit of a turn: a quaternion takes half of its angle.
 pub(super) const RADIANS_PER_STEP: f64 = 2.0 / ONE as f64;
 
-/// The components that a code sends if it omits `omitted`, after `base` has made `turn` about the
-/// world's axes. `base` may be any word.
+/// About the binary logarithm of the steps of a rotation's code in one step of a turn.
+pub(super) fn code_scale(rotation: Rotation) -> i32 {
+    rotation.bits() as i32 - 1 - UNIT_BITS as i32
+}
+
+/// The component that a code omits and those that it sends, after `base` has made `turn` about the world's axes.
+/// Unless `omitted` says which it omits, that is the largest. `base` may be any word.
 #[inline]
-pub(super) fn expected(rotation: Rotation, base: u64, turn: [i64; 3], omitted: usize) -> [i64; 3] {
+pub(super) fn expected(rotation: Rotation, base: u64, turn: [i64; 3], omitted: Option<usize>) -> (usize, [i64; 3]) {
     let (base_omitted, sent) = rotation.split(base);
-    if turn == [0; 3] && omitted == base_omitted {
-        return sent;
+    if turn == [0; 3] && omitted.is_none_or(|omitted| omitted == base_omitted) {
+        return (base_omitted, sent);
     }
     let square = rotation.omitted_square(sent).max(0) as u64;
     let mut before = [(square << (2 * GUARD_BITS)).isqrt() as i64; 4];
@@ -25,9 +30,10 @@ pub(super) fn expected(rotation: Rotation, base: u64, turn: [i64; 3], omitted: u
         before[component(lane, base_omitted)] = steps << GUARD_BITS;
     }
     let after = product(quaternion(turn), before);
+    let omitted = omitted.unwrap_or_else(|| (0..4).max_by_key(|&at| after[at].abs()).unwrap_or(0));
     let sign = if after[omitted] < 0 { -1 } else { 1 };
     let shift = UNIT_BITS + GUARD_BITS;
-    [0, 1, 2].map(|lane| (sign * after[component(lane, omitted)] + (1 << (shift - 1))) >> shift)
+    (omitted, [0, 1, 2].map(|lane| (sign * after[component(lane, omitted)] + (1 << (shift - 1))) >> shift))
 }
 
 /// Which of x, y, z and w a code's lane holds.

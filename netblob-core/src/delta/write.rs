@@ -4,11 +4,13 @@ use bitvec::slice::BitSlice;
 
 use super::coder::{Coding, FieldCoder};
 use super::coders::Coders;
-use super::elapsed::{Elapsed, Fit};
+use super::elapsed::{Fit, Ticks};
+use super::format::{Format, Site, Turn};
 use super::mask::Mask;
+use super::packet::PacketFormat;
 use super::plan::Plan;
-use super::predict::advanced;
-use super::residual::{self, wrap};
+use super::predict::{Motion, advanced};
+use super::residual::wrap;
 use super::{nested, turn};
 use crate::object::{MAX_LANES, State, write_word};
 use crate::quantize::Rotation;
@@ -20,14 +22,14 @@ use crate::stream::BitWriter;
 ///
 /// Nothing is read from either state but those fields and their rates, so hidden values leave no trace.
 pub fn write_update(plan: &Plan, mask: &BitSlice, base: Option<&State>, new: &State, w: &mut BitWriter<'_>) {
-    write_fields(plan, mask, base.map(|base| &base.words[..]), &new.words, w, |field, cell, w| {
+    write_fields::<PacketFormat>(plan, mask, base.map(|base| &base.words[..]), &new.words, w, |field, cell, w| {
         nested::write_field(field.shape, base.map(|base| &base.shared[cell]), &new.shared[cell], w);
     });
 }
 
 /// Writes an update of these words. `write_cell` writes each field that takes none, given the index of its cell.
 #[inline]
-pub(super) fn write_fields(
+pub(super) fn write_fields<F: Format>(
     plan: &Plan,
     mask: &BitSlice,
     base: Option<&[u64]>,
@@ -37,14 +39,18 @@ pub(super) fn write_fields(
 ) {
     let coders = &plan.coders;
     let mask = Mask::new(mask, coders.fields.len());
-    mask.write(w);
+    match base {
+        Some(_) => F::write_mask(coders, mask, w),
+        None => mask.write(w),
+    }
+    let mut format = F::default();
     for handle in mask.handles() {
         let field = &coders.fields[handle];
         match base {
             _ if matches!(field.coding, Coding::Cell) => write_cell(&plan.fields()[handle], field.at.start, w),
             None => write_full(field, new, w),
             Some(_) if field.predicted => {}
-            Some(base) => write_change(field, base, new, &mut [0; MAX_LANES], w),
+            Some(base) => write_change(&mut format, Site { field, motion: None }, base, new, w),
         }
     }
 
@@ -52,18 +58,18 @@ pub(super) fn write_fields(
     let (Some(base), Some(_)) = (base, predictions.peek()) else {
         return;
     };
-    let elapsed = fit_elapsed(coders, mask, base, new);
-    elapsed.write(w);
+    let ticks = fit_elapsed::<F>(coders, mask, base, new);
+    F::time_code(ticks).write(w);
     for prediction in predictions {
-        let field = &coders.fields[prediction.handle];
-        let mut steps = prediction.rates(mask, base, new).advance(elapsed);
-        write_change(field, base, new, &mut steps, w);
+        let motion = Motion { prediction, mask, elapsed: ticks.elapsed::<F>() };
+        let site = Site { field: &coders.fields[prediction.handle], motion: Some(&motion) };
+        write_change(&mut format, site, base, new, w);
     }
 }
 
 /// Fits the time to the numbers that moved. Rotations are slower to fit and follow their rates less
 /// closely, so they count only if nothing else tells the time.
-fn fit_elapsed(coders: &Coders, mask: Mask<'_>, base: &[u64], new: &[u64]) -> Elapsed {
+fn fit_elapsed<F: Format>(coders: &Coders, mask: Mask<'_>, base: &[u64], new: &[u64]) -> Ticks {
     let mut fit = Fit::default();
     for prediction in coders.predictions(mask) {
         let FieldCoder { coding, at, .. } = &coders.fields[prediction.handle];
@@ -81,7 +87,7 @@ fn fit_elapsed(coders: &Coders, mask: Mask<'_>, base: &[u64], new: &[u64]) -> El
             rates.fit_rotation(rotation, base[at.start], new[at.start], &mut fit);
         }
     }
-    fit.best()
+    fit.best::<F>()
 }
 
 fn write_full(FieldCoder { coding, at, .. }: &FieldCoder, new: &[u64], w: &mut BitWriter<'_>) {
@@ -93,34 +99,32 @@ fn write_full(FieldCoder { coding, at, .. }: &FieldCoder, new: &[u64], w: &mut B
     }
 }
 
-/// `lanes` comes in as the steps that each lane is expected to have moved.
-fn write_change(field: &FieldCoder, base: &[u64], new: &[u64], lanes: &mut [i64; MAX_LANES], w: &mut BitWriter<'_>) {
-    let at = field.at.clone();
-    match field.coding {
+fn write_change<F: Format>(format: &mut F, site: Site<'_>, base: &[u64], new: &[u64], w: &mut BitWriter<'_>) {
+    let at = site.field.at.clone();
+    let mut steps = site.motion.map_or([0; MAX_LANES], |motion| motion.steps(base, new));
+    match site.field.coding {
         Coding::Numbers { number, wrap: Some(bits) } => {
-            let lanes = &mut lanes[..at.len()];
+            // Each residual takes the place of its lane's expected steps.
+            let lanes = &mut steps[..at.len()];
             for ((lane, &old), &new) in lanes.iter_mut().zip(&base[at.clone()]).zip(&new[at]) {
                 *lane = wrap(new.wrapping_sub(advanced(number, old, *lane)), bits);
             }
-            residual::write(w, lanes, bits);
+            format.write_numbers(site, lanes, bits, w);
         }
         Coding::Rotation(rotation) => {
-            let turn = [lanes[0], lanes[1], lanes[2]];
-            write_turn(rotation, base[at.start], new[at.start], turn, w);
+            let turn = unexpected_turn::<F>(rotation, base[at.start], new[at.start], [steps[0], steps[1], steps[2]]);
+            format.write_turn(site, turn, rotation.bits(), w);
         }
-        _ => write_full(field, new, w),
+        _ => write_full(site.field, new, w),
     }
 }
 
-fn write_turn(rotation: Rotation, old: u64, new: u64, turn: [i64; 3], w: &mut BitWriter<'_>) {
-    let (omitted, mut lanes) = rotation.split(new);
-    if omitted == rotation.split(old).0 {
-        w.write_bool(false);
-    } else {
-        w.write_bits((omitted as u64) << 1 | 1, 3);
-    }
-    for (lane, expected) in lanes.iter_mut().zip(turn::expected(rotation, old, turn, omitted)) {
-        *lane = wrap((*lane - expected) as u64, rotation.bits());
-    }
-    residual::write(w, &lanes, rotation.bits());
+/// How `new` differs from `old` after a turn of these `steps`.
+fn unexpected_turn<F: Format>(rotation: Rotation, old: u64, new: u64, steps: [i64; 3]) -> Turn {
+    let (omitted, sent) = rotation.split(new);
+    let (omitted, expected) = match turn::expected(rotation, old, steps, F::usually_omitted(rotation, old)) {
+        (usual, expected) if usual == omitted => (None, expected),
+        _ => (Some(omitted), turn::expected(rotation, old, steps, Some(omitted)).1),
+    };
+    Turn { omitted, residuals: [0, 1, 2].map(|lane| wrap((sent[lane] - expected[lane]) as u64, rotation.bits())) }
 }

@@ -2,6 +2,7 @@
 
 mod collection;
 mod edits;
+mod format;
 
 use alloc::vec;
 use alloc::vec::Vec;
@@ -17,6 +18,7 @@ use crate::object::{Capture, Encoded, Items, Kind, Replicated, Source};
 use crate::schema::Place;
 use crate::stream::{BitReader, BitWriter, Scratch};
 use collection::Collection;
+use format::StoredFormat;
 
 /// Encodes one value of a [`Replicated`] type as its differences from another.
 ///
@@ -71,9 +73,16 @@ impl<T: Replicated> DeltaCodec<T> {
             Place::Shared(cell) => self.old.cells[cell] != self.new.cells[cell],
         }));
         self.scratch.encode::<EncodeError>(None, |w| {
-            write_fields(&self.plan, &self.changed, Some(&self.old.words), &self.new.words, w, |field, cell, w| {
-                write_cell(field.kind, &self.old.cells[cell], &self.new.cells[cell], w);
-            });
+            write_fields::<StoredFormat>(
+                &self.plan,
+                &self.changed,
+                Some(&self.old.words),
+                &self.new.words,
+                w,
+                |field, cell, w| {
+                    write_cell(field.kind, &self.old.cells[cell], &self.new.cells[cell], w);
+                },
+            );
             Ok(())
         })?;
         Ok(self.scratch.bytes())
@@ -92,10 +101,17 @@ impl<T: Replicated> DeltaCodec<T> {
         self.new.copy_from(&self.old);
         let mut r = BitReader::new(delta);
         let receiver = Receiver { base: Some(&self.old.words), words: &mut self.new.words };
-        read_fields(&self.plan, receiver, &mut self.changed, &mut r, &mut |_, _| {}, |field, cell, r| {
-            self.new.cells[cell] = read_cell(field.kind, &self.old.cells[cell], r)?;
-            Ok(())
-        })?;
+        read_fields::<StoredFormat>(
+            &self.plan,
+            receiver,
+            &mut self.changed,
+            &mut r,
+            &mut |_, _| {},
+            |field, cell, r| {
+                self.new.cells[cell] = read_cell(field.kind, &self.old.cells[cell], r)?;
+                Ok(())
+            },
+        )?;
         r.finish()?;
         let mut changes = Vec::new();
         let mut source = Source::with_items(&self.new.words, &self.new.cells, &self.every_field, &self.changed);
