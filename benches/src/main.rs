@@ -8,7 +8,9 @@ mod game;
 mod heap;
 mod messages;
 mod overload;
+mod play;
 mod player;
+mod prediction;
 mod replication;
 mod report;
 mod session;
@@ -34,6 +36,10 @@ enum Workload {
     World,
     /// Games that ask for more than a link or a budget carries, beside what must hold for them.
     Overload(overload::Options),
+    /// A recorded player's input on four links, beside lightyear if built with `--features lightyear`.
+    Play(play::Options),
+    /// The cost of input and of a rewind for 100 players, and of a rollback of 12 ticks.
+    Prediction,
     /// Encodes and decodes a player, one at a time and in batches.
     Codec,
     /// Times `cargo check` over many derived structs, beside serde.
@@ -51,6 +57,8 @@ fn main() -> ExitCode {
         Workload::Battle => battle::run(),
         Workload::World => world::run(),
         Workload::Overload(options) => overload::run(&options),
+        Workload::Play(options) => play::run(&options),
+        Workload::Prediction => prediction::run(),
         Workload::Codec => codec::run(),
         Workload::DeriveTime => derive_time::run(),
         Workload::Trace(options) => trace::run(&options),
