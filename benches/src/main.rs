@@ -31,7 +31,7 @@ enum Workload {
     /// 10,000 objects seen by 100 clients, beside bevy_replicon if built with `--features replicon`.
     Replication,
     /// 500 soldiers that all move, for 100 clients on varied links, beside bevy_replicon with the same feature.
-    Battle,
+    Battle(battle::Options),
     /// 100,000 objects and 1,000 clients that each see a few, against a world a tenth the size.
     World,
     /// Games that ask for more than a link or a budget carries, beside what must hold for them.
@@ -54,7 +54,7 @@ fn main() -> ExitCode {
     let outcome = match Workload::parse() {
         Workload::Messages => messages::run(),
         Workload::Replication => replication::run(),
-        Workload::Battle => battle::run(),
+        Workload::Battle(options) => battle::run(&options),
         Workload::World => world::run(),
         Workload::Overload(options) => overload::run(&options),
         Workload::Play(options) => play::run(&options),

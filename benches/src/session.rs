@@ -33,12 +33,17 @@ pub struct Ends {
 impl Ends {
     /// The handshakes take the clients' round trips, so that both ends start with a true estimate of them.
     pub fn new(protocol: &Protocol, config: &Config, round_trips: &[Duration]) -> Self {
+        Self::with_jitter(protocol, config, round_trips, Duration::ZERO)
+    }
+
+    /// The same, for links that will have jitter.
+    pub fn with_jitter(protocol: &Protocol, config: &Config, round_trips: &[Duration], jitter: Duration) -> Self {
         let now = Duration::ZERO;
         let mut server = Server::new(protocol, config.clone());
         let connections = round_trips.iter().map(|_| server.connect(now)).collect();
         let clients = round_trips.iter().map(|_| Client::new(protocol, config.clone(), now)).collect();
         let ends = Self { server, connections, clients, now, handshake_bytes: 0 };
-        let mut session = Session::new(ends, Network::new(round_trips, 0.0, 0));
+        let mut session = Session::new(ends, Network::new(round_trips, 0.0, 0).with_jitter(jitter));
         session.ends.handshake_bytes = (0..50).map(|_| session.tick(Threads::One, |_, _| {}).bytes).sum();
         assert!(session.ends.clients.iter().all(Client::is_connected), "a handshake did not complete");
         session.ends

@@ -46,8 +46,8 @@ pub mod internal {
     pub use crate::export::Export;
     pub use crate::ids::Origin;
     pub use crate::object::{
-        Encoded, Kind, MASK_WORD, MAX_LANES, Shared, Skip, State, apply, blend, capture, overwrite, read_word, restore,
-        saturated, write_word,
+        Encoded, FieldMask, FieldSet, Kind, MAX_LANES, Shared, Skip, State, StateRef, apply, blend, capture, overwrite,
+        read_word, restore, saturated, write_word,
     };
     pub use crate::quantize::{Number, Rotation};
     pub use crate::schema::{

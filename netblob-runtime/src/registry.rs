@@ -6,7 +6,7 @@ use std::convert::Infallible;
 use bitvec::vec::BitVec;
 use netblob_core::__generated::hash_name;
 use netblob_core::internal::{
-    self, BlobType, FieldOrder, InputType, ObjectType, Origin, Plan, PlanField, Scratch, State, hash_words,
+    self, BlobType, FieldMask, FieldOrder, InputType, ObjectType, Origin, Plan, PlanField, Scratch, State, hash_words,
 };
 use netblob_core::{NetBlob, NetTypeId, Protocol, Replicated, SchemaHash};
 
@@ -46,6 +46,8 @@ pub(crate) struct ObjectKind {
     pub(crate) plan: Plan,
     pub(crate) interpolates: bool,
     pub(crate) has_exports: bool,
+    pub(crate) interpolated_fields: FieldMask,
+    pub(crate) fields_with_exports: FieldMask,
     rust_type: TypeId,
     schema: SchemaHash,
 }
@@ -58,6 +60,8 @@ impl ObjectKind {
             name: object.name,
             interpolates: plan.fields().iter().any(|field| field.interpolate),
             has_exports: plan.fields().iter().any(|field| field.has_exports),
+            interpolated_fields: fields_where(&plan, |field| field.interpolate),
+            fields_with_exports: fields_where(&plan, |field| field.has_exports),
             plan,
             rust_type: (object.type_id)(),
             schema: (object.schema)(),
@@ -81,7 +85,7 @@ pub(crate) struct InputKind {
     pub(crate) object: ObjectKind,
     /// The type's `Default`.
     pub(crate) idle: State,
-    pub(crate) all_fields: BitVec,
+    pub(crate) all_fields: FieldMask,
     /// The fields with `once`.
     pub(crate) presses: BitVec,
     /// Why it cannot be used.
@@ -96,7 +100,7 @@ impl InputKind {
         let bits = fields.iter().try_fold(0, |sum: u64, field| sum.checked_add(field.max_bits?));
         let too_large = bits.is_none_or(|bits| bits > MOST_INPUT_BITS).then_some(Error::InputTooLarge(object.name));
         Self {
-            all_fields: BitVec::repeat(true, fields.len()),
+            all_fields: (0..fields.len()).collect(),
             presses: fields.iter().map(|field| field.once).collect(),
             problem: too_large.or(invalid_default),
             idle,
@@ -213,6 +217,10 @@ impl Registry {
         let found = self.objects.binary_search_by_key(&T::OBJECT_ID.to_bits(), |object| object.id.to_bits()).ok();
         found.filter(|&index| self.objects[index].is::<T>()).ok_or_else(|| Error::Unregistered(type_name::<T>()))
     }
+}
+
+fn fields_where(plan: &Plan, test: fn(&PlanField) -> bool) -> FieldMask {
+    (0..plan.fields().len()).filter(|&handle| test(&plan.fields()[handle])).collect()
 }
 
 fn list(listing: &mut Vec<Listed>, key: u64, schema: u64, name: &str, groups: Vec<FieldOrder>) {

@@ -105,6 +105,7 @@ saturating_arithmetic!(Tick, u64);
 saturating_arithmetic!(ServerTime, Duration);
 
 /// A time or a span in the unit of a [`Clock`].
+#[inline]
 pub(crate) fn nanos(time: Duration) -> u64 {
     time.as_nanos().min(Clock::MAX.into()) as u64
 }
@@ -145,13 +146,21 @@ impl Moment {
     }
 
     /// That of a time between two clocks, if the ticks between them were even. Any other time gets the nearer clock's.
+    #[inline]
     pub(crate) fn between(before: Clock, after: Clock, nanos: u64) -> Self {
         if nanos >= after.nanos {
             return Self::at(after.tick);
         }
         let Some(elapsed) = nanos.checked_sub(before.nanos) else { return Self::at(before.tick) };
-        let (scaled, span) = (u128::from(elapsed) * u128::from(after.tick - before.tick), after.nanos - before.nanos);
-        let (ticks, rest) = ((scaled / u128::from(span)) as u64, (scaled % u128::from(span)) as u64);
+        let span = after.nanos - before.nanos;
+        let (ticks, rest) = match after.tick - before.tick {
+            // The usual case needs no long division.
+            1 => (0, elapsed),
+            ticks => {
+                let scaled = u128::from(elapsed) * u128::from(ticks);
+                ((scaled / u128::from(span)) as u64, (scaled % u128::from(span)) as u64)
+            }
+        };
         Self { tick: before.tick + ticks, fraction: (rest as f64 / span as f64) as f32 }
     }
 

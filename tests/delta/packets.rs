@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use bitvec::vec::BitVec;
 use fastrand::Rng;
 use netblob::{BitReader, BitWriter, Codec, DecodeError, EncodeError, NetBlob, NetRef, ObjectId, Replicated};
-use netblob_core::internal::{self, Export, Place, Plan, Scratch, State};
+use netblob_core::internal::{self, Export, FieldMask, Place, Plan, Scratch, State};
 
 use crate::golden::bits;
 use crate::world::World;
@@ -32,12 +31,12 @@ impl Update {
 /// Both ends of the updates of one type.
 pub struct Ends {
     plan: Plan,
-    every_field: BitVec,
+    every_field: FieldMask,
 }
 
 impl Ends {
     pub fn new<T: Replicated>() -> Self {
-        Self { plan: Plan::new(T::LAYOUT), every_field: BitVec::repeat(true, T::LAYOUT.field_count()) }
+        Self { plan: Plan::new(T::LAYOUT), every_field: (0..T::LAYOUT.field_count()).collect() }
     }
 
     /// The state of `value`, as a version of `previous` if there is one.
@@ -60,7 +59,7 @@ impl Ends {
     }
 
     pub fn write_only(&self, fields: &[usize], base: &State, new: &State) -> Update {
-        let mask = (0..self.every_field.len()).map(|handle| fields.contains(&handle)).collect();
+        let mask = fields.iter().copied().collect();
         self.write_masked(&mask, Some(base), new)
     }
 
@@ -70,10 +69,10 @@ impl Ends {
             Place::Words(words) => old.words[words.clone()] != new.words[words],
             Place::Shared(cell) => old.shared[cell] != new.shared[cell],
         };
-        (0..self.every_field.len()).filter(differs).collect()
+        (0..self.plan.fields().len()).filter(differs).collect()
     }
 
-    fn write_masked(&self, mask: &BitVec, base: Option<&State>, new: &State) -> Update {
+    fn write_masked(&self, mask: &FieldMask, base: Option<&State>, new: &State) -> Update {
         let mut scratch = Scratch::default();
         let write = |w: &mut BitWriter<'_>| {
             internal::write_update(&self.plan, mask, base, new, w);
@@ -87,7 +86,14 @@ impl Ends {
     pub fn read(&self, base: Option<&State>, update: &Update) -> Result<State, DecodeError> {
         let (mut state, mut reader) = (base.cloned().unwrap_or_else(|| self.plan.blank()), update.reader());
         let skipped = self.skip(base.is_some(), update);
-        internal::read_update(&self.plan, base, &mut state, &mut BitVec::new(), &mut reader, &mut |_, _| {})?;
+        internal::read_update(
+            &self.plan,
+            base.map(State::as_ref),
+            &mut state,
+            &mut FieldMask::default(),
+            &mut reader,
+            &mut |_, _| {},
+        )?;
         assert_eq!(skipped, Ok((reader.position(), reader.take_imports().1)));
         Ok(state)
     }
@@ -95,7 +101,7 @@ impl Ends {
     /// Gives the bits and the imports that were passed.
     pub fn skip(&self, has_base: bool, update: &Update) -> Result<(usize, usize), DecodeError> {
         let mut reader = update.reader();
-        internal::skip_update(&self.plan, has_base, &mut BitVec::new(), &mut reader)?;
+        internal::skip_update(&self.plan, has_base, &mut FieldMask::default(), &mut reader)?;
         Ok((reader.position(), reader.take_imports().1))
     }
 }

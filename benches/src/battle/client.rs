@@ -1,27 +1,34 @@
 //! What the `battle` workload costs a client, with no other client in the process to share its caches.
 
-use std::hint::black_box;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
-use netblob::{Budget, Client, Object};
+use anyhow::{Context, Result, ensure};
+use netblob::scene::Fidelity;
+use netblob::{Budget, Config, ServerTime};
 
-use super::field::{Field, Soldier};
+use super::field::{Field, Soldier, SoldierChange};
 use super::ours::Netblob;
-use super::{Contender, Links, SOLDIERS, WARM_UP_TICKS};
+use super::{Contender, LOSS, Links, SOLDIERS, WARM_UP_TICKS};
 use crate::heap;
 use crate::report::Table;
 use crate::timing::{cpu_time, median};
-use crate::wire::Packets;
+use crate::wire::{Packets, TICK};
 
+/// Until nearly every soldier has had a target, and the buffers have seen their fullest packet.
+const WARM_UP_FRAMES: usize = 600;
 const ROUNDS: usize = 11;
 const FRAMES_PER_ROUND: usize = 60;
+
+/// How far a drawn soldier may be from its path: a step, and the bend that a few lost updates hide.
+const TOLERANCE: f32 = 0.03;
 
 pub struct Outcome {
     pub nanos_per_update: f64,
     pub nanos_per_sample: f64,
-    /// In the median frame.
+    /// The most in any frame.
     pub allocations: usize,
+    /// A peer's time to read a frame's packets, over ours.
+    pub speedup: Option<f64>,
 }
 
 /// What one part of a frame cost.
@@ -41,80 +48,155 @@ impl Cost {
 struct Frame {
     /// Packets in, events, the tick, and packets out.
     reading: Cost,
-    sampling: Cost,
+    /// Every soldier from `sample`, or from the scene if there is one.
+    drawing: Cost,
     applying: Cost,
 }
 
+impl Frame {
+    fn allocations(&self) -> usize {
+        self.reading.allocations + self.drawing.allocations + self.applying.allocations
+    }
+}
+
+/// A game with one client, which draws every soldier in every frame.
 struct Screen {
     game: Netblob,
     /// The client's own copies.
-    soldiers: Vec<Soldier>,
+    copies: Vec<Soldier>,
+    changes: Vec<SoldierChange>,
+    drawn: Vec<Option<Soldier>>,
+    /// The server's time at each tick, and the soldiers' positions then.
+    paths: Vec<(Duration, Vec<[f32; 3]>)>,
     outbox: Packets,
 }
 
 impl Screen {
-    fn frame(&mut self) -> Frame {
-        self.game.tick_server();
-        let (session, objects) = (&mut self.game.session, &self.game.objects);
-        let now = session.ends.now;
-        let inbox = session.network.down.receive(now);
-        let reading = Cost::of(|| session.ends.run_clients(&inbox, &mut self.outbox, |_, _| {}));
-        session.network.up.send(now, &mut self.outbox);
-        let client = &mut session.ends.clients[0];
-        let sampling = Cost::of(|| sample_all(client, objects, now));
-        let applying = Cost::of(|| apply_all(client, objects, &mut self.soldiers));
-        Frame { reading, sampling, applying }
+    fn new(config: Config) -> Result<Self> {
+        let mut screen = Self {
+            game: Netblob::new(Field::new(SOLDIERS, true), &Links::single(), config.budget(Budget::UNLIMITED))?,
+            copies: vec![Soldier::default(); SOLDIERS],
+            changes: Vec::with_capacity(SOLDIERS),
+            drawn: vec![None; SOLDIERS],
+            paths: Vec::new(),
+            outbox: Packets::default(),
+        };
+        super::play(&mut screen.game, WARM_UP_TICKS);
+        (0..WARM_UP_FRAMES).for_each(|_| _ = screen.frame());
+        Ok(screen)
+    }
+
+    /// Also gives the time that it drew.
+    fn frame(&mut self) -> (Frame, ServerTime) {
+        let Self { game, copies, changes, drawn, paths, outbox } = self;
+        game.tick_server();
+        let now = game.session.ends.now;
+        paths.push((now, game.field.soldiers.iter().map(|soldier| soldier.position).collect()));
+
+        let inbox = game.session.network.down.receive(now);
+        let reading = Cost::of(|| game.session.ends.run_clients(&inbox, outbox, |_, _| {}));
+        game.session.network.up.send(now, outbox);
+
+        let (client, ids) = (&mut game.session.ends.clients[0], game.objects.iter().map(|object| object.id()));
+        let time = client.scene_time(now);
+        let places = ids.clone().zip(drawn);
+        let drawing = Cost::of(|| match client.has_scenes().then(|| client.scene(time)) {
+            Some(scene) => places.for_each(|(id, drawn)| *drawn = scene.get(id)),
+            None => places.for_each(|(id, drawn)| *drawn = client.sample(id, time)),
+        });
+        let applying = Cost::of(|| {
+            changes.clear();
+            for (id, copy) in ids.zip(copies) {
+                client.apply_into(id, copy, changes).expect("the client holds every soldier");
+            }
+        });
+        (Frame { reading, drawing, applying }, time)
+    }
+
+    fn checked_frame(&mut self) -> Result<Frame> {
+        let (frame, time) = self.frame();
+        let client = &self.game.session.ends.clients[0];
+        let next = self.paths.partition_point(|(at, _)| *at <= time.get()).clamp(1, self.paths.len() - 1);
+        let ((start, from), (_, to)) = (&self.paths[next - 1], &self.paths[next]);
+        let progress = (time.get() - *start).div_duration_f32(TICK);
+        for (index, object) in self.game.objects.iter().enumerate() {
+            let drawn = self.drawn[index].as_ref().context("a soldier was not drawn")?;
+            let truth = |axis: usize| from[index][axis] + (to[index][axis] - from[index][axis]) * progress;
+            let is_on_path = (0..3).all(|axis| (drawn.position[axis] - truth(axis)).abs() <= TOLERANCE);
+            let is_late = client.has_scenes() && client.scene(time).fidelity(object.id()) == Some(Fidelity::Late);
+            ensure!(is_on_path || is_late, "soldier {index} is drawn off its path");
+            ensure!(client.get(object.id()).as_ref() == Some(&self.copies[index]), "`apply_into` left a wrong copy");
+        }
+        Ok(frame)
     }
 
     /// The updates that the server has sent, less the share of its packets that the link loses.
     fn updates_read(&self) -> f64 {
-        let ends = &self.game.session.ends;
-        ends.server.stats(ends.connections[0]).map_or(0.0, |stats| stats.updates_sent as f64 * (1.0 - super::LOSS))
+        self.game.updates_sent() as f64 * (1.0 - LOSS)
+    }
+
+    /// The frames, and the updates that each read on average.
+    fn measure(mut self) -> Result<(Vec<Frame>, f64)> {
+        let read_before = self.updates_read();
+        let frames = (0..ROUNDS * FRAMES_PER_ROUND).map(|_| self.checked_frame()).collect::<Result<Vec<_>>>()?;
+        let updates = (self.updates_read() - read_before) / frames.len() as f64;
+        self.game.check()?;
+        Ok((frames, updates))
     }
 }
 
-fn sample_all(client: &Client, objects: &[Object<Soldier>], now: Duration) {
-    let time = client.render_time(now);
-    for object in objects {
-        black_box(client.sample::<Soldier>(object.id(), time).expect("the client holds every soldier"));
-    }
+/// The mean time of a frame in the median round.
+fn usual_seconds(times: &[Duration]) -> f64 {
+    let rounds = times.chunks(FRAMES_PER_ROUND).map(|round| round.iter().sum());
+    median::<Duration>(rounds.collect()).as_secs_f64() / FRAMES_PER_ROUND as f64
 }
 
-fn apply_all(client: &mut Client, objects: &[Object<Soldier>], soldiers: &mut [Soldier]) {
-    for (object, soldier) in objects.iter().zip(soldiers) {
-        black_box(client.apply(object.id(), soldier).expect("the client holds every soldier"));
-    }
+#[cfg(feature = "replicon")]
+fn peer_seconds() -> Result<Option<f64>> {
+    let mut peer = super::peer::Replicon::new(Field::new(SOLDIERS, true), &Links::single());
+    super::play(&mut peer, WARM_UP_TICKS);
+    let frame = |_| {
+        peer.tick();
+        peer.client_time
+    };
+    let times: Vec<_> = (0..ROUNDS * FRAMES_PER_ROUND).map(frame).collect();
+    peer.check()?;
+    Ok(Some(usual_seconds(&times)))
+}
+
+#[cfg(not(feature = "replicon"))]
+fn peer_seconds() -> Result<Option<f64>> {
+    Ok(None)
 }
 
 /// Prints the client's table.
 pub fn measure() -> Result<Outcome> {
-    let mut game = Netblob::new(Field::new(SOLDIERS, true), &Links::single(), Budget::UNLIMITED)?;
-    super::play(&mut game, WARM_UP_TICKS);
-    let mut screen = Screen { game, soldiers: vec![Soldier::default(); SOLDIERS], outbox: Packets::default() };
-    (0..FRAMES_PER_ROUND).for_each(|_| _ = screen.frame());
+    let (plain, updates) = Screen::new(Config::default())?.measure()?;
+    let (with_scenes, scene_updates) = Screen::new(Config::default().scenes(true))?.measure()?;
+    let peer = peer_seconds()?;
 
-    let read_before = screen.updates_read();
-    let frames: Vec<_> = (0..ROUNDS * FRAMES_PER_ROUND).map(|_| screen.frame()).collect();
-    let updates_per_frame = (screen.updates_read() - read_before) / frames.len() as f64;
-
-    let client = &screen.game.session.ends.clients[0];
-    let mut copies = screen.game.objects.iter().zip(&screen.soldiers);
-    ensure!(copies.all(|(object, copy)| client.get(object.id()).as_ref() == Some(copy)), "`apply` left a wrong copy");
-    screen.game.check()?;
-
-    let mut table = Table::new(&["One client", "Frame, ms", "ns each", "Allocations per frame"]);
-    let mut row = |name: &str, items: f64, part: fn(&Frame) -> Cost| {
-        let rounds = frames.chunks(FRAMES_PER_ROUND).map(|round| round.iter().map(|frame| part(frame).time).sum());
-        let seconds = median::<Duration>(rounds.collect()).as_secs_f64() / FRAMES_PER_ROUND as f64;
-        let allocations = median(frames.iter().map(|frame| part(frame).allocations).collect());
+    let mut table = Table::new(&["One client", "Frame, ms", "ns each", "Most allocations in a frame"]);
+    let mut row = |name: &str, frames: &[Frame], items: f64, part: fn(&Frame) -> Cost| {
+        let seconds = usual_seconds(&frames.iter().map(|frame| part(frame).time).collect::<Vec<_>>());
+        let allocations = frames.iter().map(|frame| part(frame).allocations).max().unwrap_or(0);
         let nanos_each = seconds * 1e9 / items;
         table.row(name, [format!("{:.3}", seconds * 1e3), format!("{nanos_each:.0}"), allocations.to_string()]);
         nanos_each
     };
-    let nanos_per_update = row("reading updates", updates_per_frame, |frame| frame.reading);
-    let nanos_per_sample = row("`sample`", SOLDIERS as f64, |frame| frame.sampling);
-    row("`apply`", SOLDIERS as f64, |frame| frame.applying);
+    let nanos_per_update = row("reading updates", &plain, updates, |frame| frame.reading);
+    let nanos_per_sample = row("`sample`", &plain, SOLDIERS as f64, |frame| frame.drawing);
+    row("`apply_into`", &plain, SOLDIERS as f64, |frame| frame.applying);
+    row("reading updates, with scenes", &with_scenes, scene_updates, |frame| frame.reading);
+    row("`Scene::get`", &with_scenes, SOLDIERS as f64, |frame| frame.drawing);
+    if let Some(seconds) = peer {
+        let nanos_each = seconds * 1e9 / (SOLDIERS as f64 * (1.0 - LOSS));
+        table.row("bevy_replicon, reading updates", [format!("{:.3}", seconds * 1e3), format!("{nanos_each:.0}")]);
+    }
     table.print();
-    let in_all = |frame: &Frame| frame.reading.allocations + frame.sampling.allocations + frame.applying.allocations;
-    Ok(Outcome { nanos_per_update, nanos_per_sample, allocations: median(frames.iter().map(in_all).collect()) })
+    Ok(Outcome {
+        nanos_per_update,
+        nanos_per_sample,
+        allocations: plain.iter().chain(&with_scenes).map(Frame::allocations).max().unwrap_or(0),
+        speedup: peer.map(|seconds| seconds * 1e9 / (nanos_per_update * updates)),
+    })
 }

@@ -14,7 +14,7 @@ const SPEED: f32 = 5.0;
 /// The most that a soldier turns in a tick, in radians.
 const TURN: f32 = 0.05;
 
-#[derive(Replicated, Clone, Default, PartialEq)]
+#[derive(Replicated, Clone, Debug, Default, PartialEq)]
 pub struct Soldier {
     #[net(step = 0.01, rate = velocity, interpolate)]
     pub position: [f32; 3],

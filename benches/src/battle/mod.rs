@@ -8,8 +8,9 @@ mod peer;
 
 use std::time::Duration;
 
-use anyhow::Result;
-use netblob::Budget;
+use anyhow::{Context, Result};
+use clap::ValueEnum;
+use netblob::{Budget, Config};
 
 use self::field::Field;
 use self::ours::Netblob;
@@ -77,50 +78,92 @@ impl Links {
 
 /// A contender's medians over the rounds.
 struct Outcome {
+    case: Case,
+    #[cfg_attr(not(feature = "replicon"), expect(dead_code, reason = "only the peer's is compared"))]
     tick: Duration,
     nanos_per_update: f64,
 }
 
-pub fn run() -> Result<()> {
-    let [uniform, varied, short, peers @ ..] = &compare_servers()?[..] else {
-        unreachable!("netblob plays three games")
-    };
-    let client = client::measure()?;
+#[derive(clap::Args)]
+pub struct Options {
+    /// Plays only these cases, as for a profile. A figure is printed if the cases that it compares were played.
+    #[arg(long, value_name = "CASE,...", value_delimiter = ',')]
+    only: Vec<Case>,
+}
 
-    let unit = uniform.nanos_per_update;
-    match peers.iter().map(|peer| peer.tick).min() {
-        Some(fastest) => figure("battle.speedup", fastest.div_duration_f64(varied.tick), 1),
-        None => eprintln!("Build with `--features replicon` for the figure that compares with bevy_replicon."),
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Case {
+    Uniform,
+    Varied,
+    Short,
+    /// bevy_replicon's server, on the varied links.
+    #[cfg(feature = "replicon")]
+    Peer,
+    Client,
+}
+
+impl Case {
+    /// Its name and its game, if it measures a server.
+    fn server(self) -> Result<Option<(&'static str, Box<dyn Contender>)>> {
+        let game = |soldiers, with_targets, links, budget| {
+            Netblob::new(Field::new(soldiers, with_targets), &links, Config::default().budget(budget))
+        };
+        Ok(Some(match self {
+            Self::Uniform => {
+                ("netblob, uniform", Box::new(game(SOLDIERS, false, Links::perfect(), Budget::UNLIMITED)?))
+            }
+            Self::Varied => ("netblob, varied", Box::new(game(SOLDIERS, true, Links::varied(), Budget::UNLIMITED)?)),
+            Self::Short => {
+                let game = game(SHORT_SOLDIERS, true, Links::varied(), SHORT_BUDGET)?;
+                ("netblob, short", Box::new(game.with_priorities_by_distance()))
+            }
+            #[cfg(feature = "replicon")]
+            Self::Peer => {
+                ("bevy_replicon, varied", Box::new(peer::Replicon::new(Field::new(SOLDIERS, true), &Links::varied())))
+            }
+            Self::Client => return Ok(None),
+        }))
     }
-    figure("battle.varied", varied.nanos_per_update / unit, 1);
-    figure("battle.short", short.nanos_per_update / unit, 1);
-    figure("battle.client", client.nanos_per_update / unit, 1);
-    figure("battle.sample", client.nanos_per_sample / unit, 1);
-    figure("battle.client_allocations", client.allocations as f64, 0);
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let cases = if options.only.is_empty() { Case::value_variants() } else { &options.only };
+    let servers = compare_servers(cases)?;
+    let client = cases.contains(&Case::Client).then(client::measure).transpose()?;
+
+    let server = |case| servers.iter().find(|outcome| outcome.case == case);
+    #[cfg(feature = "replicon")]
+    if let (Some(peer), Some(ours)) = (server(Case::Peer), server(Case::Varied)) {
+        figure("battle.speedup", peer.tick.div_duration_f64(ours.tick), 1);
+    }
+    #[cfg(not(feature = "replicon"))]
+    eprintln!("Build with `--features replicon` for the figures that compare with bevy_replicon.");
+    let per_update = |case| server(case).map(|outcome| outcome.nanos_per_update);
+    let in_units = |key, nanos: Option<f64>| {
+        if let (Some(nanos), Some(unit)) = (nanos, per_update(Case::Uniform)) {
+            figure(key, nanos / unit, 1);
+        }
+    };
+    in_units("battle.varied", per_update(Case::Varied));
+    in_units("battle.short", per_update(Case::Short));
+    if let Some(client) = client {
+        in_units("battle.client", Some(client.nanos_per_update));
+        in_units("battle.sample", Some(client.nanos_per_sample));
+        figure("battle.client_allocations", client.allocations as f64, 0);
+        client.speedup.inspect(|&speedup| figure("battle.client_speedup", speedup, 1));
+    }
     Ok(())
 }
 
-#[cfg(feature = "replicon")]
-fn peers() -> Vec<(&'static str, Box<dyn Contender>)> {
-    vec![("bevy_replicon, varied", Box::new(peer::Replicon::new(Field::new(SOLDIERS, true), &Links::varied())))]
-}
-
-#[cfg(not(feature = "replicon"))]
-fn peers() -> Vec<(&'static str, Box<dyn Contender>)> {
-    Vec::new()
-}
-
 /// Lets the contenders take turns, checks their clients, and prints the table.
-fn compare_servers() -> Result<Vec<Outcome>> {
-    let uniform = Netblob::new(Field::new(SOLDIERS, false), &Links::perfect(), Budget::UNLIMITED)?;
-    let varied = Netblob::new(Field::new(SOLDIERS, true), &Links::varied(), Budget::UNLIMITED)?;
-    let short = Netblob::new(Field::new(SHORT_SOLDIERS, true), &Links::varied(), SHORT_BUDGET)?;
-    let mut contenders: Vec<(&str, Box<dyn Contender>)> = vec![
-        ("netblob, uniform", Box::new(uniform)),
-        ("netblob, varied", Box::new(varied)),
-        ("netblob, short", Box::new(short)),
-    ];
-    contenders.extend(peers());
+fn compare_servers(cases: &[Case]) -> Result<Vec<Outcome>> {
+    let mut contenders = Vec::new();
+    for &case in cases {
+        contenders.extend(case.server()?.map(|(name, contender)| ((case, name), contender)));
+    }
+    if contenders.is_empty() {
+        return Ok(Vec::new());
+    }
     for (_, contender) in &mut contenders {
         play(&mut **contender, WARM_UP_TICKS);
     }
@@ -136,8 +179,7 @@ fn compare_servers() -> Result<Vec<Outcome>> {
     let mut table =
         Table::new(&["Battle", "Server tick, ms", "Updates per tick", "ns per update", "Bytes per client and tick"]);
     let mut outcomes = Vec::new();
-    for ((name, contender), rounds) in contenders.iter_mut().zip(rounds) {
-        contender.check()?;
+    for (((case, name), _), rounds) in contenders.iter().zip(rounds) {
         let per_tick = |amount: fn(&Work) -> f64| median(rounds.iter().map(amount).collect()) / TICKS_PER_ROUND as f64;
         let (seconds, updates) = (per_tick(|work| work.time.as_secs_f64()), per_tick(|work| work.updates as f64));
         let nanos_per_update = seconds * 1e9 / updates;
@@ -145,9 +187,12 @@ fn compare_servers() -> Result<Vec<Outcome>> {
         let bytes = per_tick(|work| work.bytes as f64) / CLIENTS as f64;
         let tick_ms = format!("{:.3}", seconds * 1e3);
         table.row(name, [tick_ms, if_counted(updates), if_counted(nanos_per_update), format!("{bytes:.0}")]);
-        outcomes.push(Outcome { tick: Duration::from_secs_f64(seconds), nanos_per_update });
+        outcomes.push(Outcome { case: *case, tick: Duration::from_secs_f64(seconds), nanos_per_update });
     }
     table.print();
+    for ((_, name), contender) in &mut contenders {
+        contender.check().context(*name)?;
+    }
     Ok(outcomes)
 }
 

@@ -1,7 +1,7 @@
 //! netblob's server in the `battle` workload.
 
 use anyhow::{Result, ensure};
-use netblob::{Budget, Config, NetRef, Object, Protocol};
+use netblob::{Config, NetRef, Object, Protocol, Stats};
 
 use super::field::{Field, Soldier};
 use super::{Contender, Links, Work};
@@ -9,26 +9,29 @@ use crate::session::{Ends, Session, Threads};
 
 const BATTLE: Protocol = netblob::protocol! { blobs: [], objects: [Soldier] };
 
-/// Enough for a short budget to bring every soldier, and for the last changes to be lost several times.
-const SETTLING_SECONDS: usize = 3;
+/// Enough for the slowest connection to bring every soldier.
+const MOST_SETTLING_SECONDS: usize = 30;
 
 /// Each client owns the soldier of its own number.
 pub struct Netblob {
-    field: Field,
+    pub field: Field,
     pub session: Session,
     pub objects: Vec<Object<Soldier>>,
-    /// Under a budget, distance decides the priorities.
     by_distance: bool,
 }
 
 impl Netblob {
-    pub fn new(field: Field, links: &Links, budget: Budget) -> Result<Self> {
-        let mut ends = Ends::new(&BATTLE, &Config::default().budget(budget), &links.round_trips);
+    pub fn new(field: Field, links: &Links, config: Config) -> Result<Self> {
+        let mut ends = Ends::with_jitter(&BATTLE, &config, &links.round_trips, links.jitter);
         let objects = field.soldiers.iter().map(|soldier| ends.server.spawn(soldier)).collect::<Result<Vec<_>, _>>()?;
         for (&object, &owner) in objects.iter().zip(&ends.connections) {
             ends.server.set_owner(object, owner)?;
         }
-        Ok(Self { field, session: Session::new(ends, links.network()), objects, by_distance: budget.rate().is_some() })
+        Ok(Self { field, session: Session::new(ends, links.network()), objects, by_distance: false })
+    }
+
+    pub fn with_priorities_by_distance(self) -> Self {
+        Self { by_distance: true, ..self }
     }
 
     /// One tick of the game and the server, without the clients.
@@ -55,9 +58,13 @@ impl Netblob {
         Work { time: cost.time, bytes: cost.bytes, updates: self.updates_sent() - updates_before }
     }
 
-    fn updates_sent(&self) -> u64 {
+    pub fn updates_sent(&self) -> u64 {
+        self.stats().map(|stats| stats.updates_sent).sum()
+    }
+
+    fn stats(&self) -> impl Iterator<Item = Stats> {
         let Ends { server, connections, .. } = &self.session.ends;
-        connections.iter().filter_map(|&id| server.stats(id)).map(|stats| stats.updates_sent).sum()
+        connections.iter().filter_map(|&id| server.stats(id))
     }
 }
 
@@ -69,14 +76,21 @@ impl Contender for Netblob {
     }
 
     fn check(&mut self) -> Result<()> {
-        (0..SETTLING_SECONDS).try_for_each(|_| self.session.settle())?;
+        for _ in 0..MOST_SETTLING_SECONDS {
+            self.session.settle()?;
+            if self.stats().all(|stats| stats.load.objects_waiting == 0) {
+                break;
+            }
+        }
+        // The last changes may be lost several times.
+        (0..2).try_for_each(|_| self.session.settle())?;
         for (number, client) in self.session.ends.clients.iter().enumerate() {
             for (index, (object, soldier)) in self.objects.iter().zip(&self.field.soldiers).enumerate() {
                 let mut truth =
                     Soldier { ammunition: if index == number { soldier.ammunition } else { 0 }, ..*soldier };
                 netblob::quantize_object(&mut truth);
-                let right = client.get(object.id()) == Some(truth);
-                ensure!(right, "netblob's client {number} does not hold soldier {index} as the server does");
+                let held = client.get(object.id());
+                ensure!(held.as_ref() == Some(&truth), "client {number} holds {held:?} in place of {truth:?}");
             }
         }
         Ok(())

@@ -83,6 +83,8 @@ pub struct Replicon {
     down: Transport,
     up: Transport,
     now: Duration,
+    /// What the clients spent in the last tick.
+    pub client_time: Duration,
 }
 
 fn app() -> App {
@@ -112,7 +114,17 @@ impl Replicon {
         };
         let up =
             Transport { unreliable: lossy.up, reliable: lossless.up, channels: channels.client_channels().to_vec() };
-        Self { field, server, clients, connections, soldiers, down, up, now: Duration::ZERO }
+        Self {
+            field,
+            server,
+            clients,
+            connections,
+            soldiers,
+            down,
+            up,
+            now: Duration::ZERO,
+            client_time: Duration::ZERO,
+        }
     }
 
     /// One tick of both ends. With `publish`, the server first takes the soldiers from the field.
@@ -144,8 +156,8 @@ impl Replicon {
         for (client, channel, message) in self.down.receive(self.now) {
             self.clients[client].world_mut().resource_mut::<ClientMessages>().insert_received(channel, message);
         }
+        self.client_time = cpu_time(|| self.clients.iter_mut().for_each(App::update));
         for (number, client) in self.clients.iter_mut().enumerate() {
-            client.update();
             for (channel, message) in client.world_mut().resource_mut::<ClientMessages>().drain_sent() {
                 self.up.send(self.now, number, channel, &message);
             }

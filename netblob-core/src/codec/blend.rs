@@ -1,6 +1,6 @@
 //! Values between two ticks, for `interpolate` fields.
 
-use core::f64::consts::TAU;
+use core::f64::consts::{PI, TAU};
 
 /// A type that can be interpolated when it is sent in the encoding `K`.
 #[diagnostic::on_unimplemented(
@@ -15,6 +15,7 @@ pub trait Blend<K> {
 }
 
 /// Exact at both ends, and when they are equal.
+#[inline]
 pub(crate) fn lerp(from: f64, to: f64, t: f32) -> f64 {
     match t {
         1.0 => to,
@@ -24,11 +25,18 @@ pub(crate) fn lerp(from: f64, to: f64, t: f32) -> f64 {
 }
 
 /// Turns the shorter way, and stays within half a turn of zero.
+#[inline]
 pub(crate) fn blend_angle(from: f64, to: f64, t: f32) -> f64 {
     if t == 0.0 || t == 1.0 || from == to {
         return lerp(from, to, t);
     }
-    libm::remainder(from + libm::remainder(to - from, TAU) * f64::from(t), TAU)
+    within_half_turn(from + within_half_turn(to - from) * f64::from(t))
+}
+
+/// Most angles are there already, and a remainder is slow.
+#[inline]
+fn within_half_turn(angle: f64) -> f64 {
+    if angle.abs() <= PI { angle } else { libm::remainder(angle, TAU) }
 }
 
 fn dot<const N: usize>(a: [f64; N], b: [f64; N]) -> f64 {

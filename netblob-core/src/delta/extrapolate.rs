@@ -6,14 +6,15 @@ use core::f64::consts::TAU;
 
 use super::plan::Plan;
 use super::turn;
-use crate::object::{Kind, State};
+use crate::object::{Kind, State, StateRef};
 use crate::quantize::{Number, Rotation};
 use crate::schema::{Place, PlanField};
 use crate::stream::low_bits;
 
-/// Moves each `interpolate` field of `state` on by its rate. A field stops at the end of its range.
-pub fn extrapolate(plan: &Plan, state: &mut State, seconds: f64) {
-    let before = state.words.clone();
+/// Makes `state` a copy of `before` in which each `interpolate` field has moved on by its rate. A field stops at the end
+/// of its range.
+pub fn extrapolate(plan: &Plan, before: StateRef<'_>, state: &mut State, seconds: f64) {
+    state.copy_from(before);
     for field in plan.fields().iter().filter(|field| field.interpolate) {
         let Some(PlanField { place: Place::Words(rate_at), kind: Kind::Numbers { number: rate, .. }, .. }) =
             field.rate.map(|handle| &plan.fields()[handle])
@@ -21,7 +22,7 @@ pub fn extrapolate(plan: &Plan, state: &mut State, seconds: f64) {
             continue;
         };
         let Place::Words(at) = &field.place else { continue };
-        let mut moves = before[rate_at.clone()].iter().map(|&word| value(*rate, word) * seconds);
+        let mut moves = before.words[rate_at.clone()].iter().map(|&word| value(*rate, word) * seconds);
         match (&field.kind, &mut state.words[at.clone()]) {
             (Kind::Numbers { number, .. }, words) => {
                 words.iter_mut().zip(moves).for_each(|(word, by)| *word = moved(*number, *word, by));

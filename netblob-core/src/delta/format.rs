@@ -1,13 +1,12 @@
 //! The codes in which packets and `DeltaCodec` differ. The order of an update's parts is the same in both.
 
-use bitvec::vec::BitVec;
-
 use super::coder::FieldCoder;
 use super::coders::Coders;
 use super::elapsed::{Grid, Ticks};
 use super::mask::Mask;
 use super::predict::Motion;
 use crate::codec::DecodeResult;
+use crate::object::FieldMask;
 use crate::quantize::Rotation;
 use crate::stream::{BitReader, BitWriter, Code};
 
@@ -24,7 +23,7 @@ pub(super) trait Format: Default {
 
     /// The mask of an update that has a baseline.
     fn write_mask(coders: &Coders, mask: Mask<'_>, w: &mut BitWriter<'_>);
-    fn read_mask(coders: &Coders, r: &mut BitReader<'_>, mask: &mut BitVec) -> DecodeResult<()>;
+    fn read_mask(coders: &Coders, r: &mut BitReader<'_>, mask: &mut FieldMask) -> DecodeResult<()>;
 
     fn time_code(ticks: Ticks) -> Code;
     fn read_time(r: &mut BitReader<'_>) -> DecodeResult<Ticks>;

@@ -1,7 +1,5 @@
 //! Reads an update. Parsing needs no baseline; applying what was parsed does.
 
-use bitvec::vec::BitVec;
-
 use super::coder::{Coding, FieldCoder};
 use super::format::{Format, Site, Turn};
 use super::mask::{self, Mask};
@@ -10,7 +8,7 @@ use super::plan::Plan;
 use super::predict::{Motion, advanced};
 use super::{nested, turn};
 use crate::error::{DecodeError, DecodeErrorKind};
-use crate::object::{MAX_LANES, State, read_word};
+use crate::object::{FieldMask, MAX_LANES, State, StateRef, read_word};
 use crate::quantize::{Number, Rotation};
 use crate::schema::PlanField;
 use crate::stream::{BitReader, low_bits};
@@ -24,14 +22,14 @@ use crate::stream::{BitReader, low_bits};
 /// then be partly overwritten.
 pub fn read_update(
     plan: &Plan,
-    base: Option<&State>,
+    base: Option<StateRef<'_>>,
     state: &mut State,
-    mask: &mut BitVec,
+    mask: &mut FieldMask,
     r: &mut BitReader<'_>,
     seen: &mut impl FnMut(usize, usize),
 ) -> Result<(), DecodeError> {
     let State { words, shared } = state;
-    let receiver = Receiver { base: base.map(|base| &base.words[..]), words };
+    let receiver = Receiver { base: base.map(|base| base.words), words };
     read_fields::<PacketFormat>(plan, receiver, mask, r, seen, |field, cell, r| {
         shared[cell] = nested::read_field(field.shape, base.map(|base| &base.shared[cell]), r)?;
         Ok(())
@@ -43,7 +41,7 @@ pub fn read_update(
 pub(super) fn read_fields<F: Format>(
     plan: &Plan,
     mut receiver: Receiver<'_>,
-    mask: &mut BitVec,
+    mask: &mut FieldMask,
     r: &mut BitReader<'_>,
     seen: &mut impl FnMut(usize, usize),
     mut read_cell: impl FnMut(&PlanField, usize, &mut BitReader<'_>) -> Result<(), DecodeError>,
@@ -65,7 +63,12 @@ pub(super) fn read_fields<F: Format>(
 /// # Errors
 ///
 /// If the bits are cut short or malformed.
-pub fn skip_update(plan: &Plan, has_base: bool, mask: &mut BitVec, r: &mut BitReader<'_>) -> Result<(), DecodeError> {
+pub fn skip_update(
+    plan: &Plan,
+    has_base: bool,
+    mask: &mut FieldMask,
+    r: &mut BitReader<'_>,
+) -> Result<(), DecodeError> {
     let mut format = PacketFormat::default();
     for_each_field::<PacketFormat>(plan, has_base, mask, r, |handle, site, r| {
         let field = site.field;
@@ -83,7 +86,7 @@ pub fn skip_update(plan: &Plan, has_base: bool, mask: &mut BitVec, r: &mut BitRe
 fn for_each_field<F: Format>(
     plan: &Plan,
     has_base: bool,
-    mask: &mut BitVec,
+    mask: &mut FieldMask,
     r: &mut BitReader<'_>,
     mut read: impl FnMut(usize, Site<'_>, &mut BitReader<'_>) -> Result<(), DecodeError>,
 ) -> Result<(), DecodeError> {

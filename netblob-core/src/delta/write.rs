@@ -1,7 +1,5 @@
 //! Writes an update.
 
-use bitvec::slice::BitSlice;
-
 use super::coder::{Coding, FieldCoder};
 use super::coders::Coders;
 use super::elapsed::{Fit, Ticks};
@@ -12,7 +10,7 @@ use super::plan::Plan;
 use super::predict::{Motion, advanced};
 use super::residual::wrap;
 use super::{nested, turn};
-use crate::object::{MAX_LANES, State, write_word};
+use crate::object::{FieldMask, MAX_LANES, State, write_word};
 use crate::quantize::Rotation;
 use crate::schema::PlanField;
 use crate::stream::BitWriter;
@@ -21,7 +19,7 @@ use crate::stream::BitWriter;
 /// without one.
 ///
 /// Nothing is read from either state but those fields and their rates, so hidden values leave no trace.
-pub fn write_update(plan: &Plan, mask: &BitSlice, base: Option<&State>, new: &State, w: &mut BitWriter<'_>) {
+pub fn write_update(plan: &Plan, mask: &FieldMask, base: Option<&State>, new: &State, w: &mut BitWriter<'_>) {
     write_fields::<PacketFormat>(plan, mask, base.map(|base| &base.words[..]), &new.words, w, |field, cell, w| {
         nested::write_field(field.shape, base.map(|base| &base.shared[cell]), &new.shared[cell], w);
     });
@@ -31,7 +29,7 @@ pub fn write_update(plan: &Plan, mask: &BitSlice, base: Option<&State>, new: &St
 #[inline]
 pub(super) fn write_fields<F: Format>(
     plan: &Plan,
-    mask: &BitSlice,
+    mask: &FieldMask,
     base: Option<&[u64]>,
     new: &[u64],
     w: &mut BitWriter<'_>,

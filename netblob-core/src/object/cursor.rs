@@ -7,7 +7,7 @@ use core::ops::Range;
 
 use bitvec::slice::BitSlice;
 
-use super::{Items, MAX_LANES, Shared, State};
+use super::{FieldSet, Items, MAX_LANES, Shared, State, StateRef};
 use crate::codec::{DecodeResult, EncodeResult, Plain, Wire, check};
 use crate::schema::Notify;
 use crate::stream::Scratch;
@@ -29,11 +29,6 @@ impl Cursor {
         self.cell += usize::from(words == 0);
         place
     }
-}
-
-#[inline(always)]
-fn is_set(mask: &BitSlice, handle: usize) -> bool {
-    mask.get(handle).is_some_and(|bit| *bit)
 }
 
 /// The fields that take no words, as packets hold them or as `DeltaCodec` does.
@@ -78,27 +73,26 @@ impl<'a> Capture<'a> {
 }
 
 /// A state that an object is being read from.
-#[derive(Debug)]
 pub struct Source<'a> {
     at: Cursor,
     words: &'a [u64],
     cells: Cells<'a>,
-    visible: &'a BitSlice,
-    arrived: &'a BitSlice,
+    visible: &'a dyn FieldSet,
+    arrived: &'a dyn FieldSet,
 }
 
 impl<'a> Source<'a> {
     #[inline(always)]
-    pub(crate) fn new(state: &'a State, visible: &'a BitSlice, arrived: &'a BitSlice) -> Self {
-        Self { at: Cursor::default(), words: &state.words, cells: Cells::Trees(&state.shared), visible, arrived }
+    pub(crate) fn new(state: StateRef<'a>, visible: &'a dyn FieldSet, arrived: &'a dyn FieldSet) -> Self {
+        Self { at: Cursor::default(), words: state.words, cells: Cells::Trees(state.shared), visible, arrived }
     }
 
     #[inline(always)]
     pub(crate) fn with_items(
         words: &'a [u64],
         items: &'a [Items],
-        visible: &'a BitSlice,
-        arrived: &'a BitSlice,
+        visible: &'a dyn FieldSet,
+        arrived: &'a dyn FieldSet,
     ) -> Self {
         Self { at: Cursor::default(), words, cells: Cells::Items(items), visible, arrived }
     }
@@ -137,7 +131,7 @@ impl Capture<'_> {
     #[inline(always)]
     pub(crate) fn field<K, L, T: Wire<K, L>>(&mut self, value: &T) -> EncodeResult {
         let (handle, words, cell) = self.at.next(const { word_count::<K, L, T>() });
-        if self.only.is_some_and(|only| !is_set(only, handle)) {
+        if self.only.is_some_and(|only| !FieldSet::contains(only, handle)) {
             Ok(())
         } else if const { word_count::<K, L, T>() == 0 } {
             match &mut self.cells {
@@ -155,7 +149,7 @@ impl Source<'_> {
     pub(crate) fn restore<K, L, T: Wire<K, L>>(&mut self, hidden: HiddenValue<T>) -> DecodeResult<T> {
         let (handle, words, cell) = self.at.next(const { word_count::<K, L, T>() });
         match hidden {
-            Some(default) if !is_set(self.visible, handle) => Ok(default()),
+            Some(default) if !self.visible.contains(handle) => Ok(default()),
             _ if const { word_count::<K, L, T>() == 0 } => match self.cells {
                 Cells::Trees(trees) => trees[cell].restore::<K, L, T>(),
                 Cells::Items(items) => T::from_wire_items(items[cell].as_slice()),
@@ -171,7 +165,7 @@ impl Source<'_> {
         hidden: HiddenValue<T>,
         notify: Notify,
     ) -> DecodeResult<Option<T>> {
-        if !is_set(self.arrived, self.at.handle) {
+        if !self.arrived.contains(self.at.handle) {
             self.at.next(const { word_count::<K, L, T>() });
             return Ok(None);
         }
@@ -188,7 +182,7 @@ impl Source<'_> {
     where
         T: Wire<K, L> + Wire<Plain, L>,
     {
-        if is_set(self.visible, self.at.handle + 1) {
+        if self.visible.contains(self.at.handle + 1) {
             self.at.next(const { word_count::<K, L, T>() });
             return self.restore::<Plain, L, T>(None);
         }
@@ -204,8 +198,8 @@ impl Source<'_> {
         hidden: HiddenValue<T>,
         notify: Notify,
     ) -> DecodeResult<Option<T>> {
-        let has_quantized = is_set(self.arrived, self.at.handle);
-        if !has_quantized && !is_set(self.arrived, self.at.handle + 1) {
+        let has_quantized = self.arrived.contains(self.at.handle);
+        if !has_quantized && !self.arrived.contains(self.at.handle + 1) {
             self.at.next(const { word_count::<K, L, T>() });
             self.at.next(const { word_count::<Plain, L, T>() });
             return Ok(None);

@@ -5,10 +5,12 @@ mod diff;
 mod encoded;
 mod field;
 pub mod field_path;
+mod field_set;
 pub mod flatten;
 mod kind;
 mod predicted;
 mod shared;
+mod small;
 mod state;
 mod tracked;
 pub(crate) mod tree;
@@ -22,20 +24,18 @@ pub use diff::{Diff, ItemChange, diff};
 pub use encoded::Encoded;
 pub(crate) use encoded::Items;
 pub use field::Field;
+pub use field_set::{FieldMask, FieldSet};
 pub use kind::{Kind, MAX_LANES, Skip, rate_problem, read_word, write_word};
 pub use predicted::{Predicted, overwrite};
-pub(crate) use shared::Root;
 pub use shared::Shared;
-pub use state::State;
+pub(crate) use shared::{Contents, Root};
+pub use state::{State, StateRef};
 pub use tracked::{Marks, Tracked};
 
 use crate::codec::{DecodeResult, EncodeResult};
 use crate::error::{DecodeError, EncodeError};
 use crate::schema::{Layout, NetTypeId, ObjectType};
 use crate::stream::Scratch;
-
-/// The bits in each raw word of a mask. Masks are stored in `usize`, as bitvec has no `u64` store on 32-bit targets.
-pub const MASK_WORD: usize = usize::BITS as usize;
 
 /// A struct whose fields are synchronized one by one, or an enum that is synchronized as one field. Only the derive may implement it.
 #[diagnostic::on_unimplemented(
@@ -96,19 +96,23 @@ pub fn capture<T: Replicated>(
 }
 
 /// The object of `state`. Hidden and skipped fields have their defaults.
-pub fn restore<T: Replicated>(state: &State, visible: &BitSlice) -> Result<T, DecodeError> {
-    T::restore_fields(&mut Source::new(state, visible, BitSlice::empty()))
+pub fn restore<'a, T: Replicated>(
+    state: impl Into<StateRef<'a>>,
+    visible: &(impl FieldSet + ?Sized),
+) -> Result<T, DecodeError> {
+    T::restore_fields(&mut Source::new(state.into(), &|handle| visible.contains(handle), &|_| false))
 }
 
 /// Writes the fields that `arrived`, and adds those that are to be reported to `changes`.
-pub fn apply<T: Replicated>(
+pub fn apply<'a, T: Replicated>(
     object: &mut T,
-    state: &State,
-    visible: &BitSlice,
-    arrived: &BitSlice,
+    state: impl Into<StateRef<'a>>,
+    visible: &(impl FieldSet + ?Sized),
+    arrived: &(impl FieldSet + ?Sized),
     changes: &mut Vec<T::Change>,
 ) -> Result<(), DecodeError> {
-    object.apply_fields(&mut Source::new(state, visible, arrived), &mut |change| changes.push(change))
+    let (visible, arrived) = (|handle| visible.contains(handle), |handle| arrived.contains(handle));
+    object.apply_fields(&mut Source::new(state.into(), &visible, &arrived), &mut |change| changes.push(change))
 }
 
 /// Moves the `interpolate` fields of `from` the fraction `t` of the way to `to`.

@@ -1,8 +1,6 @@
 //! Fields with `predict`. Each is held twice: quantized for everyone, and then exact for those who predict the object.
 
-use bitvec::slice::BitSlice;
-
-use super::{Capture, HiddenValue, Replicated, Source, State};
+use super::{Capture, FieldSet, HiddenValue, Replicated, Source, State};
 use crate::codec::{DecodeResult, EncodeResult, Plain, Wire};
 use crate::error::DecodeError;
 use crate::schema::{Entry, Notify};
@@ -52,8 +50,9 @@ impl<K, L, T: Wire<K, L> + Wire<Plain, L>> Predicted<K, L> for T {}
 pub fn overwrite<T: Replicated>(
     object: &mut T,
     state: &State,
-    visible: &BitSlice,
-    fields: &BitSlice,
+    visible: &(impl FieldSet + ?Sized),
+    fields: &(impl FieldSet + ?Sized),
 ) -> Result<(), DecodeError> {
-    object.apply_fields(&mut Source::new(state, visible, fields), &mut drop)
+    let (visible, fields) = (|handle| visible.contains(handle), |handle| fields.contains(handle));
+    object.apply_fields(&mut Source::new(state.as_ref(), &visible, &fields), &mut drop)
 }

@@ -3,6 +3,7 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
+use super::small::Small;
 use super::tree::{self, Node, Span, View};
 use crate::codec::{DecodeResult, EncodeResult, Shape, Structure, Wire, shape_of};
 use crate::error::{DecodeErrorKind, EncodeErrorKind};
@@ -17,8 +18,36 @@ const COLLECTION_ALLOWANCE: usize = 15 << 20;
 #[derive(Clone, Debug, Default)]
 pub struct Shared {
     /// `None` in a blank state.
-    root: Option<Node>,
+    contents: Option<Contents>,
     items: usize,
+}
+
+/// An encoding. Which form a short one has depends on how it was made, and shows nowhere.
+#[derive(Clone, Debug)]
+pub(crate) enum Contents {
+    Small(Small),
+    Tree(Node),
+}
+
+impl Contents {
+    /// Reads and validates a whole value.
+    pub(crate) fn read(shape: &Shape, reader: &mut BitReader<'_>) -> DecodeResult<Self> {
+        tree::read_with(shape, reader, |leaf| Small::new(leaf).map_or_else(|| Node::leaf(leaf).into(), Self::Small))
+    }
+
+    #[inline]
+    fn view(&self) -> View<'_> {
+        match self {
+            Self::Small(small) => small.span().into(),
+            Self::Tree(node) => node.view(),
+        }
+    }
+}
+
+impl From<Node> for Contents {
+    fn from(node: Node) -> Self {
+        Self::Tree(node)
+    }
 }
 
 impl Shared {
@@ -43,15 +72,18 @@ impl Shared {
     /// Gives the exports at these rising positions their targets, and says whether any lacked it. If a position has no
     /// reference, it gives `None` and changes nothing.
     pub fn resolve_references(&mut self, targets: &[(usize, ObjectId)]) -> Option<bool> {
-        let Some(root) = &mut self.root else {
+        let Some(old) = self.view().map(View::to_node) else {
             return targets.is_empty().then_some(false);
         };
-        let resolved = root.with_targets(0, targets)?;
-        Some(!core::mem::replace(root, resolved).is(root))
+        let resolved = old.with_targets(0, targets)?;
+        let has_changed = !resolved.is(&old);
+        self.contents = Some(resolved.into());
+        Some(has_changed)
     }
 
+    #[inline]
     pub(crate) fn view(&self) -> Option<View<'_>> {
-        self.root.as_ref().map(Node::view)
+        self.contents.as_ref().map(Contents::view)
     }
 
     /// Makes this the encoding of `value`, and keeps the parts of the tree that are still the same.
@@ -79,11 +111,13 @@ impl Shared {
         if !root.allows(encoding.into()) {
             return Err(EncodeErrorKind::OverBudget.into());
         }
-        *self = root.hold(tree::from_encoding(&root.shape, encoding, self.view()));
+        let as_tree = || tree::from_encoding(&root.shape, encoding, self.view()).into();
+        *self = root.hold(Small::new(encoding).map_or_else(as_tree, Contents::Small));
         Ok(())
     }
 
     /// The value that this encodes.
+    #[inline]
     pub(super) fn restore<K, L, T: Wire<K, L>>(&self) -> DecodeResult<T> {
         match self.view() {
             Some(view) => T::read_wire(&mut view.contiguous(&mut Vec::new(), &mut Vec::new()).reader()),
@@ -95,9 +129,10 @@ impl Shared {
 impl PartialEq for Shared {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
-        match (&self.root, &other.root) {
-            (Some(own), Some(other)) => own.is(other) || own.view() == other.view(),
-            (own, other) => own.is_none() && other.is_none(),
+        match (&self.contents, &other.contents) {
+            (Some(Contents::Small(own)), Some(Contents::Small(other))) if own == other => true,
+            (Some(Contents::Tree(own)), Some(Contents::Tree(other))) if own.is(other) => true,
+            _ => self.view() == other.view(),
         }
     }
 }
@@ -138,22 +173,23 @@ impl Root {
     pub(crate) fn read(
         &self,
         reader: &mut BitReader<'_>,
-        read: impl FnOnce(&mut BitReader<'_>) -> DecodeResult<Option<Node>>,
+        read: impl FnOnce(&mut BitReader<'_>) -> DecodeResult<Option<Contents>>,
     ) -> DecodeResult<Option<Shared>> {
         match reader.with_own_budget(self.allowance, read)? {
-            Some(node) if !self.allows(node.view()) => Err(DecodeErrorKind::OverBudget.into()),
-            node => Ok(node.map(|node| self.hold(node))),
+            Some(contents) if !self.allows(contents.view()) => Err(DecodeErrorKind::OverBudget.into()),
+            contents => Ok(contents.map(|contents| self.hold(contents))),
         }
     }
 
-    fn hold(&self, node: Node) -> Shared {
-        let len = || self.shape.read_head(&mut node.view().own.reader()).ok().flatten().map_or(0, |head| head.count);
+    fn hold(&self, contents: Contents) -> Shared {
+        let head = || self.shape.read_head(&mut contents.view().own.reader()).ok().flatten();
+        let len = || head().map_or(0, |head| head.count);
         let items = match self.shape.structure {
             Structure::List { is_keyed: true, .. } => 2 * len(),
             Structure::List { .. } | Structure::Array { .. } => len(),
             Structure::Numbers { lanes, .. } => lanes,
             _ => 1,
         };
-        Shared { root: Some(node), items }
+        Shared { contents: Some(contents), items }
     }
 }

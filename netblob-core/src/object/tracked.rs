@@ -5,7 +5,10 @@ use core::ops::Deref;
 use bitvec::slice::BitSlice;
 use bitvec::vec::BitVec;
 
-use super::{MASK_WORD, Replicated};
+use super::Replicated;
+
+/// The bits in each raw word of the marks.
+const MASK_WORD: usize = usize::BITS as usize;
 
 /// An object that can only be changed through setters, each of which marks its field, so that a
 /// mark cannot be forgotten and the server looks at marked fields alone.

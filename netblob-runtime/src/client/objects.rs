@@ -56,7 +56,22 @@ impl Client {
     /// # Errors
     /// If the object is not here or is not a `T`.
     pub fn apply<T: Replicated>(&mut self, id: ObjectId, value: &mut T) -> Result<Vec<T::Change>, Error> {
-        self.inbound.mirror_mut().apply(id, value, false, &self.registry)
+        let mut changes = Vec::new();
+        self.apply_into(id, value, &mut changes).map(|()| changes)
+    }
+
+    /// Like [`Client::apply`], but appends the changes to a list of the game's. With one that is kept from frame to
+    /// frame, reporting a change allocates nothing.
+    ///
+    /// # Errors
+    /// If the object is not here or is not a `T`.
+    pub fn apply_into<T: Replicated>(
+        &mut self,
+        id: ObjectId,
+        value: &mut T,
+        changes: &mut Vec<T::Change>,
+    ) -> Result<(), Error> {
+        self.inbound.mirror_mut().apply(id, value, false, changes, &self.registry)
     }
 
     /// Like [`Client::apply`], but writes every replicated field, to undo the client's own prediction.
@@ -64,6 +79,7 @@ impl Client {
     /// # Errors
     /// If the object is not here or is not a `T`.
     pub fn reset<T: Replicated>(&mut self, id: ObjectId, value: &mut T) -> Result<Vec<T::Change>, Error> {
-        self.inbound.mirror_mut().apply(id, value, true, &self.registry)
+        let mut changes = Vec::new();
+        self.inbound.mirror_mut().apply(id, value, true, &mut changes, &self.registry).map(|()| changes)
     }
 }

@@ -106,11 +106,21 @@ pub(crate) struct Importer {
 impl Importer {
     /// Reads a list of at most `max` exports.
     pub(crate) fn read(&mut self, r: &mut BitReader<'_>, max: usize) -> Parsed<Vec<Export>> {
+        let mut exports = Vec::new();
+        self.read_into(r, max, &mut exports).map(|()| exports)
+    }
+
+    /// The same, in place of what a buffer holds.
+    pub(crate) fn read_into(&mut self, r: &mut BitReader<'_>, max: usize, out: &mut Vec<Export>) -> Parsed<()> {
         let last = r.read_golomb(0)?;
         if last >= max.min(r.remaining()) as u64 {
             return Err(PacketError::Malformed("too many references and names"));
         }
-        (0..=last).map(|_| self.read_one(r)).collect()
+        out.clear();
+        for _ in 0..=last {
+            out.push(self.read_one(r)?);
+        }
+        Ok(())
     }
 
     fn read_one(&mut self, r: &mut BitReader<'_>) -> Parsed<Export> {

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use netblob_core::internal::{Export, Scratch};
+use netblob_core::internal::{Code, Export, Scratch};
 use netblob_core::{BitReader, BitWriter, NetRef, ObjectId, RawBits};
 
 use super::codes::Parsed;
@@ -43,6 +43,12 @@ impl Inline {
     #[inline(always)]
     pub(crate) fn read(r: &mut BitReader<'_>, bit_len: usize) -> Self {
         Self::new(r.read_padded(bit_len), bit_len)
+    }
+
+    /// Its bits, if they are few enough for a whole code.
+    #[inline(always)]
+    pub(crate) fn code(&self) -> Code {
+        Code::new(u64::from_le_bytes(self.words[0]), self.bit_len() as u32)
     }
 
     #[inline(always)]

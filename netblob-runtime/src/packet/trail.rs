@@ -133,9 +133,15 @@ pub(crate) struct Parser<'a> {
 impl Parser<'_> {
     /// Reads a list of exports, and claims its bits.
     pub(crate) fn exports(&mut self, r: &mut BitReader<'_>) -> Parsed<Vec<Export>> {
+        let mut exports = Vec::new();
+        self.exports_into(r, &mut exports).map(|()| exports)
+    }
+
+    /// The same, in place of what a buffer holds.
+    pub(crate) fn exports_into(&mut self, r: &mut BitReader<'_>, exports: &mut Vec<Export>) -> Parsed<()> {
         let start = r.position();
-        let exports = self.importer.read(r, usize::MAX)?;
+        self.importer.read_into(r, usize::MAX, exports)?;
         self.trail.claim(r.position() - start, || Step::Exports(exports.clone()));
-        Ok(exports)
+        Ok(())
     }
 }

@@ -24,6 +24,13 @@ impl Slot {
     pub(crate) const fn of(id: ObjectId) -> Self {
         Self::new(id.index() as usize)
     }
+
+    /// An offset that all connections add to the tick when they spread a root's updates over time, so that they choose
+    /// the same ticks. Modulo any power of two it is even over evenly spaced slots.
+    #[inline(always)]
+    pub(crate) const fn phase(self) -> u8 {
+        ((self.0.wrapping_mul(0x9E37_79B9) >> 24) as u8).reverse_bits()
+    }
 }
 
 impl PeerIndex {

@@ -2,7 +2,7 @@
 
 use netblob_core::ObjectId;
 
-use super::encode::body_cache::BodyCache;
+use super::encode::cache::BodyCache;
 use super::format::record::Context;
 use super::interest::Interest;
 use super::world::store::Store;

@@ -11,10 +11,10 @@ mod read;
 mod write;
 
 use crate::codec::{DecodeResult, Shape, Structure};
-use crate::object::tree::{pass, read_node};
-use crate::object::{Root, Shared};
+use crate::object::tree::pass;
+use crate::object::{Contents, Root, Shared};
 use crate::stream::{BitReader, BitWriter};
-use read::{Baseline, read_change};
+use read::{Baseline, differences_follow, read_change, read_differences};
 use write::write_change;
 
 /// A value of at most this many bits is sent in full, as saying which part changed would cost as much.
@@ -49,8 +49,11 @@ pub(super) fn write_field(shape: &Shape, base: Option<&Shared>, new: &Shared, w:
 pub(super) fn read_field(shape: &Shape, base: Option<&Shared>, r: &mut BitReader<'_>) -> DecodeResult<Shared> {
     let root = Root::new(shape);
     let new = root.read(r, |r| match base {
-        Some(base) => read_change(&root.shape, base.view().map_or(Baseline::Blank, Baseline::Held), r),
-        None => read_node(&root.shape, r).map(Some),
+        Some(base) if differences_follow(&root.shape, r)? => {
+            let base = base.view().map_or(Baseline::Blank, Baseline::Held);
+            Ok(read_differences(&root.shape, base, r)?.map(Contents::from))
+        }
+        _ => Contents::read(&root.shape, r).map(Some),
     })?;
     Ok(new.unwrap_or_default())
 }
@@ -59,7 +62,7 @@ pub(super) fn read_field(shape: &Shape, base: Option<&Shared>, r: &mut BitReader
 pub(super) fn skip_field(shape: &Shape, has_base: bool, r: &mut BitReader<'_>) -> DecodeResult<()> {
     let root = Root::new(shape);
     let skipped = root.read(r, |r| match has_base {
-        true => read_change(&root.shape, Baseline::Missing, r),
+        true => read_change(&root.shape, Baseline::Missing, r).map(|_| None),
         false => pass(&root.shape, r).map(|()| None),
     });
     skipped.map(drop)

@@ -28,9 +28,18 @@ fn malformed() -> DecodeError {
 
 /// Gives the new value, unless the baseline is missing.
 pub(super) fn read_change(shape: &Shape, base: Baseline<'_>, r: &mut BitReader<'_>) -> DecodeResult<Option<Node>> {
-    if !has_differences(shape) || !r.read_bool()? {
-        return read_whole(shape, !matches!(base, Baseline::Missing), r);
+    match differences_follow(shape, r)? {
+        true => read_differences(shape, base, r),
+        false => read_whole(shape, !matches!(base, Baseline::Missing), r),
     }
+}
+
+/// Reads the start of a change. If it says no, the whole value follows.
+pub(super) fn differences_follow(shape: &Shape, r: &mut BitReader<'_>) -> DecodeResult<bool> {
+    Ok(has_differences(shape) && r.read_bool()?)
+}
+
+pub(super) fn read_differences(shape: &Shape, base: Baseline<'_>, r: &mut BitReader<'_>) -> DecodeResult<Option<Node>> {
     let base = match base {
         Baseline::Held(base) => Some(base),
         Baseline::Blank => return Err(malformed()),

@@ -1,9 +1,8 @@
 //! A mask that takes one bit if it has just the fields that move with the object, and few if it has some of those.
 
-use bitvec::vec::BitVec;
-
 use crate::codec::DecodeResult;
 use crate::delta::mask::{self, Mask};
+use crate::object::FieldMask;
 use crate::stream::{BitReader, BitWriter};
 
 const SOME_MOVING: u64 = 0b10;
@@ -29,7 +28,7 @@ pub(super) fn write(moving: u64, mask: Mask<'_>, w: &mut BitWriter<'_>) {
 }
 
 #[inline]
-pub(super) fn read(moving: u64, r: &mut BitReader<'_>, fields: usize, mask: &mut BitVec) -> DecodeResult<()> {
+pub(super) fn read(moving: u64, r: &mut BitReader<'_>, fields: usize, mask: &mut FieldMask) -> DecodeResult<()> {
     let word = if moving == 0 {
         return mask::read(r, fields, mask);
     } else if r.read_bool()? {
@@ -40,7 +39,8 @@ pub(super) fn read(moving: u64, r: &mut BitReader<'_>, fields: usize, mask: &mut
     } else {
         return mask::read(r, fields, mask);
     };
-    mask::set_to_word(word, fields, mask);
+    mask.clear();
+    *mask.word_mut(0) = word;
     Ok(())
 }
 

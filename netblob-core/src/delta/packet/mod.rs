@@ -8,13 +8,12 @@ mod prefix_code;
 mod residual;
 mod tables;
 
-use bitvec::vec::BitVec;
-
 use super::coders::{Coders, HINTING_RATES};
 use super::elapsed::{Grid, Ticks};
 use super::format::{Format, Site, Turn};
 use super::mask::Mask;
 use crate::codec::DecodeResult;
+use crate::object::FieldMask;
 use crate::quantize::Rotation;
 use crate::stream::{BitReader, BitWriter, Code};
 use hint::{Hint, Spread};
@@ -61,7 +60,7 @@ impl Format for PacketFormat {
     }
 
     #[inline]
-    fn read_mask(coders: &Coders, r: &mut BitReader<'_>, mask: &mut BitVec) -> DecodeResult<()> {
+    fn read_mask(coders: &Coders, r: &mut BitReader<'_>, mask: &mut FieldMask) -> DecodeResult<()> {
         mask::read(coders.moving, r, coders.fields.len(), mask)
     }
 

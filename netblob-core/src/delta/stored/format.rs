@@ -1,13 +1,12 @@
 //! The codes of `DeltaCodec`'s masks, times and numbers. They can never change.
 
-use bitvec::vec::BitVec;
-
 use crate::codec::DecodeResult;
 use crate::delta::coders::Coders;
 use crate::delta::elapsed::{Grid, Ticks};
 use crate::delta::format::{Format, Site, Turn};
 use crate::delta::mask::{self, Mask};
 use crate::delta::residual;
+use crate::object::FieldMask;
 use crate::quantize::Rotation;
 use crate::stream::{BitReader, BitWriter, Code};
 
@@ -30,7 +29,7 @@ impl Format for StoredFormat {
     }
 
     #[inline]
-    fn read_mask(coders: &Coders, r: &mut BitReader<'_>, mask: &mut BitVec) -> DecodeResult<()> {
+    fn read_mask(coders: &Coders, r: &mut BitReader<'_>, mask: &mut FieldMask) -> DecodeResult<()> {
         mask::read(r, coders.fields.len(), mask)
     }
 

@@ -8,13 +8,11 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::marker::PhantomData;
 
-use bitvec::vec::BitVec;
-
 use super::plan::Plan;
 use super::read::{Receiver, read_fields};
 use super::write::write_fields;
 use crate::error::{DecodeError, EncodeError};
-use crate::object::{Capture, Encoded, Items, Kind, Replicated, Source};
+use crate::object::{Capture, Encoded, FieldMask, Items, Kind, Replicated, Source};
 use crate::schema::Place;
 use crate::stream::{BitReader, BitWriter, Scratch};
 use collection::Collection;
@@ -31,8 +29,7 @@ pub struct DeltaCodec<T> {
     plan: Plan,
     old: Version,
     new: Version,
-    every_field: BitVec,
-    changed: BitVec,
+    changed: FieldMask,
     scratch: Scratch,
     value: PhantomData<fn(T) -> T>,
 }
@@ -50,8 +47,7 @@ impl<T: Replicated> DeltaCodec<T> {
         Self {
             old: Version::blank(&plan),
             new: Version::blank(&plan),
-            every_field: BitVec::repeat(true, plan.fields().len()),
-            changed: BitVec::new(),
+            changed: FieldMask::default(),
             scratch: Scratch::inline(),
             value: PhantomData,
             plan,
@@ -67,11 +63,13 @@ impl<T: Replicated> DeltaCodec<T> {
         self.old.capture(old, &mut self.scratch)?;
         self.new.copy_from(&self.old);
         self.new.capture(new, &mut self.scratch)?;
-        self.changed.clear();
-        self.changed.extend(self.plan.fields().iter().map(|field| match field.place.clone() {
-            Place::Words(words) => self.old.words[words.clone()] != self.new.words[words],
-            Place::Shared(cell) => self.old.cells[cell] != self.new.cells[cell],
-        }));
+        for (handle, field) in self.plan.fields().iter().enumerate() {
+            let has_changed = match field.place.clone() {
+                Place::Words(words) => self.old.words[words.clone()] != self.new.words[words],
+                Place::Shared(cell) => self.old.cells[cell] != self.new.cells[cell],
+            };
+            self.changed.set(handle, has_changed);
+        }
         self.scratch.encode::<EncodeError>(None, |w| {
             write_fields::<StoredFormat>(
                 &self.plan,
@@ -114,7 +112,7 @@ impl<T: Replicated> DeltaCodec<T> {
         )?;
         r.finish()?;
         let mut changes = Vec::new();
-        let mut source = Source::with_items(&self.new.words, &self.new.cells, &self.every_field, &self.changed);
+        let mut source = Source::with_items(&self.new.words, &self.new.cells, &|_| true, &self.changed);
         value.apply_fields(&mut source, &mut |change| changes.push(change))?;
         Ok(changes)
     }

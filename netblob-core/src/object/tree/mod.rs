@@ -24,7 +24,7 @@ mod span;
 pub(crate) use children::Children;
 pub(crate) use head::Head;
 pub(crate) use node::{Node, View};
-pub(super) use parse::from_encoding;
+pub(super) use parse::{from_encoding, read_with};
 pub(crate) use parse::{pass, read_node};
 pub(crate) use parts::Parts;
 pub(crate) use span::Span;

@@ -159,6 +159,7 @@ impl<'a> View<'a> {
     }
 
     /// The whole encoding. That of a branch is copied into the two buffers.
+    #[inline]
     pub(crate) fn contiguous(self, bytes: &'a mut Vec<u8>, exports: &'a mut Vec<Export>) -> Span<'a> {
         if self.children().is_empty() { self.own } else { join([self].into_iter(), bytes, exports) }
     }

@@ -35,9 +35,19 @@ pub(crate) fn pass(shape: &Shape, reader: &mut BitReader<'_>) -> DecodeResult<()
 
 /// Reads and validates one value.
 pub(crate) fn read_node(shape: &Shape, reader: &mut BitReader<'_>) -> DecodeResult<Node> {
+    read_with(shape, reader, Node::leaf)
+}
+
+/// Reads and validates one value, and has `leaf` take it unless it needs a branch.
+#[inline]
+pub(crate) fn read_with<T: From<Node>>(
+    shape: &Shape,
+    reader: &mut BitReader<'_>,
+    leaf: impl FnOnce(Span<'_>) -> T,
+) -> DecodeResult<T> {
     let start = Extent::read_by(reader);
     let large = read_if_large(shape, None, reader)?;
-    Ok(large.unwrap_or_else(|| Node::leaf(Span::read_by(reader, start, Extent::read_by(reader)))))
+    Ok(large.map_or_else(|| leaf(Span::read_by(reader, start, Extent::read_by(reader))), T::from))
 }
 
 /// The tree of a value that was just encoded, which shares what it can with the `old` version.

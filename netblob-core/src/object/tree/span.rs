@@ -9,7 +9,7 @@ pub(crate) struct Span<'a> {
     bytes: &'a [u8],
     start: usize,
     end: usize,
-    pub(super) exports: &'a [Export],
+    pub(crate) exports: &'a [Export],
     /// What decoding it counts against the allocation budget.
     pub(crate) memory: usize,
 }
@@ -66,7 +66,7 @@ impl<'a> Span<'a> {
     }
 
     #[inline]
-    pub(super) fn extent(self) -> Extent {
+    pub(crate) fn extent(self) -> Extent {
         Extent { bits: self.end - self.start, exports: self.exports.len(), memory: self.memory }
     }
 
@@ -88,6 +88,7 @@ impl<'a> Span<'a> {
     }
 
     /// A trusted reader of it. One without exports has its references and names in its bits, if it has any.
+    #[inline]
     pub(crate) fn reader(self) -> BitReader<'a> {
         let mut reader = BitReader::with_bit_len(self.bytes, self.end);
         reader.position = self.start;

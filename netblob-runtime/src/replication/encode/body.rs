@@ -5,8 +5,7 @@
 
 use std::convert::Infallible;
 
-use bitvec::vec::BitVec;
-use netblob_core::internal::{self, MASK_WORD, Plan, Scratch, State};
+use netblob_core::internal::{self, FieldMask, Plan, Scratch, State};
 use netblob_core::{BitWriter, ObjectId};
 
 use crate::packet::codes;
@@ -16,7 +15,6 @@ use crate::replication::format::dates::{self, Date};
 use crate::replication::format::record::{self, Motion};
 use crate::replication::format::view::View;
 use crate::replication::ids::Slot;
-use crate::replication::world::history;
 use crate::replication::world::shadow::Shadow;
 use crate::replication::world::store::Store;
 use crate::tick::Tick;
@@ -66,7 +64,7 @@ pub(crate) enum Source<'a> {
 #[derive(Default)]
 pub(crate) struct Encoder {
     scratch: Scratch,
-    mask: BitVec,
+    mask: FieldMask,
     base: State,
     writes_dates: bool,
 }
@@ -122,7 +120,7 @@ struct Job<'a> {
     conditions: View,
     is_dated: bool,
     writes_dates: bool,
-    mask: &'a mut BitVec,
+    mask: &'a mut FieldMask,
     base: &'a mut State,
 }
 
@@ -190,8 +188,7 @@ impl Job<'_> {
             let earlier = self.store.history().before(touch).map_or(touch.tick - 1, |before| before.tick);
             Date { last: touch.tick, earlier: Some(earlier).filter(|&tick| tick > self.since) }
         };
-        let masked =
-            |interpolate| self.mask.iter_ones().filter(move |&it| plan.fields()[it].interpolate == interpolate);
+        let masked = |interpolate| self.mask.handles().filter(move |&it| plan.fields()[it].interpolate == interpolate);
         let motion = masked(true).map(date).reduce(Date::merge);
         dates::write(w, masked(false).map(date).chain(motion), self.store.tick());
         self.is_dated = true;
@@ -215,18 +212,14 @@ impl Job<'_> {
     fn select(&mut self, shadow: &Shadow) -> bool {
         let (Key { view, unsettled, .. }, since) = (self.key, self.since);
         let fields = self.registry.objects[shadow.kind].plan.fields();
-        if self.mask.len() != fields.len() {
-            self.mask.resize(fields.len(), false);
-        }
-        let words = self.mask.as_raw_mut_slice();
-        words.iter_mut().for_each(|word| *word = 0);
+        self.mask.clear();
         let mut any = false;
         for (handle, (field, touch)) in fields.iter().zip(&shadow.touches).enumerate() {
             let is_repeated = || field.has_exports && view.shows_only_once(field.condition);
             let whole = shadow.born > since || (unsettled.meets(View::INITIAL_REFERENCES) && is_repeated());
             if whole || touch.tick > since || (unsettled != View::NONE && unsettled.follows(field.condition)) {
                 let wanted = if whole { view.shows(field.condition) } else { view.follows(field.condition) };
-                words[handle / MASK_WORD] |= usize::from(wanted) << (handle % MASK_WORD);
+                self.mask.set(handle, wanted);
                 any |= wanted;
                 self.conditions |= View::of(field.condition);
             }
@@ -240,8 +233,8 @@ impl Job<'_> {
             _ if self.absolute || shadow.born > self.since => None,
             Source::Pinned(states) => Some(&states[states.binary_search_by_key(&shadow.id, |&(id, _)| id).ok()?].1),
             _ => {
-                history::copy(self.base, &shadow.state);
-                for handle in self.mask.iter_ones() {
+                self.base.copy_from(shadow.state.as_ref());
+                for handle in self.mask.handles() {
                     let place = &kind.plan.fields()[handle].place;
                     self.store.history().rewind(shadow.touches[handle], self.since, place, self.base)?;
                 }
@@ -257,7 +250,7 @@ impl Job<'_> {
             motion.write(w, self.store.tick());
             self.is_dated |= motion != Motion::default();
         }
-        if self.has_dates() && shadow.born <= self.since && self.mask.any() {
+        if self.has_dates() && shadow.born <= self.since && !self.mask.is_empty() {
             self.write_dates(w, shadow, &kind.plan);
         }
         Some(())
@@ -266,6 +259,7 @@ impl Job<'_> {
     /// The notes on the masked `interpolate` fields, if there are any such fields.
     fn motion(&self, shadow: &Shadow, plan: &Plan) -> Option<Motion> {
         let period = u64::from(self.root.rate.0);
+        let forgotten = self.store.tick() - self.store.history().ticks();
         let rested = |handle: usize| {
             // How a field moved while it was hidden is not the connection's to know. After a spawn, the known tick
             // tells a scene of a rest.
@@ -274,18 +268,11 @@ impl Job<'_> {
             if is_dated_spawn || (self.key.unsettled.follows(condition) && !View::ALWAYS.follows(condition)) {
                 return None;
             }
-            let mut touch = shadow.touches[handle];
-            while touch.tick > self.since {
-                let before = self.store.history().before(touch)?;
-                if touch.tick.0 - before.tick.0 > period {
-                    return Some(Tick(touch.tick.0 - period));
-                }
-                touch = before;
-            }
-            None
+            let end = self.store.history().end_of_last_rest(shadow.touches[handle])?;
+            (end > self.since.max(forgotten)).then(|| end - period)
         };
         // `None` is the least, so the object rested only while every one of these fields did.
-        let rested = self.mask.iter_ones().filter(|&handle| plan.fields()[handle].interpolate).map(rested).min()?;
+        let rested = self.mask.handles().filter(|&handle| plan.fields()[handle].interpolate).map(rested).min()?;
         let teleported = Some(shadow.teleported).filter(|&tick| tick > self.since && tick >= shadow.born);
         Some(Motion { rested, teleported })
     }

@@ -2,7 +2,6 @@
 
 use std::ops::{BitOr, BitOrAssign};
 
-use bitvec::vec::BitVec;
 use netblob_core::internal::Plan;
 use netblob_core::{Audience, BitReader, BitWriter, Condition};
 
@@ -80,13 +79,10 @@ impl View {
         self.shows(condition) && !self.follows(condition)
     }
 
-    pub(crate) fn shown_fields(self, plan: &Plan) -> BitVec {
-        // Few fields are hidden, and setting single bits is slow.
-        let mut shown = BitVec::repeat(true, plan.fields().len());
-        for (handle, _) in plan.fields().iter().enumerate().filter(|(_, field)| !self.shows(field.condition)) {
-            shown.set(handle, false);
-        }
-        shown
+    /// Says of each handle whether the connection has a value for that field.
+    #[inline]
+    pub(crate) fn shown_fields(self, plan: &Plan) -> impl Fn(usize) -> bool {
+        move |handle| self.shows(plan.fields()[handle].condition)
     }
 
     pub(crate) fn write(self, w: &mut BitWriter<'_>) {

@@ -1,8 +1,10 @@
-//! The game's settings for who may see what, and which pairs of a connection and an object have to be looked at again.
+//! The game's settings for who may see what.
 
 pub(crate) mod grid;
 pub(crate) mod intake;
 mod roster;
+pub(crate) mod scopes;
+mod subject;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,97 +12,18 @@ use netblob_core::{Audience, ConnectionId, ObjectId};
 
 use super::format::view::View;
 use super::handle::{Group, Relevancy, Viewers};
-use super::interest::grid::{Cell, Grid, Point};
+use super::interest::grid::{Grid, Point};
 use crate::map::Map;
 use crate::replication::ids::{PeerIndex, Slot};
 use roster::Roster;
-
-/// A place where objects and connections meet. Only those in the same scope are ever compared.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Scope {
-    Everyone,
-    Group(Group),
-    Cell(Cell),
-}
-
-#[derive(Default)]
-struct Members {
-    roots: BTreeSet<Slot>,
-    viewers: Vec<PeerIndex>,
-}
+use scopes::{Change, Changes, Members, Scope};
+use subject::Subject;
 
 /// The object or subobject through which a root is owned.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Parent {
     pub(crate) object: ObjectId,
     pub(crate) root: Slot,
-}
-
-/// A root object's settings.
-#[derive(Default)]
-struct Subject {
-    exists: bool,
-    /// That of its ID.
-    generation: u32,
-    relevancy: Relevancy,
-    anchor: Option<Point>,
-    /// The connection at the end of its chain of owners.
-    owner: Option<ConnectionId>,
-    overrides: Vec<(ConnectionId, bool)>,
-    audiences: Vec<(Audience, Viewers)>,
-    priority: f32,
-    dormant: bool,
-    /// What it is owned through, and the roots that are owned through it or its subobjects.
-    parent: Option<Parent>,
-    children: BTreeSet<Slot>,
-    scope: Option<Scope>,
-    queued: bool,
-}
-
-impl Subject {
-    #[inline]
-    fn override_for(&self, id: ConnectionId) -> Option<bool> {
-        self.overrides.iter().find(|(other, _)| *other == id).map(|&(_, shown)| shown)
-    }
-
-    /// Which conditional fields a connection gets in its own right.
-    fn view(&self, viewer: &Viewer) -> View {
-        let mut view = View::new(self.owner == Some(viewer.id));
-        self.audiences_of(viewer).for_each(|audience| view |= View::audience(audience));
-        view
-    }
-
-    /// Whether a connection sees it, or would from near enough.
-    fn may_show_to(&self, viewer: &Viewer) -> bool {
-        self.shows_to(viewer, |_| true)
-    }
-
-    #[inline]
-    fn shows_to(&self, viewer: &Viewer, is_near: impl FnOnce(Option<Point>) -> bool) -> bool {
-        if viewer.is_held {
-            return false;
-        }
-        if let Some(shown) = self.override_for(viewer.id) {
-            return shown;
-        }
-        self.owner == Some(viewer.id)
-            || match self.relevancy {
-                Relevancy::Everyone => true,
-                Relevancy::Owner => false,
-                Relevancy::Group(group) => viewer.groups.contains(&group),
-                Relevancy::Nearby => is_near(self.anchor),
-            }
-    }
-
-    fn audiences_of(&self, viewer: &Viewer) -> impl Iterator<Item = Audience> {
-        let includes = |viewers: &Viewers| match viewers {
-            Viewers::Nobody => false,
-            Viewers::Everyone => true,
-            Viewers::Group(group) => viewer.groups.contains(group),
-            Viewers::Only(ids) => ids.contains(&viewer.id),
-        };
-        self.audiences.iter().filter(move |(_, viewers)| includes(viewers)).map(|&(audience, _)| audience)
-    }
 }
 
 struct Viewer {
@@ -112,8 +35,7 @@ struct Viewer {
     groups: BTreeSet<Group>,
     anchors: Vec<Point>,
     scopes: Vec<Scope>,
-    /// Whether it is queued, and if so whether more than its viewpoints changed.
-    queued: Option<bool>,
+    changes: Changes,
 }
 
 pub(crate) struct Interest {
@@ -126,6 +48,9 @@ pub(crate) struct Interest {
     /// The few roots whose priority the game has set for single connections.
     priorities: BTreeMap<(Slot, PeerIndex), (ConnectionId, f32)>,
     scopes: Map<Scope, Members>,
+    /// The roots that have a group among their audiences.
+    audience_groups: BTreeSet<(Group, Slot)>,
+    queued_pairs: Vec<(Slot, PeerIndex)>,
     queued_roots: Vec<Slot>,
     queued_viewers: Vec<PeerIndex>,
     spare_scopes: Vec<Scope>,
@@ -140,6 +65,8 @@ impl Interest {
             roster: Roster::default(),
             priorities: BTreeMap::new(),
             scopes: Map::default(),
+            audience_groups: BTreeSet::new(),
+            queued_pairs: Vec::new(),
             queued_roots: Vec::new(),
             queued_viewers: Vec::new(),
             spare_scopes: Vec::new(),
@@ -159,22 +86,24 @@ impl Interest {
     pub(crate) fn remove_root(&mut self, root: Slot) {
         let of_root = (root, PeerIndex::new(0))..=(root, PeerIndex::new(usize::MAX));
         self.priorities.extract_if(of_root, |_, _| true).for_each(drop);
-        for child in std::mem::take(&mut self.subjects[root].children) {
+        for child in self.subjects[root].details().children.clone() {
             self.set_owner(child, None, None);
         }
         // It keeps its owner, who may see more of its last state than others do.
         self.set_owner(root, self.subjects[root].owner, None);
         self.edit(root).exists = false;
+        self.unlist_audience_groups(root);
         let subject = &self.subjects[root];
         subject.owner.inspect(|&owner| self.roster.disown(owner, root));
-        subject.overrides.iter().for_each(|&(id, _)| self.roster.overridden.set(id, root, false));
+        subject.details().overrides.keys().for_each(|&id| self.roster.overridden.set(id, root, false));
     }
 
     /// Ends the ownership that runs through a subobject.
     pub(crate) fn remove_member(&mut self, member: ObjectId, root: Slot) {
-        let children = self.subjects[root].children.iter().copied();
-        let orphans: Vec<_> =
-            children.filter(|&child| self.subjects[child].parent == Some(Parent { root, object: member })).collect();
+        let children = self.subjects[root].details().children.iter().copied();
+        let orphans: Vec<_> = children
+            .filter(|&child| self.subjects[child].details().parent == Some(Parent { root, object: member }))
+            .collect();
         orphans.into_iter().for_each(|child| self.set_owner(child, None, None));
     }
 
@@ -206,10 +135,19 @@ impl Interest {
         self.edit(root).relevancy = relevancy;
     }
 
-    pub(crate) fn set_audience(&mut self, root: Slot, audience: Audience, viewers: Viewers) {
-        let audiences = &mut self.edit(root).audiences;
+    pub(crate) fn set_audience(&mut self, root: Slot, audience: Audience, mut viewers: Viewers) {
+        if let Viewers::Only(ids) = &mut viewers {
+            ids.sort_unstable();
+        }
+        self.unlist_audience_groups(root);
+        let audiences = &mut self.edit(root).details_mut().audiences;
         audiences.retain(|(other, _)| *other != audience);
         audiences.push((audience, viewers));
+        self.audience_groups.extend(self.subjects[root].audience_groups().map(|group| (group, root)));
+    }
+
+    fn unlist_audience_groups(&mut self, root: Slot) {
+        self.subjects[root].audience_groups().for_each(|group| _ = self.audience_groups.remove(&(group, root)));
     }
 
     /// A root's settings, to be changed. Its connections are looked at again.
@@ -223,27 +161,30 @@ impl Interest {
 
     /// Whether `root` is `other`, or owns it through a chain.
     pub(crate) fn is_above(&self, root: Slot, other: Slot) -> bool {
-        let alone = self.subjects[root].children.is_empty();
+        let alone = self.subjects[root].details().children.is_empty();
         root == other
             || !alone
-                && std::iter::successors(Some(other), |&at| self.subjects[at].parent.map(|parent| parent.root))
-                    .any(|at| at == root)
+                && std::iter::successors(Some(other), |&at| {
+                    self.subjects[at].details().parent.map(|parent| parent.root)
+                })
+                .any(|at| at == root)
     }
 
     /// Gives a root to a connection or to another root, and with it all that is owned through it.
     pub(crate) fn set_owner(&mut self, root: Slot, connection: Option<ConnectionId>, parent: Option<Parent>) {
-        if let Some(old) = std::mem::replace(&mut self.subjects[root].parent, parent) {
-            self.subjects[old.root].children.remove(&root);
+        if let Some(old) = self.subjects[root].details.as_mut().and_then(|details| details.parent.take()) {
+            self.subjects[old.root].details_mut().children.remove(&root);
         }
         let owner = parent.map_or(connection, |parent| {
-            self.subjects[parent.root].children.insert(root);
+            self.subjects[root].details_mut().parent = Some(parent);
+            self.subjects[parent.root].details_mut().children.insert(root);
             self.subjects[parent.root].owner
         });
         let mut open = vec![root];
         while let Some(at) = open.pop() {
             if self.subjects[at].owner != owner {
                 self.assign(at, owner);
-                open.extend(&self.subjects[at].children);
+                open.extend(&self.subjects[at].details().children);
             }
         }
     }
@@ -267,9 +208,13 @@ impl Interest {
     }
 
     pub(crate) fn set_override(&mut self, root: Slot, connection: ConnectionId, shown: Option<bool>) {
-        let overrides = &mut self.edit(root).overrides;
-        overrides.retain(|(other, _)| *other != connection);
-        overrides.extend(shown.map(|shown| (connection, shown)));
+        let overrides = &mut self.subjects[root].details_mut().overrides;
+        _ = match shown {
+            Some(shown) => overrides.insert(connection, shown),
+            None => overrides.remove(&connection),
+        };
+        let peers = [PeerIndex::of(connection)].into_iter().chain(self.roster.spectators.of(connection));
+        self.queued_pairs.extend(peers.map(|peer| (root, peer)));
         self.roster.overridden.set(connection, root, shown.is_some());
     }
 
@@ -281,10 +226,10 @@ impl Interest {
             groups: BTreeSet::new(),
             anchors: Vec::new(),
             scopes: Vec::new(),
-            queued: None,
+            changes: Changes::default(),
         };
         PeerIndex::of(id).put(&mut self.viewers, Some(viewer));
-        self.edit_viewer(PeerIndex::of(id), true, |_| {});
+        self.queue_viewer(PeerIndex::of(id), Change::Anything);
     }
 
     pub(crate) fn has_viewer(&self, id: ConnectionId) -> bool {
@@ -295,38 +240,31 @@ impl Interest {
         if let Some(viewer) = &self.viewers[peer] {
             self.remember_place(viewer.id);
         }
-        for scope in self.viewers[peer].take().into_iter().flat_map(|viewer| viewer.scopes) {
-            edit_scope(&mut self.scopes, scope, |members| members.viewers.retain(|&other| other != peer));
+        if let Some(viewer) = self.viewers[peer].take() {
+            self.leave_scopes(peer, viewer);
         }
     }
 
     /// Changes a connection's settings. It and its spectators are looked at again.
-    fn edit_viewer(&mut self, peer: PeerIndex, thoroughly: bool, edit: impl FnOnce(&mut Viewer)) {
-        let Some(viewer) = &mut self.viewers[peer] else { return };
-        edit(viewer);
-        for peer in [peer].into_iter().chain(self.roster.spectators.of(viewer.id)) {
-            let Some(viewer) = &mut self.viewers[peer] else { continue };
-            if viewer.queued.is_none() {
-                self.queued_viewers.push(peer);
-            }
-            viewer.queued = viewer.queued.max(Some(thoroughly));
+    fn edit_viewer(&mut self, peer: PeerIndex, change: Change, edit: impl FnOnce(&mut Viewer)) {
+        if let Some(viewer) = &mut self.viewers[peer] {
+            edit(viewer);
         }
+        self.queue_viewer(peer, change);
     }
 
     pub(crate) fn set_member(&mut self, peer: PeerIndex, group: Group, is_member: bool) {
-        self.edit_viewer(peer, true, |viewer| {
-            if is_member {
-                viewer.groups.insert(group)
-            } else {
-                viewer.groups.remove(&group)
-            };
-        });
+        let Some(Viewer { groups, .. }) = &mut self.viewers[peer] else { return };
+        let has_changed = if is_member { groups.insert(group) } else { groups.remove(&group) };
+        if has_changed {
+            self.queue_viewer(peer, Change::Group(group));
+        }
     }
 
     pub(crate) fn set_viewpoints(&mut self, peer: PeerIndex, points: &[Point]) {
         let anchors = self.anchors(peer);
         if anchors.len() != points.len() || anchors.iter().zip(points).any(|(a, p)| self.grid.has_strayed(*a, *p)) {
-            self.edit_viewer(peer, false, |viewer| points.clone_into(&mut viewer.anchors));
+            self.edit_viewer(peer, Change::Viewpoints, |viewer| points.clone_into(&mut viewer.anchors));
         }
     }
 
@@ -388,111 +326,5 @@ impl Interest {
         let Some(at) = subject.anchor else { return base };
         let target_anchors = self.target_of(viewer).map_or(&[][..], |target| &target.anchors);
         base * self.grid.closeness(at, viewer.anchors.iter().chain(target_anchors))
-    }
-
-    /// The connections that may have to hold a root, beside those that do. Some may come twice.
-    pub(crate) fn candidates_for_root(&self, root: Slot, out: &mut Vec<PeerIndex>) {
-        let subject = &self.subjects[root];
-        let members = self.scope_of(subject).and_then(|scope| self.scopes.get(&scope));
-        out.extend(members.iter().flat_map(|members| &members.viewers));
-        for &id in subject.owner.iter().chain(subject.overrides.iter().map(|(id, _)| id)) {
-            out.push(PeerIndex::of(id));
-            out.extend(self.roster.spectators.of(id));
-        }
-    }
-
-    fn scope_of(&self, subject: &Subject) -> Option<Scope> {
-        match subject.relevancy {
-            _ if !subject.exists => None,
-            Relevancy::Everyone => Some(Scope::Everyone),
-            Relevancy::Owner => None,
-            Relevancy::Group(group) => Some(Scope::Group(group)),
-            Relevancy::Nearby => subject.anchor.map(|anchor| Scope::Cell(self.grid.cell(anchor))),
-        }
-    }
-
-    /// Moves the changed roots into their scopes, and hands over the list of them.
-    pub(crate) fn take_changed_roots(&mut self, roots: &mut Vec<Slot>) {
-        roots.clear();
-        roots.append(&mut self.queued_roots);
-        for &root in &*roots {
-            let scope = self.scope_of(&self.subjects[root]);
-            let subject = &mut self.subjects[root];
-            subject.queued = false;
-            let old = std::mem::replace(&mut subject.scope, scope);
-            if let Some(old) = old.filter(|_| old != scope) {
-                edit_scope(&mut self.scopes, old, |members| _ = members.roots.remove(&root));
-            }
-            if let Some(scope) = scope.filter(|_| old != scope) {
-                edit_scope(&mut self.scopes, scope, |members| _ = members.roots.insert(root));
-            }
-        }
-    }
-
-    /// The same for the changed connections.
-    pub(crate) fn take_changed_viewers(&mut self, viewers: &mut Vec<PeerIndex>) {
-        viewers.clear();
-        viewers.append(&mut self.queued_viewers);
-        for &peer in &*viewers {
-            self.rescope_viewer(peer);
-        }
-    }
-
-    fn rescope_viewer(&mut self, peer: PeerIndex) {
-        let mut wanted = std::mem::take(&mut self.spare_scopes);
-        wanted.clear();
-        if let Some(viewer) = self.viewers[peer].as_ref().filter(|viewer| !viewer.is_held) {
-            wanted.push(Scope::Everyone);
-            for Viewer { groups, anchors, .. } in [viewer].into_iter().chain(self.target_of(viewer)) {
-                wanted.extend(groups.iter().copied().map(Scope::Group));
-                wanted.extend(anchors.iter().flat_map(|&at| Grid::around(self.grid.cell(at))).map(Scope::Cell));
-            }
-        }
-        wanted.sort_unstable();
-        wanted.dedup();
-        let Some(viewer) = &mut self.viewers[peer] else { return };
-        for &scope in viewer.scopes.iter().filter(|scope| wanted.binary_search(scope).is_err()) {
-            edit_scope(&mut self.scopes, scope, |members| members.viewers.retain(|&other| other != peer));
-        }
-        for &scope in wanted.iter().filter(|scope| viewer.scopes.binary_search(scope).is_err()) {
-            edit_scope(&mut self.scopes, scope, |members| members.viewers.push(peer));
-        }
-        self.spare_scopes = std::mem::replace(&mut viewer.scopes, wanted);
-    }
-
-    /// The roots that a changed connection may have to hold, beside those that it does: those of its cells go to
-    /// `nearby`, and those of its other scopes to `others`. Says whether more than its viewpoints has changed; if not,
-    /// there are no others.
-    pub(crate) fn candidates_for_viewer(
-        &mut self,
-        peer: PeerIndex,
-        nearby: &mut Vec<Slot>,
-        others: &mut Vec<Slot>,
-    ) -> bool {
-        let Some(viewer) = &mut self.viewers[peer] else { return false };
-        let thoroughly = viewer.queued.take() == Some(true);
-        for scope in &viewer.scopes {
-            let out = match scope {
-                Scope::Cell(_) => &mut *nearby,
-                _ if thoroughly => &mut *others,
-                _ => continue,
-            };
-            out.extend(self.scopes.get(scope).iter().flat_map(|members| &members.roots));
-        }
-        thoroughly
-    }
-
-    /// The connections whose scopes are out of date.
-    pub(crate) fn queued_viewers(&self) -> &[PeerIndex] {
-        &self.queued_viewers
-    }
-}
-
-/// An empty scope is forgotten, so that a world's size costs no memory.
-fn edit_scope(scopes: &mut Map<Scope, Members>, scope: Scope, edit: impl FnOnce(&mut Members)) {
-    let members = scopes.entry(scope).or_default();
-    edit(members);
-    if members.roots.is_empty() && members.viewers.is_empty() {
-        scopes.remove(&scope);
     }
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, VecDeque};
 use netblob_core::{ConnectionId, ObjectId};
 
 use super::grid::Point;
+use super::scopes::Change;
 use super::{Interest, Viewer};
 use crate::map::Map;
 use crate::replication::handle::{Group, Viewers};
@@ -91,7 +92,7 @@ impl Interest {
 
     pub(crate) fn set_held(&mut self, peer: PeerIndex, is_held: bool) {
         if self.viewers[peer].as_ref().is_some_and(|viewer| viewer.is_held != is_held) {
-            self.edit_viewer(peer, true, |viewer| viewer.is_held = is_held);
+            self.edit_viewer(peer, Change::Anything, |viewer| viewer.is_held = is_held);
             self.review_personal_roots(peer);
         }
     }
@@ -102,7 +103,7 @@ impl Interest {
         if old != target {
             old.inspect(|&old| self.roster.spectators.set(old, peer, false));
             target.inspect(|&target| self.roster.spectators.set(target, peer, true));
-            self.edit_viewer(peer, true, |viewer| viewer.target = target);
+            self.edit_viewer(peer, Change::Anything, |viewer| viewer.target = target);
             self.review_personal_roots(peer);
         }
     }
@@ -131,7 +132,7 @@ impl Interest {
         };
         let mut place = Place { target, ..Place::default() };
         self.spectate(PeerIndex::of(id), None);
-        self.edit_viewer(PeerIndex::of(id), true, |viewer| {
+        self.edit_viewer(PeerIndex::of(id), Change::Anything, |viewer| {
             (place.groups, place.anchors) = (std::mem::take(&mut viewer.groups), std::mem::take(&mut viewer.anchors));
         });
         for root in self.roster.overridden.of(id).collect::<Vec<_>>() {
@@ -144,7 +145,7 @@ impl Interest {
     /// `to` is another connection than `from`, and is open.
     pub(crate) fn hand_over(&mut self, from: ConnectionId, to: ConnectionId) {
         let Place { groups, anchors, overrides, target } = self.take_place(from);
-        self.edit_viewer(PeerIndex::of(to), true, |viewer| {
+        self.edit_viewer(PeerIndex::of(to), Change::Anything, |viewer| {
             viewer.groups.extend(groups);
             if viewer.anchors.is_empty() {
                 viewer.anchors = anchors;
@@ -181,13 +182,16 @@ impl Interest {
     fn hand_over_audiences(&mut self, from: ConnectionId, to: ConnectionId) {
         for root in (0..self.subjects.len()).map(Slot::new) {
             let subject = &mut self.subjects[root];
-            let lists = subject.audiences.iter_mut().filter_map(|(_, viewers)| match viewers {
+            let audiences = subject.details.iter_mut().flat_map(|details| &mut details.audiences);
+            let lists = audiences.filter_map(|(_, viewers)| match viewers {
                 Viewers::Only(ids) => Some(ids),
                 _ => None,
             });
             let mut has_changed = false;
-            for id in lists.flatten().filter(|id| **id == from) {
-                (*id, has_changed) = (to, true);
+            for ids in lists.filter(|ids| ids.binary_search(&from).is_ok()) {
+                ids.retain(|&id| id != from);
+                ids.insert(ids.partition_point(|&id| id < to), to);
+                has_changed = true;
             }
             if has_changed && subject.exists {
                 self.edit(root);

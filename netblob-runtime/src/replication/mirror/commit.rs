@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use bitvec::vec::BitVec;
 use netblob_core::ObjectId;
-use netblob_core::internal::{MASK_WORD, Plan};
+use netblob_core::internal::{FieldSet, Plan, State};
 
 use super::past::Ended;
 use super::references::for_each_reference;
+use super::sample::copy_field;
 use super::staged::{Despawn, Members, Piece, Update};
-use super::transition::Transition;
-use super::versions::{Version, Versions, copy_field};
+use super::transition::{self, Transition};
+use super::versions::{Version, Versions};
 use super::{Binding, Mirror, Mirrored, News};
 use crate::error::{DisconnectReason, Violation};
 use crate::registry::Registry;
@@ -118,9 +118,9 @@ impl Mirror {
             if let Some(member) =
                 self.alive(id).filter(|member| member.versions.newest().clock.tick < update.clock.tick)
             {
-                let (state, mask) =
-                    (member.versions.newest().state.clone(), BitVec::repeat(false, member.arrived.len()));
-                self.store(&mut Piece::new(id, member.kind, state, mask), arrival, registry)?;
+                let mut piece = Piece::new(id, member.kind, State::default());
+                piece.state.copy_from(member.versions.newest().state);
+                self.store(&mut piece, arrival, registry)?;
             }
         }
         Ok(())
@@ -143,22 +143,24 @@ impl Mirror {
             reconcile(&kind.plan, old, update.view, piece);
         }
         let transition = Transition::new(old.clock, clock, known_before, piece, self.kept.for_scenes.is_some());
+        let known = known_before.max(old.clock.tick);
+        // The server's baselines only advance, and it sends no difference from a value that its history has dropped.
+        let oldest = clock.tick - self.history;
+        let needed = update.baseline.filter(|_| !kind.interpolates).map_or(oldest, |baseline| baseline.max(oldest));
+        let expired = Clock { tick: needed, nanos: self.kept.earliest(kind.interpolates, clock) };
+        object.versions.push(clock, update.view, &mut piece.state, transition, expired);
         if self.kept.for_scenes.is_some() {
             self.motion.extend(transition.blend_ticks());
+            object.versions.add_switches(transition::switches(piece, known, clock.tick));
         }
-        object.versions.push(clock, update.view, std::mem::take(&mut piece.state), transition);
-        // The server's baselines only advance, and it sends no difference from a value that its history has dropped.
-        let expired = Tick(clock.tick.0.saturating_sub(self.history));
-        let needed = update.baseline.filter(|_| !kind.interpolates).map_or(expired, |baseline| baseline.max(expired));
-        piece.state =
-            object.versions.forget_until(needed, self.kept.earliest(kind.interpolates, clock)).unwrap_or_default();
-        if !add_arrived(&mut object.arrived, &piece.mask) {
+        if piece.mask.is_empty() {
             return Ok(());
         }
+        object.arrived.add_all(&piece.mask);
         if !std::mem::replace(&mut object.change_unpolled, true) {
             self.notify(piece.id, piece.kind, clock, News::Changed, registry);
         }
-        if kind.has_exports && piece.mask.iter_ones().any(|handle| kind.plan.fields()[handle].has_exports) {
+        if piece.mask.meets(&kind.fields_with_exports) {
             self.index_references(piece.id, clock, registry);
         }
         Ok(())
@@ -172,7 +174,8 @@ impl Mirror {
         registry: &Registry,
     ) -> Result<(), DisconnectReason> {
         let (id, clock, born) = (piece.id, update.clock, piece.born.unwrap_or(update.clock.tick));
-        require_values(&registry.objects[piece.kind].plan, None, update.view, piece)?;
+        let kind = &registry.objects[piece.kind];
+        require_values(&kind.plan, None, update.view, piece)?;
         let despawns_unpolled = match self.objects.get(&id) {
             Some(dead) => dead.despawns_unpolled,
             None if self.objects.len() < self.capacity => 0,
@@ -185,8 +188,9 @@ impl Mirror {
             root,
             replica: update.replica,
             members: Vec::new(),
-            arrived: BitVec::repeat(true, piece.mask.len()),
-            references: Vec::new(),
+            arrived: (0..kind.plan.fields().len()).collect(),
+            // Room for one in each field, so that setting it later allocates nothing.
+            references: Vec::with_capacity(kind.fields_with_exports.handles().count()),
             alive: true,
             change_unpolled: false,
             despawns_unpolled,
@@ -196,10 +200,10 @@ impl Mirror {
             root.members.push(id);
         }
         self.notify(id, piece.kind, clock, News::Spawned { root: (id != root).then_some(root), at: born }, registry);
-        for holder in self.referrers_of(id).collect::<Vec<_>>() {
+        for holder in self.referrers.of(id) {
             self.notify(holder, self.objects[&holder].kind, clock, News::Resolved { target: id }, registry);
         }
-        if registry.objects[piece.kind].has_exports {
+        if kind.has_exports {
             self.index_references(id, clock, registry);
         }
         Ok(())
@@ -233,38 +237,29 @@ impl Mirror {
     }
 }
 
-/// Says whether the mask has any field. It goes by whole words, which is several times as fast as `|=` and `any`.
-#[inline]
-fn add_arrived(arrived: &mut BitVec, mask: &BitVec) -> bool {
-    let (mut left, mut any) = (mask.len(), 0);
-    for (arrived, word) in arrived.as_raw_mut_slice().iter_mut().zip(mask.as_raw_slice()) {
-        let fields = word & (usize::MAX >> MASK_WORD.saturating_sub(left));
-        *arrived |= fields;
-        any |= fields;
-        left = left.saturating_sub(MASK_WORD);
-    }
-    any != 0
-}
-
 /// A field that comes into view must come with its value, or the object could not be read.
 fn require_values(plan: &Plan, old: Option<View>, view: View, piece: &Piece) -> Result<(), DisconnectReason> {
     let appears = |condition| view.shows(condition) && old.is_none_or(|old| !old.shows(condition));
-    let lacking = plan.fields().iter().zip(&piece.mask).any(|(field, sent)| appears(field.condition) && !*sent);
+    let lacking = plan
+        .fields()
+        .iter()
+        .enumerate()
+        .any(|(handle, field)| appears(field.condition) && !piece.mask.contains(handle));
     if lacking { Err(BROKEN) } else { Ok(()) }
 }
 
 /// Settles what an update that may be absolute leaves open. A field that it hides counts as arrived. A field that
 /// this client gets only once keeps its first value when the spawn is repeated, unless that lacked a reference.
-fn reconcile(plan: &Plan, old: &Version, view: View, piece: &mut Piece) {
+fn reconcile(plan: &Plan, old: Version<'_>, view: View, piece: &mut Piece) {
     for (handle, field) in plan.fields().iter().enumerate() {
         if old.view.shows(field.condition) != view.shows(field.condition) {
             piece.mask.set(handle, true);
-        } else if piece.mask[handle] && !view.follows(field.condition) {
+        } else if piece.mask.contains(handle) && !view.follows(field.condition) {
             let mut withheld = false;
-            for_each_reference(&old.state, &field.place, |target| withheld |= target.is_none());
+            for_each_reference(old.state, &field.place, |target| withheld |= target.is_none());
             piece.mask.set(handle, withheld);
             if !withheld {
-                copy_field(&mut piece.state, &old.state, &field.place);
+                copy_field(&mut piece.state, old.state, &field.place);
             }
         }
     }

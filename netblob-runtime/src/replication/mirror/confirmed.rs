@@ -18,7 +18,7 @@ impl Mirror {
         registry: &Registry,
     ) -> Result<(), Error> {
         let (object, plan) = self.typed::<T>(id, registry)?;
-        state.clone_from(&object.versions.newest().state);
+        state.copy_from(object.versions.newest().state);
         followed.clear();
         followed.extend(plan.fields().iter().map(|field| object.view().follows(field.condition)));
         Ok(())

@@ -32,7 +32,8 @@ pub(crate) struct Inbound {
     sequence: u64,
     clock: Clock,
     staged: Staged,
-    claim: Option<Claim>,
+    claim: Claim,
+    has_claim: bool,
     /// Despawns that wait for the attachments in their own packet.
     held_back: Vec<Despawn>,
     suspects: Suspects,
@@ -47,7 +48,8 @@ impl Inbound {
             mirror: Mirror::new(max_objects, kept),
             is_dated: false,
             claims: Claims::default(),
-            claim: None,
+            claim: Claim::default(),
+            has_claim: false,
             time_code: TimeCode::default(),
             clocks: PacketClocks::default(),
             sequence: 0,
@@ -91,7 +93,7 @@ impl Inbound {
     ) -> Parsed<Option<Clock>> {
         self.staged.clear();
         self.held_back.clear();
-        self.claim = None;
+        self.has_claim = false;
         self.time_code = terms.time_code;
         self.is_dated = terms.capabilities.has(Capabilities::SCENES);
         self.mirror.history = terms.history.into();
@@ -129,9 +131,9 @@ impl Inbound {
     }
 
     pub(crate) fn read_claim(&mut self, r: &mut BitReader<'_>, parser: &mut Parser<'_>) -> Parsed<()> {
-        let claim = self.claim.insert(Claim::default());
-        claim.read(r, &Context::new(self.clock.tick, 0, true))?;
-        parser.trail.mark(r, || Step::Known(claim.tick));
+        self.has_claim = true;
+        self.claim.read(r, &Context::new(self.clock.tick, 0, true))?;
+        parser.trail.mark(r, || Step::Known(self.claim.tick));
         Ok(())
     }
 
@@ -139,7 +141,7 @@ impl Inbound {
     #[inline]
     pub(crate) fn end_packet(&mut self) {
         if self.is_dated
-            && let Some(tick) = self.claims.on_packet(self.sequence, self.claim.as_ref())
+            && let Some(tick) = self.claims.on_packet(self.sequence, self.has_claim.then_some(&self.claim))
         {
             self.mirror.known = self.mirror.known.max(tick);
         }

@@ -14,32 +14,51 @@ const MOST_MISSING: usize = 16;
 pub(super) struct Claims {
     /// The accepted packets' numbers, each at its place modulo the window.
     accepted: Vec<u64>,
-    /// Claims, and the packets that they still lack.
-    waiting: VecDeque<(Tick, Vec<u64>)>,
+    waiting: VecDeque<Waiting>,
+}
+
+/// A claim, and the packets that it still lacks.
+struct Waiting {
+    tick: Tick,
+    missing: [u64; MOST_MISSING],
+    len: usize,
+}
+
+impl Waiting {
+    /// `None` if it lacks too many.
+    fn new(tick: Tick, missing: impl Iterator<Item = u64>) -> Option<Self> {
+        let mut waiting = Self { tick, missing: [0; _], len: 0 };
+        for sequence in missing {
+            *waiting.missing.get_mut(waiting.len)? = sequence;
+            waiting.len += 1;
+        }
+        Some(waiting)
+    }
+
+    fn on_packet(&mut self, sequence: u64) {
+        if let Some(at) = self.missing[..self.len].iter().position(|&other| other == sequence) {
+            self.len -= 1;
+            self.missing.swap(at, self.len);
+        }
+    }
 }
 
 impl Claims {
     /// Takes in an accepted packet, and returns the newest claim that has come true through it.
     pub(super) fn on_packet(&mut self, sequence: u64, claim: Option<&Claim>) -> Option<Tick> {
         let place = |sequence| (sequence % WINDOW) as usize;
-        self.accepted.resize(WINDOW as usize, 0);
-        self.accepted[place(sequence)] = sequence;
-        let mut known = None;
-        for (tick, missing) in &mut self.waiting {
-            missing.retain(|&other| other != sequence);
-            known = known.max(missing.is_empty().then_some(*tick));
+        if self.accepted.is_empty() {
+            self.accepted.resize(WINDOW as usize, 0);
+            self.waiting.reserve(MOST_WAITING + 1);
         }
+        self.accepted[place(sequence)] = sequence;
+        self.waiting.iter_mut().for_each(|waiting| waiting.on_packet(sequence));
         if let Some(Claim { tick, needed }) = claim {
             let needed = needed.iter().map(|distance| sequence.saturating_sub(*distance));
-            let missing = needed.filter(|&other| self.accepted[place(other)] != other);
-            let missing: Vec<_> = missing.take(MOST_MISSING + 1).collect();
-            match missing.len() {
-                0 => known = known.max(Some(*tick)),
-                1..=MOST_MISSING => self.waiting.push_back((*tick, missing)),
-                _ => {}
-            }
+            self.waiting.extend(Waiting::new(*tick, needed.filter(|&other| self.accepted[place(other)] != other)));
         }
-        self.waiting.retain(|&(tick, _)| Some(tick) > known);
+        let known = self.waiting.iter().filter(|waiting| waiting.len == 0).map(|waiting| waiting.tick).max();
+        self.waiting.retain(|waiting| Some(waiting.tick) > known);
         if self.waiting.len() > MOST_WAITING {
             self.waiting.pop_front();
         }

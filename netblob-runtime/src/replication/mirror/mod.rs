@@ -8,23 +8,26 @@ mod known;
 mod past;
 mod reader;
 mod references;
+mod replaced;
+mod ring;
+mod sample;
 mod staged;
 mod transition;
 mod undecodable;
 mod versions;
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 use std::time::Duration;
 
-use bitvec::vec::BitVec;
-use netblob_core::internal::{self, Plan};
+use netblob_core::internal::{self, FieldMask, FieldSet, Plan};
 use netblob_core::{NetTypeId, ObjectId, Replicated};
 
+use super::format::record::Baseline;
 use super::format::view::View;
 use super::handle::DespawnReason;
 use crate::replication::ids::ReplicaId;
 use past::Past;
+use references::Referrers;
 use versions::Versions;
 
 use crate::config::Config;
@@ -92,7 +95,7 @@ struct Mirrored {
     replica: ReplicaId,
     members: Vec<ObjectId>,
     /// Fields that the game has not applied yet.
-    arrived: BitVec,
+    arrived: FieldMask,
     /// The objects that its fields refer to, sorted, and `None` if a reference is withheld.
     references: Vec<Option<ObjectId>>,
     alive: bool,
@@ -101,6 +104,7 @@ struct Mirrored {
 }
 
 impl Mirrored {
+    #[inline]
     fn view(&self) -> View {
         self.versions.newest().view
     }
@@ -110,8 +114,7 @@ pub(crate) struct Mirror {
     /// Includes despawned objects whose event the game has yet to get past.
     objects: Map<ObjectId, Mirrored>,
     bindings: Vec<Binding>,
-    /// Referred objects, and who refers to them.
-    referrers: BTreeSet<(ObjectId, ObjectId)>,
+    referrers: Referrers,
     /// More than the server holds at once, as despawns take time to arrive and to be polled.
     capacity: usize,
     /// The server's history, in ticks.
@@ -130,7 +133,7 @@ impl Mirror {
         Self {
             objects: Map::default(),
             bindings: Vec::new(),
-            referrers: BTreeSet::new(),
+            referrers: Referrers::default(),
             capacity: 2 * max_objects + 1024,
             history: 0,
             kept,
@@ -151,6 +154,14 @@ impl Mirror {
     fn held(&self, replica: ReplicaId, tick: Tick) -> Option<(ObjectId, &Mirrored)> {
         let binding = self.binding(replica);
         binding.root.filter(|_| binding.born <= tick).and_then(|id| Some((id, self.alive(id)?)))
+    }
+
+    /// Asks for the memory that updates of these replicas will touch.
+    fn prefetch(&self, replicas: Range<u32>, baseline: Baseline) {
+        let roots = replicas.filter_map(|number| self.binding(ReplicaId::new(number as usize)).root);
+        for object in roots.filter_map(|root| self.objects.get(&root)) {
+            object.versions.prefetch(if let Baseline::Tick(tick) = baseline { Some(tick) } else { None });
+        }
     }
 
     #[inline]
@@ -240,28 +251,30 @@ impl Mirror {
     pub(crate) fn sample<T: Replicated>(&self, id: ObjectId, time: Duration, registry: &Registry) -> Option<T> {
         let (Mirrored { kind, versions, .. }, plan) = self.typed::<T>(id, registry).ok()?;
         match registry.objects[*kind].interpolates {
-            true => versions.read(versions.moment_of(nanos(time)), plan).ok(),
+            true => versions.sample(nanos(time), plan).ok(),
             false => versions.newest().restore(plan).ok(),
         }
     }
 
-    /// Writes the fields that arrived since the last call, or `all`, into the game's copy.
+    /// Writes the fields that arrived since the last call, or `all`, into the game's copy, and adds to `changes`.
     pub(crate) fn apply<T: Replicated>(
         &mut self,
         id: ObjectId,
         value: &mut T,
         all: bool,
+        changes: &mut Vec<T::Change>,
         registry: &Registry,
-    ) -> Result<Vec<T::Change>, Error> {
+    ) -> Result<(), Error> {
         let (object, plan) = self.typed::<T>(id, registry)?;
-        let (version, mut changes) = (object.versions.newest(), Vec::new());
+        let version = object.versions.newest();
         let shown = version.view.shown_fields(plan);
-        internal::apply(value, &version.state, &shown, &object.arrived, &mut changes)?;
+        internal::apply(value, version.state, &shown, &object.arrived, changes)?;
         if all {
             // Notifies are for what arrived, so the rest is written without them.
-            internal::apply(value, &version.state, &shown, &!object.arrived.clone(), &mut Vec::new())?;
+            let the_rest = |handle| !object.arrived.contains(handle);
+            internal::apply(value, version.state, &shown, &the_rest, &mut Vec::new())?;
         }
-        self.objects.entry(id).and_modify(|object| object.arrived.fill(false));
-        Ok(changes)
+        self.objects.entry(id).and_modify(|object| object.arrived.clear());
+        Ok(())
     }
 }

@@ -3,7 +3,7 @@
 //! The client does not choose a baseline: the record's head names a tick, or the newest version. [`Reader::read_body`]
 //! turns that into a tick, and `Versions::at` finds the version that stands for it.
 
-use netblob_core::internal::{self, Export};
+use netblob_core::internal::{self, Export, FieldSet, PlanField};
 use netblob_core::{BitReader, ObjectId};
 
 use super::references::resolve;
@@ -19,8 +19,11 @@ use crate::replication::format::record::{self, Baseline, Context, Head, Motion, 
 use crate::replication::format::resolved::{self, Resolved};
 use crate::replication::handle::DespawnReason;
 use crate::replication::ids::ReplicaId;
-use crate::replication::world::history;
 use crate::tick::{Clock, Tick};
+
+/// While records follow each other without gaps, the versions of this many objects are asked for at once, so that the
+/// processor waits for all of them together.
+const LOOKAHEAD: u32 = 16;
 
 /// What is done with an update's fields.
 #[derive(Clone, Copy)]
@@ -31,12 +34,20 @@ struct Mode {
     is_superseded: bool,
 }
 
-/// A record up to its body.
+/// The object that some fields belong to.
+#[derive(Clone, Copy)]
+struct Holder<'a> {
+    id: ObjectId,
+    kind: usize,
+    /// The client's copy, if it has a living one.
+    held: Option<&'a Mirrored>,
+}
+
+/// A record up to its body. Its exports are in [`Staged::imports`].
 struct Start {
     replica: ReplicaId,
     clock: Clock,
     head: Head,
-    imports: Vec<Export>,
 }
 
 enum Body {
@@ -54,7 +65,7 @@ pub(super) struct Reader<'a, 'b> {
     pub(super) is_dated: bool,
 }
 
-impl Reader<'_, '_> {
+impl<'a> Reader<'a, '_> {
     fn context(&self, clock: Clock) -> Context {
         Context::new(clock.tick, self.parser.registry.objects.len(), self.is_dated)
     }
@@ -62,13 +73,17 @@ impl Reader<'_, '_> {
     /// Returns false if the packet is too old to be understood.
     pub(super) fn read_records(&mut self, r: &mut BitReader<'_>, clock: Clock) -> Parsed<bool> {
         let order = codes::read_at_most(r, 0, 31, "the gaps' order is too high")? as u32;
-        let (mut context, mut after) = (self.context(clock), 0);
+        let (mut context, mut after, mut asked_for) = (self.context(clock), 0, 0);
         loop {
             let number = codes::read_u32(r, order)?.saturating_add(after);
             after = number.saturating_add(1);
             let head = Head::read(r, &mut context)?;
-            let imports = if head.has_exports { self.parser.exports(r)? } else { Vec::new() };
-            match self.read_body(r, Start { replica: ReplicaId::new(number as usize), clock, head, imports })? {
+            if order == 0 && number >= asked_for {
+                asked_for = number.saturating_add(LOOKAHEAD);
+                self.mirror.prefetch(number..asked_for, head.baseline);
+            }
+            self.read_imports(r, head, None)?;
+            match self.read_body(r, Start { replica: ReplicaId::new(number as usize), clock, head })? {
                 Body::Read(update) => self.staged.updates.push(update),
                 Body::Superseded => {}
                 Body::Unknown => return Ok(false),
@@ -113,10 +128,7 @@ impl Reader<'_, '_> {
     ) -> Parsed<Option<Update>> {
         let clock = self.time_code.read_earlier(r, despawned)?;
         let head = Head::read(r, &mut self.context(clock))?;
-        let imports = match exports {
-            None if head.has_exports => self.parser.exports(r)?,
-            given => given.unwrap_or_default().to_vec(),
-        };
+        self.read_imports(r, head, exports)?;
         let bits = codes::read_u32(r, LENGTH_ORDER)? as usize;
         let end = r.position().saturating_add(bits);
         if self.mirror.held(replica, clock.tick).is_none() {
@@ -124,7 +136,7 @@ impl Reader<'_, '_> {
             self.parser.trail.mark(r, || Step::Despawn(None));
             return Ok(None);
         }
-        match self.read_body(r, Start { replica, clock, head, imports })? {
+        match self.read_body(r, Start { replica, clock, head })? {
             _ if r.position() != end => Err(PacketError::Malformed("a last state has another length than it says")),
             Body::Read(update) => Ok(Some(update)),
             Body::Superseded | Body::Unknown => Ok(None),
@@ -140,7 +152,8 @@ impl Reader<'_, '_> {
         }
         let replica = ReplicaId::new(codes::read_u32(&mut r, REPLICA_ORDER)? as usize);
         let head = Head::read(&mut r, &mut self.context(clock))?;
-        match self.read_body(&mut r, Start { replica, clock, head, imports: payload.exports().to_vec() })? {
+        self.read_imports(&mut r, head, Some(payload.exports()))?;
+        match self.read_body(&mut r, Start { replica, clock, head })? {
             Body::Read(update) => self.staged.updates.push(update),
             Body::Superseded => {}
             // A despawn has overtaken it.
@@ -149,23 +162,40 @@ impl Reader<'_, '_> {
         Ok(r.finish()?)
     }
 
+    /// A record's exports are in the bits, unless they are `given`.
     #[inline]
-    fn read_body(&mut self, r: &mut BitReader<'_>, Start { replica, clock, head, imports }: Start) -> Parsed<Body> {
+    fn read_imports(&mut self, r: &mut BitReader<'_>, head: Head, given: Option<&[Export]>) -> Parsed<()> {
+        match given {
+            Some(given) => given.clone_into(&mut self.staged.imports),
+            None if head.has_exports => self.parser.exports_into(r, &mut self.staged.imports)?,
+            None => self.staged.imports.clear(),
+        }
+        Ok(())
+    }
+
+    fn holder(&self, id: ObjectId, kind: usize) -> Holder<'a> {
+        Holder { id, kind, held: self.mirror.alive(id).filter(|object| object.kind == kind) }
+    }
+
+    #[inline]
+    fn read_body(&mut self, r: &mut BitReader<'_>, Start { replica, clock, head }: Start) -> Parsed<Body> {
         let newest = self.mirror.binding(replica).tick;
-        let (root, view, baseline) = match (head.baseline, self.mirror.held(replica, clock.tick)) {
-            (Baseline::Absolute { spawn: Some(spawn), view }, _) => ((spawn.id, spawn.kind), view, None),
+        let held = self.mirror.held(replica, clock.tick);
+        let held = held.map(|(id, object)| (Holder { id, kind: object.kind, held: Some(object) }, object.view()));
+        let (root, view, baseline) = match (head.baseline, held) {
+            (Baseline::Absolute { spawn: Some(spawn), view }, _) => (self.holder(spawn.id, spawn.kind), view, None),
             (_, None) => return Ok(Body::Unknown),
-            (Baseline::Absolute { view, .. }, Some((id, object))) => ((id, object.kind), view, None),
-            (Baseline::Newest, Some((id, object))) => ((id, object.kind), object.view(), Some(newest)),
-            (Baseline::Tick(tick), Some((id, object))) => ((id, object.kind), object.view(), Some(tick)),
+            (Baseline::Absolute { view, .. }, Some((root, _))) => (root, view, None),
+            (Baseline::Newest, Some((root, view))) => (root, view, Some(newest)),
+            (Baseline::Tick(tick), Some((root, view))) => (root, view, Some(tick)),
         };
         let entered = match head.baseline {
             Baseline::Absolute { spawn: Some(spawn), .. } => Some(spawn.entered),
             _ => None,
         };
         let mode = Mode { baseline, is_superseded: clock.tick <= newest };
-        let (first, import_count) = (self.staged.pieces.len(), imports.len());
-        r.set_imports(imports);
+        let (first, import_count) = (self.staged.pieces.len(), self.staged.imports.len());
+        r.set_imports(std::mem::take(&mut self.staged.imports));
 
         self.read_fields(r, root, entered, mode, clock)?;
         let (mut members, mut last_removal) = (entered.map(|_| Members::Remaining(Vec::new())), clock.tick);
@@ -175,12 +205,15 @@ impl Reader<'_, '_> {
                 last_removal = self.read_date(r, mode, clock)?.unwrap_or(clock.tick);
             }
             while r.read_bool()? {
-                let member = record::read_identity(r, self.parser.registry.objects.len())?;
+                let (id, kind) = record::read_identity(r, self.parser.registry.objects.len())?;
+                let member = self.holder(id, kind);
                 let born = codes::read_option(r, |r| self.read_date(r, mode, clock))?;
                 self.read_fields(r, member, born.map(|born| born.or(entered).unwrap_or(clock.tick)), mode, clock)?;
             }
         }
-        if r.take_imports().1 != import_count {
+        let (imports, used) = r.take_imports();
+        self.staged.imports = imports;
+        if used != import_count {
             return Err(PacketError::Malformed("an update leaves references or names unused"));
         }
         while head.has_resolved
@@ -209,7 +242,7 @@ impl Reader<'_, '_> {
     fn read_fields(
         &mut self,
         r: &mut BitReader<'_>,
-        (id, kind): (ObjectId, usize),
+        Holder { id, kind, held }: Holder<'_>,
         born: Option<Tick>,
         mode: Mode,
         clock: Clock,
@@ -221,35 +254,37 @@ impl Reader<'_, '_> {
         piece.born = born;
         trail.mark(r, || Step::Object { id, kind, baseline });
         let mut seen = |handle, bits| trail.claim(bits, || Step::Field(handle));
-        let read = match self.mirror.alive(id).filter(|object| object.kind == kind) {
-            _ if mode.is_superseded => internal::skip_update(plan, baseline.is_some(), &mut piece.mask, r),
+        let mask = &mut piece.mask;
+        let read = match held {
+            _ if mode.is_superseded => internal::skip_update(plan, baseline.is_some(), mask, r),
             Some(Mirrored { versions, .. }) => {
-                history::copy(&mut piece.state, &versions.newest().state);
-                let base = baseline.map(|tick| &versions.at(tick).state);
-                internal::read_update(plan, base, &mut piece.state, &mut piece.mask, r, &mut seen)
+                piece.state.copy_from(versions.newest().state);
+                let base = baseline.map(|tick| versions.at(tick).state);
+                internal::read_update(plan, base, &mut piece.state, mask, r, &mut seen)
             }
             None if may_be_new => {
                 piece.state = plan.blank();
-                internal::read_update(plan, None, &mut piece.state, &mut piece.mask, r, &mut seen)
+                internal::read_update(plan, None, &mut piece.state, mask, r, &mut seen)
             }
             None => return Err(PacketError::Malformed("an update is about an unknown subobject")),
         };
-        if object_kind.has_exports {
+        if piece.mask.meets(&object_kind.fields_with_exports) {
             // A hand-written codec may have exports, for all that its type says.
-            let sent = plan.fields().iter().zip(&piece.mask).filter(|(field, sent)| field.has_exports && **sent);
+            let sent = object_kind.fields_with_exports.handles().filter(|&handle| piece.mask.contains(handle));
             let named = read.as_ref().err().and_then(|error| error.field());
-            let likeliest = sent.max_by_key(|(field, _)| named.is_some_and(|name| field.name.ends_with(name)));
-            self.staged.suspect = likeliest.map(|(field, _)| (id, field.site)).or(self.staged.suspect);
+            let is_named = |field: &&PlanField| named.is_some_and(|name| field.name.ends_with(name));
+            let likeliest = sent.map(|handle| &plan.fields()[handle]).max_by_key(is_named);
+            self.staged.suspect = likeliest.map(|field| (id, field.site));
         }
         read?;
         trail.mark(r, || Step::Update((!mode.is_superseded).then(|| piece.state.clone())));
-        if object_kind.interpolates && piece.mask.iter_ones().any(|handle| plan.fields()[handle].interpolate) {
+        if piece.mask.meets(&object_kind.interpolated_fields) {
             let Motion { rested, teleported } = *piece.motion.insert(Motion::read(r, &context)?);
             trail.mark(r, || Step::Motion { rested, teleported });
         }
         piece.is_dated = context.is_dated && baseline.is_some();
-        if piece.is_dated && piece.mask.any() {
-            let fields = piece.mask.iter_ones().filter(|&handle| !plan.fields()[handle].interpolate);
+        if piece.is_dated && !piece.mask.is_empty() {
+            let fields = piece.mask.handles().filter(|&handle| !plan.fields()[handle].interpolate);
             let subjects = fields.map(Subject::Field).chain(piece.motion.map(|_| Subject::Motion));
             dates::read(r, subjects, &context, &mut piece.dates)?;
             trail.mark(r, || Step::Dates);
@@ -267,9 +302,8 @@ impl Reader<'_, '_> {
             None => {
                 let object = self.mirror.alive(field.holder).ok_or(MISPLACED)?;
                 let piece = pieces.add(field.holder, object.kind);
-                history::copy(&mut piece.state, &object.versions.newest().state);
+                piece.state.copy_from(object.versions.newest().state);
                 piece.mask.clear();
-                piece.mask.resize(object.arrived.len(), false);
                 piece
             }
         };

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use bitvec::vec::BitVec;
 use netblob_core::ObjectId;
-use netblob_core::internal::State;
+use netblob_core::internal::{Export, FieldMask, State};
 
 use crate::replication::format::dates::{Date, Subject};
 use crate::replication::format::record::Motion;
@@ -21,6 +20,8 @@ pub(super) struct Staged {
     pub(super) pieces: Pieces,
     /// The last object that was read with a field which may have a hand-written codec, and that field.
     pub(super) suspect: Option<(ObjectId, &'static str)>,
+    /// The exports of the record being read.
+    pub(super) imports: Vec<Export>,
 }
 
 impl Staged {
@@ -66,7 +67,7 @@ pub(super) struct Piece {
     pub(super) id: ObjectId,
     pub(super) kind: usize,
     pub(super) state: State,
-    pub(super) mask: BitVec,
+    pub(super) mask: FieldMask,
     /// Present if it has an `interpolate` field.
     pub(super) motion: Option<Motion>,
     /// It says when its fields changed: in the update's tick, unless there are `dates`.
@@ -77,8 +78,17 @@ pub(super) struct Piece {
 }
 
 impl Piece {
-    pub(super) fn new(id: ObjectId, kind: usize, state: State, mask: BitVec) -> Self {
-        Self { id, kind, state, mask, motion: None, is_dated: false, dates: Vec::new(), born: None }
+    pub(super) fn new(id: ObjectId, kind: usize, state: State) -> Self {
+        Self {
+            id,
+            kind,
+            state,
+            mask: FieldMask::default(),
+            motion: None,
+            is_dated: false,
+            dates: Vec::new(),
+            born: None,
+        }
     }
 }
 
@@ -99,7 +109,7 @@ impl Pieces {
     #[inline]
     pub(super) fn add(&mut self, id: ObjectId, kind: usize) -> &mut Piece {
         if self.len == self.all.len() {
-            self.all.push(Piece::new(id, kind, State::default(), BitVec::new()));
+            self.all.push(Piece::new(id, kind, State::default()));
         }
         let piece = &mut self.all[self.len];
         self.len += 1;

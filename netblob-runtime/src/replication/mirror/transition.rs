@@ -9,20 +9,15 @@ use crate::tick::{Clock, Moment, Tick};
 /// Without word of a rest, a longer gap between two versions is not blended across in full.
 const LONGEST_BLEND_NANOS: u64 = 2_000_000_000;
 
-/// The way to a version from the one before it.
-#[derive(Default)]
-pub(super) struct Transition {
-    /// The `interpolate` fields leave the old values at its start, and reach the new ones at its end.
-    blend: Option<Range<Tick>>,
-    /// Only for scenes, and only if something happened between the two ticks.
-    gap: Option<Box<Gap>>,
-}
+const NO_BLEND: u64 = u64::MAX;
 
-struct Gap {
-    /// Strictly between its ends the server had states that never arrived.
-    missed: Range<Tick>,
-    /// The other fields that took their new values before the version's own tick.
-    switches: Vec<(usize, Tick)>,
+/// The way to a version from the one before it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Transition {
+    /// The `interpolate` fields leave the old values at the first tick, and reach the new ones at the second.
+    blend: Option<(Tick, Tick)>,
+    /// Only for scenes. Strictly between these ticks the server had states that never arrived.
+    missed: (Tick, Tick),
 }
 
 impl Transition {
@@ -35,7 +30,7 @@ impl Transition {
         if new.tick == old.tick.next() {
             let teleported = |at| at > old.tick;
             let is_blended = piece.motion.is_some_and(|motion| !motion.teleported.is_some_and(teleported));
-            return Self { blend: is_blended.then_some(old.tick..new.tick), ..Self::default() };
+            return Self { blend: is_blended.then_some((old.tick, new.tick)), ..Self::default() };
         }
         Self::across_gap(old, new, known.clamp(old.tick, new.tick), piece, for_scenes)
     }
@@ -43,18 +38,14 @@ impl Transition {
     #[inline(never)]
     fn across_gap(old: Clock, new: Clock, known: Tick, piece: &Piece, for_scenes: bool) -> Self {
         let mut missed = known..if piece.is_dated { known } else { new.tick };
-        let (mut switches, mut stopped, mut has_missed_motion) = (Vec::new(), new.tick, false);
+        let (mut stopped, mut has_missed_motion) = (new.tick, false);
         for &(subject, date) in &piece.dates {
             let has_missed = date.earlier > Some(known);
             if has_missed {
                 missed.end = missed.end.max(date.last);
             }
-            match subject {
-                Subject::Field(handle) if date.last > known && date.last < new.tick => {
-                    switches.push((handle, date.last))
-                }
-                Subject::Field(_) => {}
-                Subject::Motion => (stopped, has_missed_motion) = (date.last, has_missed),
+            if subject == Subject::Motion {
+                (stopped, has_missed_motion) = (date.last, has_missed);
             }
         }
         let is_repeated_spawn = piece.born.is_some();
@@ -70,18 +61,35 @@ impl Transition {
         if let Some(blend) = blend.as_ref().filter(|_| has_missed_motion || !piece.is_dated) {
             missed.start = missed.start.min(blend.start);
         }
-        let is_eventful = missed.end - missed.start > 1 || !switches.is_empty();
-        Self { blend, gap: (for_scenes && is_eventful).then(|| Box::new(Gap { missed, switches })) }
+        Self {
+            blend: blend.map(|blend| (blend.start, blend.end)),
+            missed: if for_scenes { (missed.start, missed.end) } else { Default::default() },
+        }
+    }
+
+    /// Its ticks as their ages at the `version` that it leads to, each in half a word.
+    #[inline(always)]
+    pub(super) fn to_words(self, version: Tick) -> [u64; 2] {
+        let age = |tick: Tick| (version - tick).min(u32::MAX.into());
+        let pack = |(start, end)| age(start) << 32 | age(end);
+        [self.blend.map_or(NO_BLEND, pack), pack(self.missed)]
+    }
+
+    #[inline(always)]
+    pub(super) fn from_words([blend, missed]: [u64; 2], version: Tick) -> Self {
+        let unpack = |ages: u64| (version - (ages >> 32), version - u64::from(ages as u32));
+        Self { blend: (blend != NO_BLEND).then(|| unpack(blend)), missed: unpack(missed) }
     }
 
     /// The ticks of the blend, unless it is a jump.
     pub(super) fn blend_ticks(&self) -> Option<Range<Tick>> {
-        self.blend.clone().filter(|ticks| !ticks.is_empty())
+        self.blend.map(|(start, end)| start..end).filter(|ticks| !ticks.is_empty())
     }
 
     /// How far the blend has come, if it has begun.
+    #[inline]
     pub(super) fn progress(&self, moment: Moment) -> Option<f32> {
-        let Range { start, end } = self.blend.clone()?;
+        let (start, end) = self.blend?;
         if moment.tick >= end {
             return Some(1.0);
         }
@@ -89,15 +97,18 @@ impl Transition {
         (moment.tick >= start && ticks > 0.0).then(|| (ticks / (end - start) as f64) as f32)
     }
 
-    /// The fields that have their new values by a tick.
-    pub(super) fn switched(&self, tick: Tick) -> impl Iterator<Item = usize> {
-        self.gap.iter().flat_map(|gap| &gap.switches).filter(move |&&(_, at)| at <= tick).map(|&(handle, _)| handle)
-    }
-
     pub(super) fn is_guess(&self, moment: Moment) -> bool {
-        let Some(Range { start, end }) = self.gap.as_ref().map(|gap| gap.missed.clone()) else { return false };
+        let (start, end) = self.missed;
         end - start > 1 && moment.next_tick() > start && moment.tick < end
     }
+}
+
+/// The fields that are not interpolated and took their new values strictly between two ticks, and when.
+pub(super) fn switches(piece: &Piece, known: Tick, new: Tick) -> impl Iterator<Item = (usize, Tick)> {
+    piece.dates.iter().filter_map(move |&(subject, date)| match subject {
+        Subject::Field(handle) if date.last > known && date.last < new => Some((handle, date.last)),
+        _ => None,
+    })
 }
 
 /// [`LONGEST_BLEND_NANOS`] in ticks of the mean length between two clocks.

@@ -17,7 +17,7 @@ const RECENT: u64 = 1 << 15;
 
 /// The compact form of a replica. While it is [steady](Self::is_steady), its ticks are the ones that count.
 #[derive(Clone, Copy)]
-pub(super) struct Compact {
+struct Compact {
     /// The root's slot, which is under 2^30, and two flags.
     tagged_root: u32,
     acked: u16,
@@ -38,40 +38,40 @@ impl Compact {
 
     /// Whether it can be sent a difference, with nothing else to see to.
     #[inline(always)]
-    pub(super) fn is_steady(self) -> bool {
+    fn is_steady(self) -> bool {
         self.tagged_root & Self::STEADY != 0
     }
 
     #[inline(always)]
-    pub(super) fn has_common_view(self) -> bool {
+    fn has_common_view(self) -> bool {
         self.tagged_root & Self::COMMON_VIEW != 0
     }
 
     #[inline(always)]
-    pub(super) fn root(self) -> Slot {
+    fn root(self) -> Slot {
         Slot::new((self.tagged_root & (Self::COMMON_VIEW - 1)) as usize)
     }
 
     // The rest is for steady ones.
 
     #[inline(always)]
-    pub(super) fn acked(self, now: Tick) -> Tick {
+    fn acked(self, now: Tick) -> Tick {
         widen(self.acked, now)
     }
 
     /// Whether all that was sent has been acknowledged.
     #[inline(always)]
-    pub(super) fn is_settled(self) -> bool {
+    fn is_settled(self) -> bool {
         self.sent == self.acked
     }
 
     #[inline(always)]
-    pub(super) fn was_sent_at(self, now: Tick) -> bool {
+    fn was_sent_at(self, now: Tick) -> bool {
         self.sent == now.0 as u16
     }
 
     #[inline(always)]
-    pub(super) fn on_sent(&mut self, now: Tick) {
+    fn on_sent(&mut self, now: Tick) {
         self.sent = now.0 as u16;
     }
 }
@@ -82,6 +82,45 @@ fn widen(low: u16, now: Tick) -> Tick {
     Tick(now.0 - u64::from((now.0 as u16).wrapping_sub(low)))
 }
 
+/// A steady replica that has not been sent in this tick.
+pub(super) struct Due {
+    pub(super) root: Slot,
+    pub(super) acked: Tick,
+    pub(super) view: View,
+    /// All that was sent has been acknowledged.
+    pub(super) is_settled: bool,
+}
+
+/// The table as the fast path uses it.
+pub(super) struct SteadyReplicas<'a> {
+    compact: &'a mut [Compact],
+    full: &'a [Replica],
+}
+
+impl SteadyReplicas<'_> {
+    #[inline(always)]
+    pub(super) fn prefetch(&self, id: ReplicaId) {
+        prefetch_index(&*self.compact, id.index());
+    }
+
+    #[inline(always)]
+    pub(super) fn root(&self, id: ReplicaId) -> Slot {
+        self.compact[id.index()].root()
+    }
+
+    #[inline(always)]
+    pub(super) fn due(&self, id: ReplicaId, now: Tick) -> Option<Due> {
+        let compact = Some(self.compact[id.index()]).filter(|it| it.is_steady() && !it.was_sent_at(now))?;
+        let view = if compact.has_common_view() { View::COMMON } else { self.full[id.index()].view };
+        Some(Due { root: compact.root(), acked: compact.acked(now), view, is_settled: compact.is_settled() })
+    }
+
+    #[inline(always)]
+    pub(super) fn on_sent(&mut self, id: ReplicaId, now: Tick) {
+        self.compact[id.index()].on_sent(now);
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Table {
     compact: Vec<Compact>,
@@ -90,7 +129,7 @@ pub(super) struct Table {
 }
 
 impl Table {
-    pub(super) fn ids(&self) -> impl Iterator<Item = ReplicaId> + use<> {
+    pub(super) fn ids(&self) -> impl ExactSizeIterator<Item = ReplicaId> + use<> {
         (0..self.compact.len()).map(ReplicaId::new)
     }
 
@@ -104,8 +143,8 @@ impl Table {
     }
 
     #[inline]
-    pub(super) fn compact_mut(&mut self) -> &mut [Compact] {
-        &mut self.compact
+    pub(super) fn steady(&mut self) -> SteadyReplicas<'_> {
+        SteadyReplicas { compact: &mut self.compact, full: &self.full }
     }
 
     #[inline]

@@ -3,11 +3,13 @@
 
 use netblob_core::BitWriter;
 use netblob_core::internal::Code;
-use prefetch_index::prefetch_index;
 
-use super::compact::{Compact, LOOKAHEAD};
-use crate::replication::encode::delta_cache::DeltaCache;
+use super::compact::{Due, LOOKAHEAD, SteadyReplicas};
+use crate::packet::payload::{Inline, Payload};
+use crate::replication::encode::body::{Body, Key};
+use crate::replication::encode::cache::BodyCache;
 use crate::replication::format::record::{Baseline, Context, Head};
+use crate::replication::format::view::View;
 use crate::replication::ids::ReplicaId;
 
 /// What starts a record, by the order of the code and the gap. A record after a longer gap takes the general path.
@@ -42,8 +44,8 @@ impl Run<'_> {
         self,
         writer: &mut BitWriter<'_>,
         context: &mut Context,
-        replicas: &mut [Compact],
-        cache: &DeltaCache,
+        mut replicas: SteadyReplicas<'_>,
+        cache: &BodyCache,
     ) -> usize {
         let Self { waiting, mut after, order, end } = self;
         let Some(positions) = POSITIONS.get(order as usize) else { return 0 };
@@ -53,29 +55,42 @@ impl Run<'_> {
         let mut rest = waiting;
         while let [id, later @ ..] = rest {
             if let Some(ahead) = later.first_chunk::<LOOKAHEAD>() {
-                prefetch_index(&*replicas, ahead[LOOKAHEAD - 1].index());
-                cache.prefetch(replicas[ahead[LOOKAHEAD / 4].index()].root());
+                replicas.prefetch(ahead[LOOKAHEAD - 1]);
+                cache.prefetch(replicas.root(ahead[LOOKAHEAD / 4]));
             }
-            let stored = &mut replicas[id.index()];
-            let (replica, acked) = (*stored, stored.acked(tick));
-            let is_due = replica.is_steady() && !replica.was_sent_at(tick);
-            let Some(position) = positions.get(id.index() - after).filter(|_| is_due) else { break };
-            let Some(body) = cache.get(replica.root(), acked, replica.has_common_view(), tick) else { break };
-            if w.bit_len() + body.bit_len() as usize > end {
+            let Some(Due { root, acked, view, is_settled }) = replicas.due(*id, tick) else { break };
+            let Some(position) = positions.get(id.index() - after) else { break };
+            let key = Key { root, acked: Some(acked), view, unsettled: View::NONE };
+            let Some(&Body { payload: Payload::Inline(ref body), absolute: false, has_members, .. }) = cache.find(key)
+            else {
+                break;
+            };
+            if w.bit_len() + body.bit_len() > end {
                 break;
             }
             let mut head = |baseline, has_members| {
-                Head { baseline, has_exports: false, has_members, has_resolved: false }.code(context)
+                position.then(Head { baseline, has_exports: false, has_members, has_resolved: false }.code(context))
             };
             // The first arm is the second with a constant head.
-            match (Baseline::at(acked, replica.is_settled()), body.has_members()) {
-                (Baseline::Newest, false) => cache.write(*position, head(Baseline::Newest, false), body, &mut w),
-                (baseline, has_members) => cache.write(*position, head(baseline, has_members), body, &mut w),
+            match (Baseline::at(acked, is_settled), has_members) {
+                (Baseline::Newest, false) => write_record(head(Baseline::Newest, false), body, &mut w),
+                (baseline, has_members) => write_record(head(baseline, has_members), body, &mut w),
             }
-            stored.on_sent(tick);
+            replicas.on_sent(*id, tick);
             (after, rest) = (id.index() + 1, later);
         }
         *writer = w;
         waiting.len() - rest.len()
     }
+}
+
+/// Writes a record, in one go if it is short.
+#[inline(always)]
+fn write_record(prefix: Code, body: &Inline, w: &mut BitWriter<'_>) {
+    let record = prefix.then(body.code());
+    if record.is_whole() {
+        return record.write(w);
+    }
+    prefix.write(w);
+    body.write(w);
 }

@@ -14,7 +14,7 @@ enum Stage {
     NotBegun,
     /// The game has until the next tick to say what the new client sees, and then all of that has to be taken on.
     Settling,
-    Awaiting(ReplicaSet, usize),
+    Awaiting,
     Due,
     Announced,
 }
@@ -22,6 +22,9 @@ enum Stage {
 #[derive(Default)]
 pub(super) struct FirstSync {
     stage: Stage,
+    /// The replicas that entered before it had settled, and have not arrived.
+    missing: ReplicaSet,
+    missing_count: usize,
     announcements: Journal<()>,
 }
 
@@ -37,28 +40,30 @@ impl Outbound {
 }
 
 impl FirstSync {
-    /// Due in every tick of an established connection that is not held. `missing` lists the replicas that the client
-    /// does not have yet.
+    /// Due in every tick of an established connection that is not held.
     #[inline]
-    pub(super) fn tick<I: Iterator<Item = ReplicaId>>(&mut self, has_intake: bool, missing: impl FnOnce() -> I) {
+    pub(super) fn tick(&mut self, has_intake: bool) {
         match self.stage {
             Stage::NotBegun => self.stage = Stage::Settling,
             Stage::Settling if !has_intake => {
-                let mut awaited = ReplicaSet::default();
-                let count = missing().filter(|&id| awaited.insert(id)).count();
-                self.stage = if count == 0 { Stage::Due } else { Stage::Awaiting(awaited, count) };
+                self.stage = if self.missing_count == 0 { Stage::Due } else { Stage::Awaiting };
             }
             _ => {}
         }
     }
 
+    /// A replica that the client does not have has become relevant.
+    pub(super) fn on_enter(&mut self, id: ReplicaId) {
+        if matches!(self.stage, Stage::NotBegun | Stage::Settling) {
+            self.missing_count += usize::from(self.missing.insert(id));
+        }
+    }
+
     /// A replica has arrived, or is no longer relevant.
     pub(super) fn on_done(&mut self, id: ReplicaId) {
-        if let Stage::Awaiting(awaited, count) = &mut self.stage {
-            *count -= usize::from(awaited.remove(id));
-            if *count == 0 {
-                self.stage = Stage::Due;
-            }
+        self.missing_count -= usize::from(self.missing.remove(id));
+        if matches!(self.stage, Stage::Awaiting) && self.missing_count == 0 {
+            self.stage = Stage::Due;
         }
     }
 

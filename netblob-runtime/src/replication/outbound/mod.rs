@@ -112,7 +112,7 @@ impl Outbound {
         self.replicas.is_held(id).then(|| self.replicas.table().root(id))
     }
 
-    pub(super) fn ids(&self) -> impl Iterator<Item = ReplicaId> + use<> {
+    pub(super) fn ids(&self) -> impl ExactSizeIterator<Item = ReplicaId> + use<> {
         self.replicas.table().ids()
     }
 
@@ -123,6 +123,9 @@ impl Outbound {
         if has_returned {
             self.despawns.cancel(id);
             self.returned.push(id);
+        }
+        if !self.replicas.get(id).is_spawned {
+            self.first_sync.on_enter(id);
         }
         self.review.push(id);
         id
@@ -218,8 +221,7 @@ impl Outbound {
             self.unshown.clear();
         }
         if is_established {
-            let is_missing = |&id: &ReplicaId| self.replicas.is_held(id) && !self.replicas.get(id).is_spawned;
-            self.first_sync.tick(has_intake, || self.replicas.table().ids().filter(is_missing));
+            self.first_sync.tick(has_intake);
         }
         self.intake_quota()
     }
@@ -268,7 +270,13 @@ impl Outbound {
             };
             let born = if replica.has_been_sent() { Tick::default() } else { world.store[replica.root].born };
             let priority = world.interest.priority(self.peer, replica.root);
-            Some(Rank { class, priority, born, was_just_sent: replica.sent.0 + 2 >= tick.0 })
+            Some(Rank {
+                class,
+                priority,
+                born,
+                was_just_sent: replica.sent.0 + 2 >= tick.0,
+                phase: replica.root.phase(),
+            })
         };
         let for_despawns = if self.despawns.is_behind() { bits } else { self.despawns.waiting() * DESPAWN_BITS };
         self.backlog.plan(tick, bits.saturating_sub(for_despawns), is_owed, rank);

@@ -87,7 +87,7 @@ impl Outbound {
             };
         }
         let (start, sent_before) = (packet.w.bit_len(), self.updates_sent);
-        let batch = self.backlog.batch(class, packet.limit(turn_end) - start);
+        let batch = self.backlog.batch(class, packet.limit(turn_end) - start, world.clock.tick);
         self.replicas.table().prefetch_start(batch);
         let mut records = Records::new(batch, world);
         let end = loop {
@@ -129,8 +129,8 @@ impl Outbound {
         let Some(after) = records.after else { return };
         let waiting = self.backlog.rest(class);
         let run = Run { waiting, after, order: records.order, end: packet.limit(turn_end) };
-        let replicas = self.replicas.table_mut().compact_mut();
-        let count = run.write(&mut packet.w, &mut records.context, replicas, &world.cache.deltas);
+        let replicas = self.replicas.table_mut().steady();
+        let count = run.write(&mut packet.w, &mut records.context, replicas, &world.cache);
         if let Some(last) = waiting[..count].last() {
             records.after = Some(last.index() + 1);
             self.sent.extend(&waiting[..count]);
@@ -236,10 +236,9 @@ impl Outbound {
         let key = replica.key();
         let body = match self.pins.get(id, key.baseline()) {
             Some(states) => Cow::Owned(self.encoder.encode(key, Source::Pinned(states), &world.store, &world.registry)),
-            None => world.cache.find(key).unwrap_or_else(|| {
+            None => world.cache.find(key).map(Cow::Borrowed).unwrap_or_else(|| {
                 let body = self.encoder.encode(key, Source::Published, &world.store, &world.registry);
-                world.cache.keep(key, &body);
-                Cow::Owned(body)
+                world.cache.keep(key, body).map_or_else(Cow::Owned, Cow::Borrowed)
             }),
         };
         let mut record = self.personalize(id, key, &body, in_order && replica.sent == replica.acked, world);

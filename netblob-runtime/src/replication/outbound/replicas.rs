@@ -9,6 +9,13 @@ use crate::replication::format::view::View;
 use crate::replication::ids::{ReplicaId, Slot};
 use crate::tick::Tick;
 
+const SLOTS_PER_TABLE: usize = 1 << 15;
+
+#[inline]
+fn table_of(root: ObjectId) -> usize {
+    Slot::of(root).index() / SLOTS_PER_TABLE
+}
+
 /// What is seldom read of a replica.
 struct Details {
     root: ObjectId,
@@ -24,7 +31,8 @@ struct Details {
 pub(super) struct Replicas {
     table: Table,
     details: Vec<Details>,
-    by_root: Map<ObjectId, ReplicaId>,
+    /// In several tables by slot, so that growing one takes no tick long.
+    by_root: Vec<Map<ObjectId, ReplicaId>>,
     free: Vec<ReplicaId>,
     /// How many have never been sent.
     unsent: usize,
@@ -57,7 +65,7 @@ impl Replicas {
 
     #[inline]
     pub(super) fn find(&self, root: ObjectId) -> Option<ReplicaId> {
-        self.by_root.get(&root).copied()
+        self.by_root.get(table_of(root))?.get(&root).copied()
     }
 
     pub(super) fn root_id(&self, id: ReplicaId) -> ObjectId {
@@ -91,7 +99,8 @@ impl Replicas {
         }
         // One that returns keeps its number, so the client orders the despawn and the new spawn by their ticks.
         let id = known.or_else(|| self.free.pop()).unwrap_or(ReplicaId::new(self.len()));
-        self.by_root.insert(root, id);
+        self.by_root.resize_with(self.by_root.len().max(table_of(root) + 1), Map::default);
+        self.by_root[table_of(root)].insert(root, id);
         let has_returned = known.is_some();
         self.table.set(id, Replica::entering(Slot::of(root), tick, has_returned));
         id.put(&mut self.details, Details { root, unsettled_at: tick, first_sent: None, has_returned, pauses: 0 });
@@ -112,7 +121,8 @@ impl Replicas {
 
     pub(super) fn remove(&mut self, id: ReplicaId) {
         self.set_phase(id, Phase::Free);
-        self.by_root.remove(&self.details[id].root);
+        let root = self.details[id].root;
+        self.by_root[table_of(root)].remove(&root);
         self.free.push(id);
     }
 

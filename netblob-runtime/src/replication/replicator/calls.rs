@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use bitvec::vec::BitVec;
 use netblob_core::internal::{self, State};
 use netblob_core::{Audience, ConnectionId, NetTypeId, ObjectId, Replicated};
 
@@ -24,7 +23,7 @@ impl Replicator {
         let Published { store, interest, registry, cache, .. } = &mut self.world;
         let id = store.insert(value, root, registry)?;
         self.watchers.make_room(store.slots());
-        cache.deltas.add(Slot::of(id), store.tick().next());
+        cache.add(Slot::of(id), store.tick().next());
         match root {
             Some(root) => self.changes.push(Change { root, conditions: View::ALWAYS }),
             None => interest.add_root(id),
@@ -55,7 +54,11 @@ impl Replicator {
         if store.address(Slot::of(target)) && store.flush(root) {
             self.schedule.add_out_of_turn(root);
         }
-        let replica = self.watchers.find(root, peer).unwrap_or_else(|| self.watch(root, peer));
+        let replica = self.watchers.find(root, peer).unwrap_or_else(|| {
+            // Its viewpoints may move on before the tick, to where no cell leads back to this root.
+            self.world.interest.queue_pair(root, peer);
+            self.watch(root, peer)
+        });
         let needed = self.outbounds[peer].tick_needed_for(replica, born, &self.world);
         if needed > Some(self.world.clock.tick) {
             self.unshown.insert((root, peer));
@@ -100,9 +103,7 @@ impl Replicator {
 
     pub(crate) fn read<T: Replicated>(&self, id: ObjectId) -> Result<T, Error> {
         self.check::<T>(id)?;
-        let (kind, state) = self.latest(id);
-        let all = <BitVec>::repeat(true, self.world.registry.objects[kind].plan.fields().len());
-        Ok(internal::restore(state, &all)?)
+        Ok(internal::restore(self.latest(id).1, &|_| true)?)
     }
 
     // These three take a checked ID.
@@ -221,7 +222,7 @@ impl Replicator {
     pub(crate) fn set_update_rate(&mut self, id: ObjectId, rate: UpdateRate) -> Result<(), Error> {
         let root = self.root_slot(id)?;
         let old = self.world.store.set_rate(root, rate);
-        self.world.cache.deltas.clear(root);
+        self.world.cache.clear(root);
         self.schedule.set(root, old, false);
         self.reschedule(root);
         Ok(())

@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use netblob_core::{ConnectionId, ObjectId};
 
-use super::encode::body_cache::BodyCache;
+use super::encode::cache::BodyCache;
 use super::format::view::View;
 use super::ids::{PeerIndex, ReplicaId, Slot};
 use super::interest::Interest;
@@ -165,7 +165,7 @@ impl Replicator {
 
     /// Empties the cached differences of the changed roots, and marks them for the connections that see the change.
     fn spread_changes(&mut self) {
-        let (cache, tick) = (&mut self.world.cache.deltas, self.world.clock.tick);
+        let (cache, tick) = (&mut self.world.cache, self.world.clock.tick);
         let outbounds = &mut self.outbounds[..];
         for (at, &Change { root, conditions }) in self.changes.iter().enumerate() {
             if let Some([soon, .., later]) = self.changes.get(at + 2..at + 6) {

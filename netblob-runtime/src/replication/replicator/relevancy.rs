@@ -3,14 +3,17 @@
 use netblob_core::ObjectId;
 
 use super::Replicator;
-use super::watchers::Watcher;
+use super::watchers::{Watcher, Watchers};
 use crate::replication::ids::{PeerIndex, ReplicaId, Slot};
+use crate::replication::interest::Interest;
+use crate::replication::interest::scopes::Reach;
 
 /// Lists that `refresh` keeps for their buffers.
 #[derive(Default)]
 pub(super) struct Buffers {
     roots: Vec<Slot>,
-    nearby: Vec<Slot>,
+    pairs: Vec<(Slot, PeerIndex)>,
+    reach: Reach,
     peers: Vec<PeerIndex>,
 }
 
@@ -107,14 +110,18 @@ impl Replicator {
         for root in buffers.roots.drain(..) {
             self.refresh_root(root, &mut buffers.peers);
         }
+        self.world.interest.take_changed_pairs(&mut buffers.pairs);
+        buffers.pairs.drain(..).for_each(|(root, peer)| self.reconsider(peer, root, true));
         self.world.interest.take_changed_viewers(&mut buffers.peers);
         for peer in buffers.peers.drain(..) {
-            self.refresh_viewer(peer, &mut buffers.nearby, &mut buffers.roots);
+            self.refresh_viewer(peer, &mut buffers.reach);
         }
         self.buffers = buffers;
 
         let mut joining = std::mem::take(&mut self.joining);
         joining.retain(|&peer| {
+            let interest = &self.world.interest;
+            self.intakes[peer].search(interest, |root| priority_if_new(peer, root, interest, &self.watchers));
             while let Some(root) = self.intakes[peer].next() {
                 self.reconsider(peer, root, false);
             }
@@ -130,25 +137,53 @@ impl Replicator {
         peers.drain(..).enumerate().for_each(|(at, peer)| self.reconsider(peer, root, at < holders));
     }
 
-    fn refresh_viewer(&mut self, peer: PeerIndex, nearby: &mut Vec<Slot>, others: &mut Vec<Slot>) {
-        let review = self.world.interest.candidates_for_viewer(peer, nearby, others);
-        let (interest, intake) = (&self.world.interest, &mut self.intakes[peer]);
-        let is_new = |&root: &Slot| interest.is_relevant(peer, root, false) && self.watchers.find(root, peer).is_none();
-        let ranked = |root| (root, interest.priority(peer, root));
-        let was_joining = intake.len() > 0;
-        intake.set_nearby(nearby.drain(..).filter(is_new).map(ranked));
-        if review {
-            intake.set_others(others.drain(..).filter(is_new).map(ranked));
+    fn refresh_viewer(&mut self, peer: PeerIndex, reach: &mut Reach) {
+        self.world.interest.rescope(peer, reach);
+        self.list_new_roots(peer, reach);
+        // A move is followed through the roots around it or through those that are held, whichever are fewer.
+        let around = reach.nearby.iter().chain(&reach.left_behind);
+        let holds_fewer = self.outbounds[peer].ids().len() <= reach.nearby.len() + reach.left_behind.len();
+        if reach.is_unlimited || (reach.has_moved && holds_fewer) {
+            for replica in self.outbounds[peer].ids() {
+                if let Some(root) = self.outbounds[peer].held_root(replica) {
+                    self.reconsider_held(peer, root, reach.is_unlimited);
+                }
+            }
+        } else {
+            around.for_each(|&root| self.reconsider_held(peer, root, false));
         }
+        reach.regrouped.iter().for_each(|&root| self.reconsider_held(peer, root, true));
+    }
+
+    /// As [`Replicator::reconsider`], but leaves a root that is not held to the intake.
+    #[inline]
+    fn reconsider_held(&mut self, peer: PeerIndex, root: Slot, review: bool) {
+        if (review || !self.world.interest.is_relevant(peer, root, true)) && self.watchers.find(root, peer).is_some() {
+            self.reconsider(peer, root, review);
+        }
+    }
+
+    fn list_new_roots(&mut self, peer: PeerIndex, reach: &Reach) {
+        let (interest, intake) = (&self.world.interest, &mut self.intakes[peer]);
+        let was_joining = intake.len() > 0;
+        if reach.has_moved {
+            let ranked = |&root: &Slot| Some((root, priority_if_new(peer, root, interest, &self.watchers)?));
+            intake.set_nearby(reach.nearby.iter().filter_map(ranked));
+        }
+        if reach.is_unlimited {
+            intake.clear_others();
+        }
+        reach.scopes.iter().for_each(|&scope| intake.add_scope(scope, interest));
+        intake.drop_duplicates(self.world.store.slots());
         if !was_joining && intake.len() > 0 {
             self.joining.push(peer);
         }
-        for replica in self.outbounds[peer].ids() {
-            if let Some(root) = self.outbounds[peer].held_root(replica)
-                && (review || !self.world.interest.is_relevant(peer, root, true))
-            {
-                self.reconsider(peer, root, review);
-            }
-        }
     }
+}
+
+/// A root's priority for a connection that should hold it and does not.
+#[inline]
+fn priority_if_new(peer: PeerIndex, root: Slot, interest: &Interest, watchers: &Watchers) -> Option<f32> {
+    let is_new = interest.is_relevant(peer, root, false) && watchers.find(root, peer).is_none();
+    is_new.then(|| interest.priority(peer, root))
 }

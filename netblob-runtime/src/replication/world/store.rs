@@ -10,7 +10,7 @@ use netblob_core::internal::{self, Scratch, State};
 use netblob_core::{ObjectId, Replicated};
 use prefetch_index::prefetch_index;
 
-use super::history::{self, History, Touch};
+use super::history::{self, History, Rhythm, Touch};
 use super::past::{Gone, Past};
 use super::shadow::{Life, Shadow};
 use super::staging::{Staged, Staging};
@@ -257,7 +257,7 @@ impl Store {
     pub(crate) fn capture<T: Replicated>(&mut self, slot: Slot, value: &T, fields: Fields<'_>) -> Result<(), Error> {
         let shadow = &mut self.shadows[slot];
         let latest = shadow.staged.map_or(&shadow.state, |at| &self.staging.entries()[at as usize].state);
-        history::copy(&mut self.work, latest);
+        self.work.copy_from(latest.as_ref());
         internal::capture(value, fields, &mut self.work, &mut self.scratch)?;
         if self.work != *latest {
             let at = *shadow.staged.get_or_insert_with(|| self.staging.add(slot));
@@ -287,7 +287,7 @@ impl Store {
         let at = *shadow.staged.get_or_insert_with(|| self.staging.add(slot));
         let staged = &mut self.staging.entries_mut()[at as usize];
         if is_new {
-            history::copy(&mut staged.state, &shadow.state);
+            staged.state.copy_from(shadow.state.as_ref());
         }
         staged
     }
@@ -305,7 +305,8 @@ impl Store {
             let slot = self.staging.entries()[at].slot;
             let root = &self[self[slot].root];
             if root.flush == self.tick || root.has_turn(self.tick) {
-                changes.push(Change { root: root.root, conditions: self.commit(at, registry) });
+                let rhythm = Rhythm { period: root.rate.0, phase: root.root.phase() };
+                changes.push(Change { root: root.root, conditions: self.commit(at, rhythm, registry) });
             } else {
                 self.staging.entries_mut().swap(kept, at);
                 self.shadows[slot].staged = Some(kept as u32);
@@ -318,7 +319,7 @@ impl Store {
     }
 
     /// Returns the conditions of the fields that changed.
-    fn commit(&mut self, at: usize, registry: &Registry) -> View {
+    fn commit(&mut self, at: usize, rhythm: Rhythm, registry: &Registry) -> View {
         let staged = &mut self.staging.entries_mut()[at];
         let shadow = &mut self.shadows[staged.slot];
         let mut changed = View::NONE;
@@ -326,12 +327,12 @@ impl Store {
         for (handle, (field, touch)) in fields.iter().zip(&mut shadow.touches).enumerate() {
             let forced = staged.forced.iter().any(|handles| handles.contains(&handle));
             if forced || history::differs(&field.place, &shadow.state, &staged.state) {
-                self.history.replace(touch, &field.place, &shadow.state, self.tick);
+                self.history.replace(touch, &field.place, &shadow.state, self.tick, rhythm);
                 changed |= View::of(field.condition);
             }
         }
         // Copied rather than swapped, so that pooled buffers keep the size of the largest type and never grow again.
-        history::copy(&mut shadow.state, &staged.state);
+        shadow.state.copy_from(staged.state.as_ref());
         staged.state.shared.clear();
         staged.forced.clear();
         if std::mem::take(&mut staged.teleported) {

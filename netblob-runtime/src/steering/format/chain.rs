@@ -2,8 +2,7 @@
 
 use std::convert::Infallible;
 
-use bitvec::vec::BitVec;
-use netblob_core::internal::{self, Export, Scratch, State, unzigzag, zigzag};
+use netblob_core::internal::{self, Export, FieldMask, Scratch, State, unzigzag, zigzag};
 use netblob_core::{BitReader, BitWriter, ObjectId};
 
 use crate::error::PacketError;
@@ -36,7 +35,7 @@ pub(crate) struct ChainHead {
 #[derive(Default)]
 pub(in crate::steering) struct ChainWriter {
     scratch: Scratch,
-    mask: BitVec,
+    mask: FieldMask,
 }
 
 impl ChainWriter {
@@ -77,7 +76,7 @@ fn write_inputs<'a>(
     baseline: Option<&Entry>,
     inputs: impl Iterator<Item = &'a Entry>,
     kind: &InputKind,
-    mask: &mut BitVec,
+    mask: &mut FieldMask,
 ) {
     let (mut lag, mut state) = start(baseline, kind);
     let mut previous = None;
@@ -89,7 +88,9 @@ fn write_inputs<'a>(
         let lag_change = zigzag(i64::from(input.lag.0) - i64::from(lag.0));
         codes::write_option(w, lag_change.checked_sub(1), |w, change| w.write_golomb(change, LAG_ORDER));
         mask.clear();
-        mask.extend(kind.object.plan.fields().iter().map(|field| field.place.differs(state, &input.state)));
+        for (handle, field) in kind.object.plan.fields().iter().enumerate() {
+            mask.set(handle, field.place.differs(state, &input.state));
+        }
         internal::write_update(&kind.object.plan, mask, Some(state), &input.state, w);
         (lag, state) = (input.lag, &input.state);
     }
@@ -117,7 +118,7 @@ impl ChainHead {
 
     /// Passes over the inputs, and counts them.
     pub(crate) fn skip_inputs(self, r: &mut BitReader<'_>, parser: &mut Parser<'_>) -> Parsed<usize> {
-        let (plan, mut mask) = (&parser.registry.inputs[self.kind].object.plan, BitVec::new());
+        let (plan, mut mask) = (&parser.registry.inputs[self.kind].object.plan, FieldMask::default());
         self.for_each_input(r, parser, |_, _, r| Ok(internal::skip_update(plan, true, &mut mask, r)?))
     }
 
@@ -142,7 +143,7 @@ impl ChainHead {
             entry.state.clone_from(base);
             internal::read_update(
                 &kind.object.plan,
-                Some(base),
+                Some(base.as_ref()),
                 &mut entry.state,
                 &mut received.mask,
                 r,
@@ -184,7 +185,7 @@ impl ChainHead {
 pub(in crate::steering) struct Received {
     inputs: Vec<(ObjectId, Entry)>,
     len: usize,
-    mask: BitVec,
+    mask: FieldMask,
 }
 
 impl Received {

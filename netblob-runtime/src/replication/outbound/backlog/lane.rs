@@ -5,6 +5,7 @@ use super::spawns::SpawnOrder;
 use super::updates::UpdateOrder;
 use super::{Class, Rank};
 use crate::replication::ids::ReplicaId;
+use crate::tick::Tick;
 
 /// A record is taken to have at least this many bits, and at first this many.
 const FEWEST_BITS: usize = 16;
@@ -89,20 +90,29 @@ impl Lane {
         }
     }
 
+    /// Due before replicas are added or selected. Returns how many it looked at again.
+    #[inline]
+    pub(super) fn advance_to(&mut self, tick: Tick) -> u64 {
+        if let Order::Updates(order) = &mut self.order { order.advance_to(tick) as u64 } else { 0 }
+    }
+
     pub(super) fn add(&mut self, id: ReplicaId, rank: &Rank, cause: Cause, spread: f32, places: &mut Places) {
         let last_key = places.key(id, self.class);
         let key = match &mut self.order {
             Order::Spawns(order) => order.push(id, rank),
             Order::Updates(order) => {
-                let key = match cause {
-                    Cause::Changed => order.key_for(rank, last_key, spread),
-                    Cause::Lost => order.key_for_lost(last_key),
-                    Cause::Promoted => order.key_for(rank, None, spread),
+                let present = last_key.filter(|_| places.waiting().contains(id));
+                let key = match (cause, present) {
+                    (Cause::Changed, _) => order.key_for(rank, last_key, spread),
+                    (Cause::Lost, _) => order.key_for_lost(rank),
+                    // It keeps the time that it has waited. The key must differ, so that its old entry no longer counts.
+                    (Cause::Promoted, Some(present)) => present.saturating_sub(1),
+                    (Cause::Promoted, None) => order.key_for(rank, None, spread),
                 };
-                if places.waiting().contains(id) && last_key.is_some_and(|present| present <= key) {
+                if present.is_some_and(|present| present <= key) {
                     return;
                 }
-                order.push(id, key);
+                order.push(id, key, rank, matches!(cause, Cause::Lost));
                 key
             }
         };

@@ -31,6 +31,8 @@ pub(super) struct Rank {
     pub(super) priority: f32,
     pub(super) born: Tick,
     pub(super) was_just_sent: bool,
+    /// That of its root.
+    pub(super) phase: u8,
 }
 
 pub(super) struct Backlog {
@@ -153,6 +155,7 @@ impl Backlog {
                 return self.lost.clear();
             }
         }
+        self.steps += self.lanes.iter_mut().map(|lane| lane.advance_to(tick)).sum::<u64>();
         self.rank_marks(rank);
     }
 
@@ -191,9 +194,10 @@ impl Backlog {
 
     /// The replicas of a class that are to be written next, in ascending order. A new batch fills about `bits`.
     #[inline]
-    pub(super) fn batch(&mut self, class: Class, bits: usize) -> &[ReplicaId] {
+    pub(super) fn batch(&mut self, class: Class, bits: usize, tick: Tick) -> &[ReplicaId] {
         let lane = &mut self.lanes[class as usize];
         if lane.rest().is_empty() && self.places.len() > 0 {
+            self.steps += lane.advance_to(tick);
             lane.select(bits, &mut self.places);
         }
         lane.rest()
