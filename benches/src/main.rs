@@ -1,6 +1,8 @@
 //! Runs netblob's workloads beside its peers, after checking that each contender's output is right.
 
 mod battle;
+#[cfg(feature = "replicon")]
+mod bevy;
 mod chart;
 mod codec;
 mod derive_time;
@@ -32,6 +34,10 @@ enum Workload {
     Replication,
     /// 500 soldiers that all move, for 100 clients on varied links, beside bevy_replicon with the same feature.
     Battle(battle::Options),
+    Battle,
+    /// The battle through netblob's Bevy plugins and through bevy_replicon's.
+    #[cfg(feature = "replicon")]
+    Bevy,
     /// 100,000 objects and 1,000 clients that each see a few, against a world a tenth the size.
     World,
     /// Games that ask for more than a link or a budget carries, beside what must hold for them.
@@ -55,6 +61,9 @@ fn main() -> ExitCode {
         Workload::Messages => messages::run(),
         Workload::Replication => replication::run(),
         Workload::Battle(options) => battle::run(&options),
+        Workload::Battle => battle::run(),
+        #[cfg(feature = "replicon")]
+        Workload::Bevy => bevy::run(),
         Workload::World => world::run(),
         Workload::Overload(options) => overload::run(&options),
         Workload::Play(options) => play::run(&options),

@@ -1,8 +1,7 @@
 //! Which objects stand for which entity.
 
-use std::collections::HashMap;
-
 use bevy_ecs::entity::{Entity, EntityHashMap};
+use bevy_platform::collections::HashMap;
 use netblob::{NetRef, NetTypeId, ObjectId, Replicated};
 
 use crate::error::Cause;
@@ -20,18 +19,29 @@ pub(crate) struct Directory {
 }
 
 impl Directory {
+    /// Replaces whatever the entity stood for.
     pub(crate) fn add_root(&mut self, entity: Entity, root: ObjectId) {
+        self.remove_root(entity);
         self.families.insert(entity, Family { root, components: Vec::new() });
         self.entities.insert(root, entity);
     }
 
-    /// Forgets an entity with its components.
+    /// Forgets an entity with its components. An object that has come back as another entity stays.
     pub(crate) fn remove_root(&mut self, entity: Entity) -> Option<ObjectId> {
         let Family { root, components } = self.families.remove(&entity)?;
         for id in components.into_iter().map(|(_, id)| id).chain([root]) {
-            self.entities.remove(&id);
+            if self.entity(id) == Some(entity) {
+                self.entities.remove(&id);
+            }
         }
         Some(root)
+    }
+
+    /// Gives all of an entity's objects to another.
+    pub(crate) fn transfer(&mut self, from: Entity, to: Entity) {
+        let Some(Family { root, components }) = self.families.remove(&from) else { return };
+        self.add_root(to, root);
+        components.into_iter().for_each(|(kind, id)| self.add_component(to, kind, id));
     }
 
     pub(crate) fn add_component(&mut self, entity: Entity, kind: NetTypeId, id: ObjectId) {
@@ -55,9 +65,12 @@ impl Directory {
         self.families.get(&entity).map_or(&[], |family| &family.components)
     }
 
-    pub(crate) fn component<C: Replicated>(&self, entity: Entity) -> Result<ObjectId, Cause> {
-        let found = self.components(entity).iter().find(|(kind, _)| *kind == C::OBJECT_ID);
-        found.map(|&(_, id)| id).ok_or(Cause::NotReplicated(entity))
+    pub(crate) fn component_of_kind(&self, entity: Entity, kind: NetTypeId) -> Option<ObjectId> {
+        self.components(entity).iter().find(|(other, _)| *other == kind).map(|&(_, id)| id)
+    }
+
+    pub(crate) fn component<O: Replicated>(&self, entity: Entity) -> Result<ObjectId, Cause> {
+        self.component_of_kind(entity, O::OBJECT_ID).ok_or(Cause::NotReplicated(entity))
     }
 
     pub(crate) fn entity(&self, id: ObjectId) -> Option<Entity> {

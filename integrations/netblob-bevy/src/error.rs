@@ -43,6 +43,10 @@ pub enum Cause {
     /// A blob arrived for an entity that had just gone.
     #[error("the entity that the blob is attached to has gone")]
     TargetGone,
+    /// No fixed step has run for a while, so messages are being dropped that a fixed schedule has not had the chance to
+    /// read. It is reported once for each pause.
+    #[error("the game is paused, so messages expire before a fixed schedule can read them")]
+    Paused,
 }
 
 pub(crate) fn log(mut errors: MessageReader<NetError>) {

@@ -31,6 +31,6 @@ pub(crate) fn key(blob: &Blob) -> Option<TargetKey> {
 }
 
 /// Decodes a blob that was picked by its type.
-pub(crate) fn decode<B: NetBlob>(blob: &Blob) -> Result<B, Cause> {
-    Ok(blob.get()?.ok_or(netblob::BlobError::NoHandler(blob.type_name()))?)
+pub(crate) fn decode<B: NetBlob>(blob: &Blob, directory: &Directory) -> Result<B, Cause> {
+    Ok(directory.mapping(|| blob.get()).0?.ok_or(netblob::BlobError::NoHandler(blob.type_name()))?)
 }

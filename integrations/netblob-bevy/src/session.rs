@@ -3,6 +3,7 @@
 use aeronet_io::Session;
 use aeronet_io::bytes::Bytes;
 use aeronet_io::connection::DisconnectReason as IoReason;
+use bevy_ecs::prelude::*;
 use netblob::{DisconnectReason, PACKET_SIZE, PacketError};
 
 /// Why a connection ended.
@@ -33,14 +34,21 @@ impl EndReason {
     pub(crate) fn removed() -> Self {
         Self::Session("its entity or link was removed".to_owned())
     }
+
+    /// What a session is closed with. It is short, as a WebSocket's closing frame holds only 123 bytes.
+    pub(crate) fn farewell(&self) -> String {
+        let mut text = self.to_string();
+        text.truncate(text.floor_char_boundary(120));
+        text
+    }
 }
 
-/// What a session is closed with. It is short, as a WebSocket's closing frame holds only 123 bytes.
-pub(crate) fn farewell(reason: &DisconnectReason) -> String {
-    let mut text = reason.to_string();
-    text.truncate(text.floor_char_boundary(120));
-    text
-}
+/// On a session whose transport is this crate's own, and has no aeronet `Session`.
+#[derive(Component, Default)]
+pub(crate) struct OwnTransport;
+
+/// A session that can carry packets.
+pub(crate) type Open = Or<(With<Session>, With<OwnTransport>)>;
 
 /// Hands over every packet that has arrived. The connection's counters keep track of those that are refused.
 pub(crate) fn drain(session: &mut Session, mut handle: impl FnMut(&[u8]) -> Result<(), PacketError>) {

@@ -1,60 +1,56 @@
-//! The client's plugin, and the order of its work.
+//! The client, and the order of its work.
 
+mod batch;
 mod blobs;
 mod components;
+mod departures;
+mod insertion;
 mod link;
 mod replicas;
 mod resource;
+mod scene;
 
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
-use netblob::Config;
 
 pub(crate) use blobs::install as install_blob;
 pub use blobs::{FromServer, ToServer};
-pub use components::{Interpolated, Notified};
-pub(crate) use components::{install as install_component, install_interpolation};
-pub use link::{Disconnected, ServerLink};
-pub use replicas::{Connected, Departed, Owned, Replica, Resolved, Synced};
+pub use components::Notified;
+pub(crate) use components::install as install_component;
+pub use link::{Disconnected, HostLink, ServerLink};
+pub use replicas::{Connected, Departed, LoadMap, Owned, Predicted, Replica, Resolved, Synced};
 pub use resource::NetClient;
+pub(crate) use resource::{Link, Phase, Step};
+pub use scene::{Departing, FromScene, InScene, Interpolated};
 
-use crate::setup::{NetSystems, Registry, SharedPlugin};
-use resource::Step;
+use crate::mailbox::Mailbox;
+use crate::outbox;
+use crate::setup::NetSystems;
 
-/// Keeps a [`Replica`] of each entity that the server shows, over the session that has [`ServerLink`].
-#[derive(Default)]
-#[must_use]
-pub struct ClientPlugin {
-    config: Config,
+pub(crate) fn add_messages(app: &mut App) {
+    Mailbox::add::<Connected>(app);
+    Mailbox::add::<Synced>(app);
+    Mailbox::add::<Disconnected>(app);
+    Mailbox::add::<Resolved>(app);
+    Mailbox::add::<Departed>(app);
+    Mailbox::add::<LoadMap>(app);
 }
 
-impl ClientPlugin {
-    /// netblob's settings and limits. Give the server the same.
-    pub fn config(self, config: Config) -> Self {
-        Self { config }
-    }
-}
-
-impl Plugin for ClientPlugin {
-    fn build(&self, app: &mut App) {
-        SharedPlugin::add_once(app);
-        app.add_message::<Connected>()
-            .add_message::<Synced>()
-            .add_message::<Disconnected>()
-            .add_message::<Resolved>()
-            .add_message::<Departed>();
-    }
-
-    fn finish(&self, app: &mut App) {
-        let client = NetClient::new(Registry::seal(app), self.config.clone());
-        let receive = (link::close, link::receive, replicas::dispatch).chain().before(Step::Interpolate);
-        let send = (link::transmit, replicas::despawn_lingering).after(Step::Blobs);
-        app.insert_resource(client)
-            .add_observer(link::note_closed_session)
-            .configure_sets(PreUpdate, Step::Interpolate.in_set(NetSystems::Receive))
-            .configure_sets(PostUpdate, Step::Blobs.in_set(NetSystems::Send))
-            .add_systems(PreUpdate, receive.in_set(NetSystems::Receive))
-            .add_systems(PostUpdate, send.in_set(NetSystems::Send));
-        Registry::install_client(app);
-    }
+pub(crate) fn install(app: &mut App, net: NetClient) {
+    let receive = (
+        link::close.before(Step::Poll),
+        link::receive.in_set(Step::Poll),
+        (link::note_role, batch::dispatch, scene::draw, departures::release_due).chain().after(Step::Poll),
+    );
+    let send = (
+        (outbox::flush::<NetClient>, link::tick).chain().before(Step::Transmit),
+        link::transmit.in_set(Step::Transmit),
+    );
+    app.insert_resource(net)
+        .add_observer(link::note_closed_session)
+        .configure_sets(PreUpdate, Step::Poll.in_set(NetSystems::Receive))
+        .configure_sets(PostUpdate, Step::Transmit.in_set(NetSystems::Send))
+        .add_systems(PreUpdate, receive.in_set(NetSystems::Receive))
+        .add_systems(PostUpdate, send.in_set(NetSystems::Send));
+    replicas::index_shared_ids(app.world_mut());
 }

@@ -1,29 +1,96 @@
 //! The client's state, and what a game asks of it directly.
 
+use std::any::Any;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use bevy_ecs::prelude::*;
+use bevy_ecs::world::CommandQueue;
+use bevy_platform::collections::HashMap;
+use netblob::input::SpawnKey;
+use netblob::matches::Epoch;
 use netblob::traffic::Traffic;
-use netblob::{Client, Config, Error, NetRef, Progress, Protocol, ServerTime, Stats, Tick};
+use netblob::{Client, Config, Error, NetRef, NetTypeId, ObjectId, Progress, Protocol, ServerTime, Stats, Tick};
 
+use super::components::Copies;
+use super::departures::Departures;
+use super::scene::Moving;
 use crate::directory::Directory;
 use crate::error::Cause;
+use crate::mailbox::Frame;
 use crate::session::EndReason;
 use crate::setup::NetComponent;
 
+/// The steps of a frame that a transport takes part in.
 #[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Step {
-    Interpolate,
-    Blobs,
+pub(crate) enum Step {
+    Poll,
+    Transmit,
 }
 
+/// How far a client is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Phase {
+    Disconnected,
+    Connecting,
+    Loading,
+    Playing,
+}
+
+/// Finds the entity that a server in the same world has for a root.
+pub(crate) type FindHostEntity = fn(&World, ObjectId) -> Option<Entity>;
+
 /// One session's connection.
-pub(super) struct Link {
-    pub(super) session: Entity,
-    pub(super) client: Client,
-    pub(super) directory: Directory,
-    /// Once this is set, the link is closed at the start of the next frame.
-    pub(super) ended: Option<EndReason>,
+pub(crate) struct Link {
+    pub(crate) session: Entity,
+    pub(crate) client: Client,
+    pub(crate) directory: Directory,
+    /// Once this is set, the link is closed at the start of a later frame.
+    pub(crate) ended: Option<EndReason>,
+    pub(crate) host: Option<FindHostEntity>,
+    /// The entity of each recent key, be it made here or by the server. It may have been despawned since.
+    pub(crate) predicted_spawns: BTreeMap<SpawnKey, Entity>,
+    pub(super) phase: Phase,
+    pub(super) ends_after_blobs: bool,
+    pub(super) copies: Copies,
+    /// The subobjects that name entities, with their types.
+    pub(super) holders: HashMap<ObjectId, NetTypeId>,
+    pub(super) moving: Moving,
+    /// Replicas that the scene has not reached.
+    pub(super) entering: Vec<Entity>,
+    pub(super) departures: Departures,
+    /// The last frame with messages that may name a replica.
+    pub(super) last_messages: Option<Frame>,
+}
+
+impl Link {
+    pub(super) fn new(session: Entity, client: Client) -> Self {
+        Self {
+            session,
+            client,
+            directory: Directory::default(),
+            ended: None,
+            host: None,
+            predicted_spawns: BTreeMap::new(),
+            phase: Phase::Connecting,
+            ends_after_blobs: false,
+            copies: Copies::default(),
+            holders: HashMap::default(),
+            moving: Moving::default(),
+            entering: Vec::new(),
+            departures: Departures::default(),
+            last_messages: None,
+        }
+    }
+
+    /// Notes the state from which the notifies of a component go on, once the game writes it.
+    pub(crate) fn keep_copy(&mut self, id: ObjectId, object: impl Any + Send + Sync) {
+        self.copies.insert(id, Box::new(object));
+    }
+
+    pub(crate) fn drawn_time(&self, now: Duration) -> ServerTime {
+        if self.client.has_scenes() { self.client.scene_time(now) } else { self.client.render_time(now) }
+    }
 }
 
 /// A resource of the client: maps references to entities, and gives the connection's counters and clock.
@@ -31,15 +98,26 @@ pub(super) struct Link {
 pub struct NetClient {
     pub(super) protocol: Protocol,
     pub(super) config: Config,
-    pub(super) link: Option<Link>,
-    /// Replicas that have left, but that this frame's messages speak of.
-    pub(super) lingering: Vec<Entity>,
-    pub(super) now: Duration,
+    pub(crate) link: Option<Box<Link>>,
+    pub(crate) now: Duration,
+    /// Some entity has a `ServerLink`, which may still be connecting.
+    pub(super) has_session: bool,
+    pub(crate) is_guest: bool,
 }
 
 impl NetClient {
-    pub(super) fn new(protocol: Protocol, config: Config) -> Self {
-        Self { protocol, config, link: None, lingering: Vec::new(), now: Duration::ZERO }
+    pub(crate) fn new(protocol: Protocol, config: Config) -> Self {
+        Self { protocol, config, link: None, now: Duration::ZERO, has_session: false, is_guest: false }
+    }
+
+    /// Runs a job that needs both the link and the world, and then what it has queued. Whatever runs the game's observers
+    /// has to be queued, as they may ask for the link.
+    pub(crate) fn lend_link(world: &mut World, job: impl FnOnce(&mut World, &mut Link, &mut CommandQueue)) {
+        let Some(mut link) = world.resource_mut::<Self>().link.take() else { return };
+        let mut queue = CommandQueue::default();
+        job(world, &mut link, &mut queue);
+        world.resource_mut::<Self>().link = Some(link);
+        queue.apply(world);
     }
 
     /// The replica that a reference names, if this client holds it. [`Resolved`](crate::Resolved) says when it comes.
@@ -57,14 +135,20 @@ impl NetClient {
         self.client()?.confirmed_tick(self.net_ref(entity)?.id()?)
     }
 
+    /// The newest tick at which a replica's state still held. Without `Config::scenes` it is the confirmed tick.
+    pub fn known_tick(&self, entity: Entity) -> Option<Tick> {
+        self.client()?.known_tick(self.net_ref(entity)?.id()?)
+    }
+
     /// Writes every replicated field of a replica's component again, to undo the client's own prediction.
     ///
     /// # Errors
     /// If the server gave this entity no `C`.
     pub fn reset<C: NetComponent>(&mut self, entity: Entity, value: &mut C) -> Result<(), Cause> {
-        let link = self.link_mut()?;
+        let Link { client, directory, .. } = self.link_mut()?;
+        let id = directory.component::<C>(entity)?;
         // Whatever arrived has been applied and notified already.
-        link.client.reset(link.directory.component::<C>(entity)?, value)?;
+        directory.mapping(|| client.reset(id, value)).0?;
         Ok(())
     }
 
@@ -77,6 +161,21 @@ impl NetClient {
     pub fn disconnect(&mut self) {
         if let Some(link) = &mut self.link {
             link.client.disconnect();
+        }
+    }
+
+    /// Like [`NetClient::disconnect`], but first delivers the blobs sent so far, those of this frame included.
+    pub fn disconnect_after_blobs(&mut self) {
+        if let Some(link) = &mut self.link {
+            link.ends_after_blobs = true;
+        }
+    }
+
+    /// Tells the server that the map of a [`LoadMap`](crate::matches::LoadMap) is loaded. An answer to one that a later
+    /// has replaced is ignored.
+    pub fn ready(&mut self, epoch: Epoch) {
+        if let Some(link) = &mut self.link {
+            link.client.ready(epoch);
         }
     }
 
@@ -110,16 +209,22 @@ impl NetClient {
         self.client().map(Client::server_tick)
     }
 
-    /// The moment that [`Interpolated`](crate::Interpolated) shows in this frame, on the server's `Time<Real>`.
+    /// The moment that [`Interpolated`](crate::Interpolated) shows in this frame, on the server's clock. With
+    /// `Config::scenes` it is the time of the scene.
     pub fn render_time(&self) -> Option<ServerTime> {
-        self.client().map(|client| client.render_time(self.now))
+        self.link.as_ref().map(|link| link.drawn_time(self.now))
     }
 
-    pub(super) fn client(&self) -> Option<&Client> {
+    pub(crate) fn phase(&self) -> Phase {
+        let unlinked = if self.has_session { Phase::Connecting } else { Phase::Disconnected };
+        self.link.as_ref().map_or(unlinked, |link| link.phase)
+    }
+
+    pub(crate) fn client(&self) -> Option<&Client> {
         self.link.as_ref().map(|link| &link.client)
     }
 
-    pub(super) fn link_mut(&mut self) -> Result<&mut Link, Error> {
-        self.link.as_mut().ok_or(Error::Disconnected)
+    pub(crate) fn link_mut(&mut self) -> Result<&mut Link, Error> {
+        self.link.as_deref_mut().ok_or(Error::Disconnected)
     }
 }

@@ -1,20 +1,23 @@
 //! The server's blobs, as messages.
 
-use std::collections::HashMap;
-
 use bevy_app::App;
 use bevy_ecs::prelude::*;
+use bevy_platform::collections::HashMap;
 use netblob::{Blob, NetBlob, NetTypeId, SendOptions, TargetKey, Tick, To};
 
-use super::resource::{NetServer, Outbound, Step};
+use super::resource::NetServer;
 use crate::error::{Cause, NetError};
+use crate::mailbox;
+use crate::outbox::{self, Outgoing, Stamped};
 use crate::route::{self, Route};
 
-/// A message that the server writes to send a blob. If it cannot be queued, a [`NetError`] says why.
-#[derive(Message, Clone, Debug)]
+/// What the server writes as a message, or triggers, to send a blob. If it cannot be queued, a [`NetError`] says why.
+///
+/// Blobs of all types are queued in the order in which these values were made.
+#[derive(Message, Event, Clone, Debug)]
 #[must_use]
 pub struct ToClients<B> {
-    blob: B,
+    blob: Stamped<B>,
     recipients: Recipients,
     route: Route,
 }
@@ -30,7 +33,7 @@ enum Recipients {
 
 impl<B> ToClients<B> {
     fn new(recipients: Recipients, blob: B) -> Self {
-        Self { blob, recipients, route: Route::default() }
+        Self { blob: Stamped::new(blob), recipients, route: Route::default() }
     }
 
     /// To every client.
@@ -75,8 +78,8 @@ impl<B> ToClients<B> {
     }
 }
 
-/// A message on the server: a client sent a blob.
-#[derive(Message, Clone, Debug)]
+/// An event and a message on the server: a client sent a blob. Observers get all types in the order of arrival.
+#[derive(Message, Event, Clone, Debug)]
 #[non_exhaustive]
 pub struct FromClient<B> {
     /// The blob.
@@ -97,7 +100,7 @@ type Deliver = fn(&mut World, Entity, &Blob) -> Result<(), Cause>;
 struct Inbox(HashMap<NetTypeId, Deliver>);
 
 pub(crate) fn install<B: NetBlob + Send + Sync + 'static>(app: &mut App) {
-    app.add_systems(Outbound, send::<B>.in_set(Step::Blobs));
+    outbox::add::<ToClients<B>>(app);
     app.world_mut().get_resource_or_init::<Inbox>().0.insert(B::BLOB_ID, deliver::<B>);
 }
 
@@ -110,27 +113,35 @@ pub(super) fn receive(world: &mut World, client: Entity, blob: &Blob) {
 }
 
 fn deliver<B: NetBlob + Send + Sync + 'static>(world: &mut World, client: Entity, blob: &Blob) -> Result<(), Cause> {
-    let target = route::target(blob, &world.resource::<NetServer>().directory)?;
-    let (key, tick) = (route::key(blob), blob.envelope().tick);
-    world.write_message(FromClient { blob: route::decode::<B>(blob)?, client, target, key, tick });
+    let directory = &world.resource::<NetServer>().directory;
+    let (target, key, tick) = (route::target(blob, directory)?, route::key(blob), blob.envelope().tick);
+    let blob = route::decode::<B>(blob, directory)?;
+    mailbox::announce(world, FromClient { blob, client, target, key, tick });
     Ok(())
 }
 
-fn send<B: NetBlob + Send + Sync + 'static>(
-    mut net: ResMut<NetServer>,
-    mut messages: MessageReader<ToClients<B>>,
-    mut errors: MessageWriter<NetError>,
-) {
-    for message in messages.read() {
-        if let Err(cause) = queue(&mut net, message) {
-            errors.write(NetError::new::<B>(message.route.target, cause));
+impl<B: NetBlob + Send + Sync + 'static> Outgoing for ToClients<B> {
+    type Blob = B;
+    type End = NetServer;
+
+    fn stamped(&self) -> &Stamped<B> {
+        &self.blob
+    }
+
+    fn take(&mut self) -> Self {
+        Self { blob: self.blob.take(), recipients: self.recipients.clone(), route: self.route }
+    }
+
+    fn send(self, world: &mut World) {
+        if let Err(cause) = queue(&mut world.resource_mut(), &self) {
+            world.write_message(NetError::new::<B>(self.route.target, cause));
         }
     }
 }
 
 fn queue<B: NetBlob>(net: &mut NetServer, message: &ToClients<B>) -> Result<(), Cause> {
-    let root = |entity| net.directory.root(entity).or_else(|cause| net.leaving.get(&entity).copied().ok_or(cause));
-    let options = message.route.resolve(root)?;
+    let Some(blob) = message.blob.blob() else { return Ok(()) };
+    let options = message.route.resolve(|entity| net.directory.root(entity))?;
     let to = match &message.recipients {
         Recipients::All => To::All,
         Recipients::One(client) => To::One(net.connection(*client)?),
@@ -138,5 +149,5 @@ fn queue<B: NetBlob>(net: &mut NetServer, message: &ToClients<B>) -> Result<(), 
         Recipients::AllExcept(client) => net.connection(*client).map_or(To::All, To::AllExcept),
         Recipients::Owner => To::Owner,
     };
-    Ok(net.server.send_with(to, &message.blob, options)?)
+    Ok(net.directory.mapping(|| net.server.send_with(to, blob, options)).0?)
 }

@@ -7,8 +7,10 @@ use bevy_ecs::prelude::*;
 use bevy_time::{Real, Time};
 use netblob::{ConnectionId, DisconnectReason, ServerEvent};
 
+use super::admission::{ClientReady, NOT_RUNNING};
 use super::blobs;
 use super::resource::{NetServer, Outbound, Step, TickDue};
+use crate::mailbox;
 use crate::session::{self, EndReason};
 use crate::setup::NetSystems;
 
@@ -18,20 +20,20 @@ pub struct AcceptClients;
 
 /// On a session: it leads to a client. The session's entity stands for that client everywhere in this crate.
 ///
-/// To check who a client is before it gets anything, insert this yourself instead of using [`AcceptClients`].
+/// Insert it yourself, in place of [`AcceptClients`], to choose among a server's sessions.
 #[derive(Component, Clone, Copy, Debug, Default)]
 pub struct ClientLink;
 
-/// A message on the server: a client has completed the handshake.
-#[derive(Message, Clone, Debug)]
+/// An event and a message on the server: a client has completed the handshake.
+#[derive(Message, Event, Clone, Debug)]
 #[non_exhaustive]
 pub struct ClientConnected {
     /// Its session.
     pub client: Entity,
 }
 
-/// A message on the server: a [`ClientLink`] has ended, whether or not it came to be [`ClientConnected`].
-#[derive(Message, Clone, Debug)]
+/// An event and a message on the server: a [`ClientLink`] has ended, whether or not it came to be [`ClientConnected`].
+#[derive(Message, Event, Clone, Debug)]
 #[non_exhaustive]
 pub struct ClientDisconnected {
     /// Its session, which is despawned unless the game has only removed the link.
@@ -47,9 +49,12 @@ pub(super) fn install(app: &mut App) {
     .add_observer(|remove: On<Remove<(Session, ClientLink)>>, mut net: ResMut<NetServer>| {
         lose(&mut net, remove.entity, EndReason::removed);
     })
-    .add_systems(PreUpdate, (accept, receive, dispatch).chain().in_set(NetSystems::Receive))
+    .configure_sets(PreUpdate, Step::Poll.in_set(NetSystems::Receive))
+    .add_systems(PreUpdate, (accept, receive).chain().in_set(Step::Poll))
+    .add_systems(PreUpdate, dispatch.after(Step::Poll).in_set(NetSystems::Receive))
+    .add_systems(Outbound, (tick.in_set(Step::Tick), transmit.in_set(Step::Transmit)))
     // Polling right after the tick means that the settings never meet a connection that has ended.
-    .add_systems(Outbound, (transmit, dispatch).chain().in_set(Step::Transmit));
+    .add_systems(Outbound, dispatch.after(Step::Transmit));
 }
 
 fn accept(
@@ -66,27 +71,36 @@ fn receive(
     mut net: ResMut<NetServer>,
     mut sessions: Query<(Entity, &mut Session), With<ClientLink>>,
     time: Res<Time<Real>>,
+    mut commands: Commands,
 ) {
-    let (net, now) = (&mut *net, time.elapsed());
+    let now = time.elapsed();
     for (client, mut session) in &mut sessions {
-        let id = *net.connections.entry(client).or_insert_with(|| {
-            let id = net.server.connect(now);
-            net.sessions.insert(id, (client, None));
-            net.joined.insert(client);
-            id
-        });
+        let id = match net.connection(client) {
+            Ok(id) => id,
+            Err(_) if net.is_running => {
+                let id = net.server.connect(now);
+                net.add_client(client, id);
+                id
+            }
+            Err(_) => {
+                session.recv.clear();
+                commands.trigger(Disconnect::new(client, NOT_RUNNING));
+                continue;
+            }
+        };
         session::drain(&mut session, |packet| net.server.handle_packet(now, id, packet));
     }
 }
 
-fn transmit(mut net: ResMut<NetServer>, mut sessions: Query<&mut Session>, due: Res<TickDue>, time: Res<Time<Real>>) {
-    let net = &mut *net;
-    let ids: Vec<_> = if due.0 {
+fn tick(mut net: ResMut<NetServer>, due: Res<TickDue>, time: Res<Time<Real>>) {
+    if due.0 {
         net.server.tick(time.elapsed());
-        net.server.connections().collect()
-    } else {
-        net.server.urgent().collect()
-    };
+    }
+}
+
+fn transmit(mut net: ResMut<NetServer>, mut sessions: Query<&mut Session>, due: Res<TickDue>) {
+    let net = &mut *net;
+    let ids: Vec<_> = if due.0 { net.server.connections().collect() } else { net.server.urgent().collect() };
     for id in ids {
         if let Some(&(client, None)) = net.sessions.get(&id)
             && let Ok(mut session) = sessions.get_mut(client)
@@ -101,7 +115,10 @@ fn dispatch(world: &mut World) {
     while let Some(event) = world.resource_mut::<NetServer>().server.poll_event() {
         match event {
             ServerEvent::Connected { connection: id, .. } => {
-                _ = world.write_message(ClientConnected { client: client(world, id) })
+                mailbox::announce(world, ClientConnected { client: client(world, id) });
+            }
+            ServerEvent::Ready { connection: id, .. } => {
+                mailbox::announce(world, ClientReady { client: client(world, id) });
             }
             ServerEvent::Blob { sender, blob, .. } => blobs::receive(world, client(world, sender), &blob),
             ServerEvent::Disconnected { connection: id, reason, .. } => end(world, id, reason),
@@ -122,10 +139,13 @@ fn lose(net: &mut NetServer, client: Entity, reason: impl FnOnce() -> EndReason)
 fn end(world: &mut World, id: ConnectionId, reason: DisconnectReason) {
     let mut net = world.resource_mut::<NetServer>();
     let Some((client, lost)) = net.sessions.remove(&id) else { return };
-    if lost.is_none() {
+    net.unadmitted.remove(&client);
+    let is_open = lost.is_none();
+    let reason = EndReason::of_connection(reason, lost);
+    if is_open {
         net.connections.remove(&client);
-        world.trigger(Disconnect::new(client, session::farewell(&reason)));
+        world.trigger(Disconnect::new(client, reason.farewell()));
         world.flush();
     }
-    world.write_message(ClientDisconnected { client, reason: EndReason::of_connection(reason, lost) });
+    mailbox::announce(world, ClientDisconnected { client, reason });
 }

@@ -1,110 +1,52 @@
-//! The server's plugin, and the order of its work.
+//! The server, and the order of its work.
 
+mod admission;
 mod blobs;
 mod clients;
+mod components;
 mod entities;
 mod positions;
 mod resource;
 mod settings;
+mod ticks;
 mod watch;
-
-use std::time::Duration;
 
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
-use netblob::{Config, Server};
+use bevy_ecs::schedule::SingleThreadedExecutor;
 
+pub use admission::ClientReady;
+pub(crate) use admission::NOT_RUNNING;
 pub(crate) use blobs::install as install_blob;
 pub use blobs::{FromClient, ToClients};
 pub use clients::{AcceptClients, ClientConnected, ClientDisconnected, ClientLink};
+pub(crate) use components::install as install_component;
 pub use entities::Replicate;
-pub(crate) use entities::install_component;
 pub use positions::Viewpoints;
+pub(crate) use positions::{install as install_positions, install_none as install_no_positions};
 pub use resource::NetServer;
-pub use settings::{Audiences, Groups, NetPriority, NetRelevancy, NetUpdateRate, OwnedBy, ShownTo};
+pub(crate) use resource::{Outbound, Step};
+pub use settings::{Audiences, Groups, NetPriority, NetRelevancy, NetUpdateRate, OwnedBy, ShownTo, Spectates};
+pub(crate) use ticks::Pace;
 
-use crate::setup::{self, NetSystems, Registry, SharedPlugin};
-use resource::{Outbound, Step, TickDue};
+use crate::mailbox::Mailbox;
+use crate::outbox;
 
-type Installer = Box<dyn Fn(&mut App) + Send + Sync>;
-
-/// Replicates the entities that have [`Replicate`] to the sessions that have [`ClientLink`].
-#[must_use]
-pub struct ServerPlugin {
-    config: Config,
-    tick_interval: Duration,
-    positions: Option<Installer>,
+pub(crate) fn add_messages(app: &mut App) {
+    Mailbox::add::<ClientConnected>(app);
+    Mailbox::add::<ClientDisconnected>(app);
+    Mailbox::add::<ClientReady>(app);
 }
 
-impl Default for ServerPlugin {
-    fn default() -> Self {
-        Self { config: Config::default(), tick_interval: Duration::from_secs(1) / 30, positions: None }
-    }
-}
-
-impl ServerPlugin {
-    /// netblob's settings and limits. Give the clients the same.
-    pub fn config(self, config: Config) -> Self {
-        Self { config, ..self }
-    }
-
-    /// The time between two network ticks. There is at most one in a frame, so zero means every frame. Default: 1/30 s.
-    pub fn tick_interval(self, tick_interval: Duration) -> Self {
-        Self { tick_interval, ..self }
-    }
-
-    /// Says which component places an entity, for [`Relevancy::Nearby`](netblob::Relevancy::Nearby), priority by
-    /// distance and [`Viewpoints`]. It need not be replicated: `|t: &Transform| t.translation.to_array()`.
-    pub fn positions<C: Component>(self, read: fn(&C) -> [f32; 3]) -> Self {
-        Self { positions: Some(Box::new(move |app| positions::install(app, read))), ..self }
-    }
-}
-
-impl Plugin for ServerPlugin {
-    fn build(&self, app: &mut App) {
-        SharedPlugin::add_once(app);
-        app.add_message::<ClientConnected>().add_message::<ClientDisconnected>();
-    }
-
-    fn finish(&self, app: &mut App) {
-        let server = Server::new(&Registry::seal(app), self.config.clone());
-        let steps = (Step::Arrivals, Step::Settings, Step::Components, Step::Blobs, Step::Departures, Step::Transmit);
-        let send = Sender { interval: self.tick_interval, next: Duration::ZERO }.into_system();
-        app.insert_resource(NetServer::new(server))
-            .configure_sets(Outbound, steps.chain())
-            .add_systems(PostUpdate, send.in_set(NetSystems::Send));
-        clients::install(app);
-        entities::install(app);
-        settings::install(app);
-        match &self.positions {
-            Some(install) => install(app),
-            None => _ = app.add_observer(positions::report_missing),
-        }
-        Registry::install_server(app);
-    }
-}
-
-struct Sender {
-    interval: Duration,
-    next: Duration,
-}
-
-impl Sender {
-    /// One exclusive system runs all the steps, so that no system of the game changes an entity halfway through them.
-    fn into_system(mut self) -> impl FnMut(&mut World) {
-        move |world| {
-            let due = self.is_due(setup::now(world));
-            world.insert_resource(TickDue(due));
-            world.run_schedule(Outbound);
-        }
-    }
-
-    /// Keeps the mean rate, but makes up for no more than one missed tick.
-    fn is_due(&mut self, now: Duration) -> bool {
-        let due = now >= self.next;
-        if due {
-            self.next = self.next.saturating_add(self.interval).max(now);
-        }
-        due
-    }
+pub(crate) fn install(app: &mut App, net: NetServer, pace: Pace) {
+    use Step::{Arrivals, Blobs, Components, Departures, Settings, Tick, Transmit};
+    app.insert_resource(net)
+        .configure_sets(Outbound, (Arrivals, Settings, Components, Blobs, Departures, Tick, Transmit).chain())
+        // Nearly all of its systems need the one resource, so threads would only cost time.
+        .edit_schedule(Outbound, |schedule| _ = schedule.set_executor(SingleThreadedExecutor::new()))
+        .add_systems(Outbound, (outbox::flush::<NetServer>, admission::follow_blobs).chain().in_set(Blobs));
+    ticks::install(app, pace);
+    clients::install(app);
+    entities::install(app);
+    settings::install(app);
 }

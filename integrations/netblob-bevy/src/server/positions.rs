@@ -1,6 +1,7 @@
 //! Where entities are, and where clients look from.
 
 use bevy_app::App;
+use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 
 use super::entities::Marked;
@@ -16,13 +17,17 @@ pub struct Viewpoints(pub Vec<Entity>);
 #[derive(Resource)]
 struct Reader<C: Component>(fn(&C) -> [f32; 3]);
 
-pub(super) fn install<C: Component>(app: &mut App, read: fn(&C) -> [f32; 3]) {
-    app.insert_resource(Reader(read)).add_systems(Outbound, (place::<C>, look::<C>).in_set(Step::Settings));
+pub(crate) fn install<C: Component>(app: &mut App, read: fn(&C) -> [f32; 3]) {
+    app.insert_resource(Reader(read))
+        .add_observer(place_last::<C>)
+        .add_systems(Outbound, (place::<C>, look::<C>).in_set(Step::Settings));
 }
 
 /// Without positions no client would see a nearby entity, and nothing would say why.
-pub(super) fn report_missing(add: On<Add<Viewpoints>>, mut errors: MessageWriter<NetError>) {
-    errors.write(NetError::new::<Viewpoints>(add.entity, Cause::NoPositions));
+pub(crate) fn install_none(app: &mut App) {
+    app.add_observer(|add: On<Add<Viewpoints>>, mut errors: MessageWriter<NetError>| {
+        errors.write(NetError::new::<Viewpoints>(add.entity, Cause::NoPositions));
+    });
 }
 
 type Moved<C> = (Or<(Changed<C>, Added<super::Replicate>)>, Marked);
@@ -39,6 +44,18 @@ fn place<C: Component>(
         {
             errors.write(NetError::new::<C>(entity, error));
         }
+    }
+}
+
+/// Where an entity ends decides who gets its last blobs. An invalid place is passed over, as the entity is gone.
+fn place_last<C: Component>(
+    despawn: On<Despawn<C>>,
+    mut net: ResMut<NetServer>,
+    read: Res<Reader<C>>,
+    places: Query<&C, Allow<Disabled>>,
+) {
+    if let (Ok(root), Ok(place)) = (net.directory.root(despawn.entity), places.get(despawn.entity)) {
+        _ = net.server.set_position(root, read.0(place));
     }
 }
 

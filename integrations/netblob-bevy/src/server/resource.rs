@@ -6,26 +6,29 @@ use bevy_ecs::entity::{EntityHashMap, EntityHashSet, EntityIndexSet};
 use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::ScheduleLabel;
 use netblob::traffic::Traffic;
-use netblob::{Budget, ConnectionId, Field, NetRef, Object, ObjectId, Progress, Server, Stats, Tick};
+use netblob::{Budget, ConnectionId, Field, NetRef, Object, ObjectId, Progress, Replicated, Server, Stats, Tick};
 
+use super::admission::Ending;
 use crate::directory::Directory;
 use crate::error::Cause;
 use crate::session::EndReason;
-use crate::setup::NetComponent;
 
 /// The schedule that carries the world over to netblob, in every frame.
 #[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Outbound;
+pub(crate) struct Outbound;
 
 /// Settings come before blobs, so that a blob reaches only those who may see its entity, and departures come after
 /// them, so that an entity's last blob still has its target.
 #[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Step {
+pub(crate) enum Step {
+    /// In `PreUpdate`, where transports hand over their packets. The others are in [`Outbound`].
+    Poll,
     Arrivals,
     Settings,
     Components,
     Blobs,
     Departures,
+    Tick,
     Transmit,
 }
 
@@ -38,8 +41,8 @@ pub(super) struct TickDue(pub(super) bool);
 /// A `client` is the entity of its session.
 #[derive(Resource)]
 pub struct NetServer {
-    pub(super) server: Server,
-    pub(super) directory: Directory,
+    pub(crate) server: Server,
+    pub(crate) directory: Directory,
     /// The sessions that are still there.
     pub(super) connections: EntityHashMap<ConnectionId>,
     /// Each connection's session until netblob has ended it, and why the session closed if that came first.
@@ -48,14 +51,20 @@ pub struct NetServer {
     pub(super) arrived: EntityIndexSet,
     /// Sessions that got a connection in this frame.
     pub(super) joined: EntityHashSet,
-    /// Entities that stopped in this frame.
-    pub(super) leaving: EntityHashMap<ObjectId>,
-    pub(super) doomed_roots: Vec<ObjectId>,
+    /// Entities that stopped in this frame. They stay in the directory until its blobs have been queued.
+    pub(super) leaving: EntityIndexSet,
+    /// One of those that began had been spawned earlier, so a component may have named it before it had an object.
+    pub(super) has_late_arrival: bool,
     pub(super) doomed_components: Vec<ObjectId>,
+    pub(super) is_running: bool,
+    /// Sessions that are held until the game admits them.
+    pub(super) unadmitted: EntityHashSet,
+    pub(super) endings: Vec<(ConnectionId, Ending)>,
+    pub(super) changes_map: bool,
 }
 
 impl NetServer {
-    pub(super) fn new(server: Server) -> Self {
+    pub(crate) fn new(server: Server, is_running: bool) -> Self {
         Self {
             server,
             directory: Directory::default(),
@@ -63,26 +72,31 @@ impl NetServer {
             sessions: HashMap::new(),
             arrived: EntityIndexSet::new(),
             joined: EntityHashSet::new(),
-            leaving: EntityHashMap::new(),
-            doomed_roots: Vec::new(),
+            leaving: EntityIndexSet::new(),
+            has_late_arrival: false,
             doomed_components: Vec::new(),
+            is_running,
+            unadmitted: EntityHashSet::new(),
+            endings: Vec::new(),
+            changes_map: false,
         }
     }
 
     /// The reference to put in a component or a blob, from the moment that the entity has
     /// [`Replicate`](crate::Replicate). For an entity whose commands are still queued, see [`NetServer::replicate`].
     pub fn net_ref(&self, entity: Entity) -> Option<NetRef> {
-        self.directory.root(entity).ok().map(NetRef::from)
+        self.directory.root(entity).ok().filter(|_| !self.leaving.contains(&entity)).map(NetRef::from)
     }
 
     /// The entity that a reference names, if it is still replicated.
     pub fn entity(&self, reference: NetRef) -> Option<Entity> {
-        self.directory.resolve(reference)
+        self.directory.resolve(reference).filter(|entity| !self.leaving.contains(entity))
     }
 
     /// Whether a client may see an entity, by the settings at the end of the last frame.
     pub fn is_relevant(&self, entity: Entity, client: Entity) -> bool {
-        let pair = self.directory.root(entity).ok().zip(self.connection(client).ok());
+        let root = self.net_ref(entity).and_then(NetRef::id).filter(|_| !self.arrived.contains(&entity));
+        let pair = root.zip(self.connection(client).ok());
         pair.is_some_and(|(root, id)| self.server.is_relevant(root, id))
     }
 
@@ -99,7 +113,7 @@ impl NetServer {
     ///
     /// # Errors
     /// If no `C` of the entity has been replicated yet.
-    pub fn force<C: NetComponent>(&mut self, entity: Entity, field: Field<C>) -> Result<(), Cause> {
+    pub fn force<C: Replicated>(&mut self, entity: Entity, field: Field<C>) -> Result<(), Cause> {
         Ok(self.server.force(self.object(entity).ok_or(Cause::NotReplicated(entity))?, field)?)
     }
 
@@ -148,7 +162,7 @@ impl NetServer {
         self.server.current_tick()
     }
 
-    pub(super) fn connection(&self, client: Entity) -> Result<ConnectionId, Cause> {
+    pub(crate) fn connection(&self, client: Entity) -> Result<ConnectionId, Cause> {
         self.connections.get(&client).copied().ok_or(Cause::NotAClient(client))
     }
 
@@ -157,7 +171,7 @@ impl NetServer {
         clients.iter().filter_map(|client| self.connections.get(client).copied()).collect()
     }
 
-    pub(super) fn object<C: NetComponent>(&self, entity: Entity) -> Option<Object<C>> {
+    pub(super) fn object<C: Replicated>(&self, entity: Entity) -> Option<Object<C>> {
         self.server.object(self.directory.component::<C>(entity).ok()?)
     }
 }

@@ -17,6 +17,7 @@ pub(super) fn install(app: &mut App) {
     watch::<NetPriority>(app);
     watch::<NetUpdateRate>(app);
     watch::<Groups>(app);
+    watch::<Spectates>(app);
 }
 
 /// Gives an entity to a client's session, or to whoever owns another replicated entity.
@@ -163,5 +164,25 @@ impl Setting for Groups {
 
     fn retract(&self, id: ConnectionId, net: &mut NetServer) -> Result<(), Error> {
         self.0.iter().try_for_each(|&group| net.server.leave_group(id, group))
+    }
+}
+
+/// On a client's session: it also sees what this other client sees, but gets none of its rights.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Spectates(pub Entity);
+
+impl Setting for Spectates {
+    type Subject = ConnectionId;
+
+    fn apply(&self, id: ConnectionId, net: &mut NetServer) -> Result<(), Error> {
+        net.server.spectate(id, net.connection(self.0).ok())
+    }
+
+    fn retract(&self, id: ConnectionId, net: &mut NetServer) -> Result<(), Error> {
+        net.server.spectate(id, None)
+    }
+
+    fn names(&self, test: impl Fn(&Entity) -> bool) -> bool {
+        test(&self.0)
     }
 }

@@ -44,11 +44,17 @@ pub(super) trait Setting: Component + Clone {
 struct Watch<S: Setting> {
     applied: EntityHashMap<(S::Subject, S)>,
     stale: EntityIndexSet,
+    /// The settings of entities that were despawned in this frame, which their last blobs and state still obey.
+    last: EntityHashMap<S>,
 }
 
 pub(super) fn watch<S: Setting>(app: &mut App) {
-    // A removal waits for the end of the frame: if it is part of a despawn, the last blobs still obey the setting.
-    app.insert_resource(Watch::<S> { applied: EntityHashMap::new(), stale: EntityIndexSet::new() })
+    let keep_last = |despawn: On<Despawn<S>>, settings: Query<&S, Allow<Disabled>>, mut watch: ResMut<Watch<S>>| {
+        watch.last.extend(settings.get(despawn.entity).ok().map(|setting| (despawn.entity, setting.clone())));
+    };
+    let (applied, last) = (EntityHashMap::new(), EntityHashMap::new());
+    app.insert_resource(Watch::<S> { applied, stale: EntityIndexSet::new(), last })
+        .add_observer(keep_last)
         .add_observer(|remove: On<Remove<S>>, mut watch: ResMut<Watch<S>>| _ = watch.stale.insert(remove.entity))
         .add_systems(Outbound, (find_stale::<S>, refresh::<S>).chain().in_set(Step::Settings));
 }
@@ -59,7 +65,7 @@ fn find_stale<S: Setting>(
     changed: Query<Entity, (Changed<S>, Allow<Disabled>)>,
     present: Query<(), (With<S>, Allow<Disabled>)>,
 ) {
-    let Watch { applied, stale } = &mut *watch;
+    let Watch { applied, stale, .. } = &mut *watch;
     stale.extend(&changed);
     if net.arrived.is_empty() && net.joined.is_empty() {
         return;
@@ -76,7 +82,7 @@ fn refresh<S: Setting>(
     settings: Query<&S, Allow<Disabled>>,
     mut errors: MessageWriter<NetError>,
 ) {
-    let Watch { applied, stale } = &mut *watch;
+    let Watch { applied, stale, last } = &mut *watch;
     let mut report = |entity: Entity, result: Result<(), Error>| {
         errors.write_batch(result.err().map(|error| NetError::new::<S>(entity, error)));
     };
@@ -88,9 +94,12 @@ fn refresh<S: Setting>(
         }
     }
     for entity in stale.drain(..) {
-        if let Some((subject, new)) = Subject::of(entity, &net).zip(settings.get(entity).ok()) {
+        if let Some((subject, new)) = Subject::of(entity, &net).zip(settings.get(entity).ok().or(last.get(&entity))) {
             report(entity, new.apply(subject, &mut net));
-            applied.insert(entity, (subject, new.clone()));
+            if !last.contains_key(&entity) {
+                applied.insert(entity, (subject, new.clone()));
+            }
         }
     }
+    last.clear();
 }

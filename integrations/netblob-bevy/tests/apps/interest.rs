@@ -108,7 +108,7 @@ fn nearby_entities_follow_positions_and_viewpoints() {
 }
 
 #[test]
-fn a_hidden_entitys_first_and_last_blobs_stay_hidden() {
+fn a_hidden_entitys_first_and_last_blobs_reach_only_its_owner() {
     let mut rig = Rig::new(2, Faults::none());
     let private = (NetRelevancy(Relevancy::Owner), OwnedBy(rig.session(0)));
     let entity = rig.spawn((Id(1), private));
@@ -119,7 +119,7 @@ fn a_hidden_entitys_first_and_last_blobs_stay_hidden() {
         rig.server.write(ToClients::all(Say(2)).on(entity));
         rig.server.world_mut().despawn(entity);
     }
-    assert_eq!(rig.each(App::said), [vec![1, 2], vec![]]);
+    assert_eq!(rig.each(App::said), [vec![1, 2, 2], vec![]]);
     assert!(rig.clients[1].take::<Departed>().is_empty());
 }
 
