@@ -34,7 +34,6 @@ enum Workload {
     Replication,
     /// 500 soldiers that all move, for 100 clients on varied links, beside bevy_replicon with the same feature.
     Battle(battle::Options),
-    Battle,
     /// The battle through netblob's Bevy plugins and through bevy_replicon's.
     #[cfg(feature = "replicon")]
     Bevy,
@@ -61,7 +60,6 @@ fn main() -> ExitCode {
         Workload::Messages => messages::run(),
         Workload::Replication => replication::run(),
         Workload::Battle(options) => battle::run(&options),
-        Workload::Battle => battle::run(),
         #[cfg(feature = "replicon")]
         Workload::Bevy => bevy::run(),
         Workload::World => world::run(),

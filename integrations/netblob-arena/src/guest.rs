@@ -1,104 +1,57 @@
 //! A player's connection to a game. The player who hosts has one too.
 
-use std::net::ToSocketAddrs;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use netblob::scene::SceneEvent;
 use netblob::sim::Faults;
-use netblob::{Client, ClientEvent, ServerTime, Stats};
-use netblob_quic::{Fingerprint, QuicClient, Trust};
+use netblob::{Client, ClientEvent};
 
 use crate::Error;
-use crate::meter::Meter;
+use crate::meter::{Meter, Totals};
+use crate::prediction::Prediction;
 use crate::protocol::{self, ARENA, Bolt, Controls, Heard, Say, Ship, TICK};
+use crate::scene::{Flying, Scene, Seen};
+use crate::transport::{Transport, Weather};
 
 const CHAT_LINES: usize = 32;
 const LANDED_BOLTS: usize = 32;
 
-/// The faults that the player has added to the link.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Weather {
-    /// The share of datagrams lost in each direction, in percent.
-    pub loss: u8,
-    /// What is added to the round trip.
-    pub delay: Duration,
-}
-
-/// A ship as it is to be drawn.
-#[derive(Debug)]
-pub struct Seen {
-    /// Its state at the scene's time.
-    pub ship: Ship,
-    /// Whether it is this player's.
-    pub mine: bool,
-}
-
-/// All that a frame shows. The field is at one time on the host's clock, a little in the past.
-#[derive(Debug)]
-pub struct Scene {
-    /// That time.
-    pub time: ServerTime,
-    /// The ships, with the best score first.
-    pub ships: Vec<Seen>,
-    /// The bolts in flight.
-    pub bolts: Vec<Bolt>,
-    /// The latest bolts to have landed.
-    pub landed: Vec<Bolt>,
-    /// The latest lines of chat, oldest first.
-    pub chat: Vec<Heard>,
-    /// The recent traffic.
-    pub meter: Meter,
-    /// netblob's counters.
-    pub stats: Stats,
-    /// The faults on the link.
-    pub weather: Weather,
-}
-
-impl Scene {
-    /// This player's ship, once it has arrived.
-    pub fn mine(&self) -> Option<&Ship> {
-        self.ships.iter().find(|seen| seen.mine).map(|seen| &seen.ship)
-    }
-}
-
 /// A player in a game.
 #[derive(Debug)]
-pub struct Guest {
-    quic: QuicClient,
+pub struct Guest<T> {
+    transport: T,
     client: Client,
-    start: Instant,
-    next_send: Duration,
-    /// A tap on the trigger between two sends still counts.
-    fired: bool,
+    prediction: Prediction,
+    last_sent: Duration,
     landed: Vec<Bolt>,
     chat: Vec<Heard>,
     meter: Meter,
-    weather: Weather,
+    weather: Option<Weather>,
+    predicts: bool,
 }
 
-impl Guest {
-    /// Starts joining the game of the host that has this fingerprint.
-    pub fn join(host: impl ToSocketAddrs, fingerprint: Fingerprint, name: &str) -> Result<Self, Error> {
-        Ok(Self {
-            quic: QuicClient::connect(host, &Trust::fingerprint(fingerprint), name)?,
-            client: Client::new(&ARENA, protocol::config(), Duration::ZERO),
-            start: Instant::now(),
-            next_send: Duration::ZERO,
-            fired: false,
+impl<T: Transport> Guest<T> {
+    /// Starts joining the game at the other end of a transport. Every `now` is on one clock of the caller's.
+    pub fn new(mut transport: T, now: Duration) -> Self {
+        Self {
+            weather: transport.set_faults(Faults::none()).then(Weather::default),
+            predicts: true,
+            transport,
+            client: Client::new(&ARENA, protocol::config(), now),
+            prediction: Prediction::default(),
+            last_sent: now,
             landed: Vec::new(),
             chat: Vec::new(),
             meter: Meter::default(),
-            weather: Weather::default(),
-        })
+        }
     }
 
-    /// Does the networking. It receives on every call, and sends at the host's tick rate.
+    /// Does the networking. It receives on every call, and sends when a predicted tick has made an input.
     ///
     /// # Errors
     /// Once, when the connection ends.
-    pub fn update(&mut self, controls: Controls) -> Result<(), Error> {
-        let now = self.start.elapsed();
-        self.quic.receive(now, &mut self.client)?;
+    pub fn update(&mut self, now: Duration, controls: Controls) -> Result<(), Error> {
+        self.transport.receive(now, &mut self.client)?;
         while let Some(event) = self.client.poll_event() {
             match event {
                 ClientEvent::Blob { blob, .. } => self.chat.extend(blob.get::<Heard>()?),
@@ -114,36 +67,57 @@ impl Guest {
         }
         self.landed.drain(..self.landed.len().saturating_sub(LANDED_BOLTS));
         self.chat.drain(..self.chat.len().saturating_sub(CHAT_LINES));
-        self.fired |= controls.fire;
-        if now >= self.next_send {
-            self.next_send = now.max(self.next_send + TICK);
-            let fire = std::mem::take(&mut self.fired);
-            if self.client.is_connected() {
-                self.client.send(&Controls { fire, ..controls })?;
-            }
+        let has_input = self.prediction.update(&mut self.client, now, controls)?;
+        if has_input || self.prediction.ship().is_none() || now - self.last_sent > TICK * 2 {
+            self.last_sent = now;
             self.client.tick(now);
-            self.quic.send(&mut self.client);
+            self.transport.send(now, &mut self.client);
         }
         let stats = self.client.stats();
-        self.meter.record(now, [stats.bytes_received, stats.bytes_sent, self.quic.wire_stats().bytes_received]);
+        self.meter.record(
+            now,
+            Totals { down: stats.bytes_received, up: stats.bytes_sent, wire: self.transport.wire_bytes_received() },
+        );
         Ok(())
     }
 
+    /// This player's ship after the last predicted tick, once it has arrived. That is what its controls act on.
+    pub fn ship(&self) -> Option<&Ship> {
+        self.prediction.ship()
+    }
+
     /// What to draw now.
-    pub fn scene(&self) -> Scene {
+    pub fn scene(&self, now: Duration) -> Scene {
         let client = &self.client;
-        let scene = client.scene(client.scene_time(self.start.elapsed()));
+        let scene = client.scene(client.scene_time(now));
         let mut ships: Vec<_> = scene.all().map(|(id, ship)| Seen { ship, mine: scene.owns(id) }).collect();
+        let mut bolts = Vec::new();
+        let prediction = Some(&self.prediction).filter(|_| self.predicts);
+        if let Some(prediction) = prediction {
+            if let Some(mine) = ships.iter_mut().find(|seen| seen.mine)
+                && let Some(ship) = prediction.shown_ship(client, now)
+            {
+                mine.ship = ship;
+            }
+            bolts.extend(prediction.shown_bolts(client, now));
+        }
+        for (id, bolt) in scene.all::<Bolt>() {
+            if !prediction.is_some_and(|prediction| prediction.replaces(id)) {
+                bolts.push(Flying { age: (scene.time() - bolt.fired).as_secs_f32(), bolt });
+            }
+        }
         ships.sort_by(|a, b| b.ship.score.cmp(&a.ship.score).then(a.ship.name.cmp(&b.ship.name)));
         Scene {
             time: scene.time(),
             ships,
-            bolts: scene.all().map(|(_, bolt)| bolt).collect(),
+            bolts,
             landed: self.landed.clone(),
             chat: self.chat.clone(),
             meter: self.meter.clone(),
             stats: client.stats(),
             weather: self.weather,
+            predicts: self.predicts,
+            corrections: self.prediction.corrections(),
         }
     }
 
@@ -157,17 +131,28 @@ impl Guest {
 
     /// Puts faults on this player's link, in both directions.
     pub fn set_weather(&mut self, weather: Weather) {
-        self.weather = weather;
-        self.quic.set_faults(Faults::none().loss(f64::from(weather.loss) / 100.0).delay(weather.delay / 2));
+        let faults = Faults::none().loss(f64::from(weather.loss) / 100.0).delay(weather.delay / 2);
+        self.weather = self.transport.set_faults(faults).then_some(weather);
     }
 
-    /// The faults on the link.
-    pub fn weather(&self) -> Weather {
+    /// The faults on the link, unless it can have none.
+    pub fn weather(&self) -> Option<Weather> {
         self.weather
     }
 
+    /// Chooses whether this player's ship is drawn where it is predicted, or in the past like the others.
+    pub fn set_prediction(&mut self, on: bool) {
+        self.predicts = on;
+    }
+
+    /// Whether this player's ship is predicted.
+    pub fn predicts(&self) -> bool {
+        self.predicts
+    }
+
     /// Tells the host goodbye.
-    pub fn leave(mut self) {
-        self.quic.shutdown(&mut self.client);
+    pub fn leave(mut self, now: Duration) {
+        self.client.disconnect();
+        self.transport.send(now, &mut self.client);
     }
 }

@@ -1,18 +1,26 @@
-//! The playable arena without its window: the protocol, the rules, the host and a player's connection.
+//! The playable arena without its window or page: the protocol, the rules, the host, a player and the picture.
 #![forbid(unsafe_code)]
 
-mod bot;
 pub mod field;
+mod flight;
 mod guest;
+#[cfg(feature = "native")]
 mod host;
+mod keyboard;
 mod meter;
+mod prediction;
 pub mod protocol;
-mod ship;
-mod world;
+mod scene;
+mod transport;
+pub mod view;
 
-pub use guest::{Guest, Scene, Seen, Weather};
-pub use host::Host;
+pub use guest::Guest;
+#[cfg(feature = "native")]
+pub use host::{Bot, Door, Host, Standing};
+pub use keyboard::{Key, Keyboard};
 pub use meter::{Meter, Rates};
+pub use scene::{Flying, Scene, Seen};
+pub use transport::{Transport, Weather};
 
 /// Whatever stops the game is shown to the player, so its text is all that matters.
 pub type Error = Box<dyn std::error::Error + Send + Sync>;

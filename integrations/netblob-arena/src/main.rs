@@ -3,13 +3,13 @@
 
 mod window;
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::Parser;
-use netblob_arena::{Error, Guest, Host, Weather, protocol};
-use netblob_quic::Fingerprint;
+use netblob_arena::{Bot, Door, Error, Guest, Host, Weather, protocol};
+use netblob_quic::{Fingerprint, QuicClient, Trust};
 
 /// A small shooter over netblob. With no options, it hosts a game against bots that only this machine can join.
 #[derive(Parser)]
@@ -19,7 +19,7 @@ struct Options {
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:0")]
     listen: SocketAddr,
     /// How many bots the hosted game has
-    #[arg(long, default_value_t = 6, value_parser = clap::value_parser!(u8).range(..=Host::MAX_BOTS as i64))]
+    #[arg(long, default_value_t = 6, value_parser = clap::value_parser!(u8).range(..=Bot::NAMES.len() as i64))]
     bots: u8,
     /// Join the game at this host name or IP address, and port
     #[arg(long, value_name = "ADDRESS", requires = "fingerprint", conflicts_with_all = ["listen", "bots"])]
@@ -53,34 +53,20 @@ fn main() -> ExitCode {
 
 fn play(options: Options) -> Result<(), Error> {
     let name = options.name.unwrap_or_else(|| format!("Pilot {}", fastrand::u16(100..1000)));
-    let (host, mut guest, place) = match options.join.zip(options.fingerprint) {
-        Some((address, fingerprint)) => (None, Guest::join(&address, fingerprint, &name)?, format!("joined {address}")),
+    let (host, quic, place) = match options.join.zip(options.fingerprint) {
+        Some((address, fingerprint)) => {
+            (None, QuicClient::connect(&address, &Trust::fingerprint(fingerprint), &name)?, format!("joined {address}"))
+        }
         None => {
-            let host = Host::start(options.listen, options.bots.into())?;
-            invite(&host);
-            let guest = Guest::join(reachable(host.address()), host.fingerprint(), &name)?;
-            let place = format!("hosting {}", host.address());
-            (Some(host), guest, place)
+            let door = Door::open(options.listen, &[])?;
+            println!("Others join with: {}", door.invitation());
+            let quic = QuicClient::connect(door.address(), &Trust::fingerprint(door.fingerprint()), &name)?;
+            let place = format!("hosting {}", door.address());
+            (Some(Host::start(Some(door), options.bots.into())?), quic, place)
         }
     };
+    let mut guest = Guest::new(quic, Duration::ZERO);
     guest.set_weather(Weather { loss: options.loss, delay: Duration::from_millis(options.delay) });
     let outcome = window::run(guest, place, options.seconds.map(|seconds| Duration::from_secs(seconds.into())));
     host.map_or(Ok(()), Host::stop).and(outcome)
-}
-
-fn invite(host: &Host) {
-    let address = match host.address() {
-        any if any.ip().is_unspecified() => format!("THIS_MACHINE:{}", any.port()),
-        one => one.to_string(),
-    };
-    println!("Others join with: --join {address} --fingerprint {}", host.fingerprint());
-}
-
-/// A host that listens everywhere is reached by its own player on loopback.
-fn reachable(address: SocketAddr) -> SocketAddr {
-    match address.ip() {
-        IpAddr::V4(Ipv4Addr::UNSPECIFIED) => (Ipv4Addr::LOCALHOST, address.port()).into(),
-        IpAddr::V6(Ipv6Addr::UNSPECIFIED) => (Ipv6Addr::LOCALHOST, address.port()).into(),
-        _ => address,
-    }
 }

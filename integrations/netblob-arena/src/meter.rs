@@ -10,15 +10,23 @@ pub struct Rates {
     pub down: f32,
     /// netblob's packets to the host.
     pub up: f32,
-    /// What came from the host, with QUIC's overhead.
-    pub wire: f32,
+    /// What came from the host, with QUIC's overhead. A browser does not tell.
+    pub wire: Option<f32>,
+}
+
+/// The bytes so far, of each of the [`Rates`].
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Totals {
+    pub(crate) down: u64,
+    pub(crate) up: u64,
+    pub(crate) wire: Option<u64>,
 }
 
 /// Turns running totals into rates, four times a second.
 #[derive(Clone, Debug, Default)]
 pub struct Meter {
     history: VecDeque<Rates>,
-    totals: [u64; 3],
+    totals: Totals,
     since: Duration,
 }
 
@@ -28,14 +36,17 @@ impl Meter {
 
     const PERIOD: Duration = Duration::from_millis(250);
 
-    /// The totals are in the order of the fields of [`Rates`].
-    pub(crate) fn record(&mut self, now: Duration, totals: [u64; 3]) {
-        let elapsed = now - self.since;
+    pub(crate) fn record(&mut self, now: Duration, totals: Totals) {
+        let elapsed = now.saturating_sub(self.since);
         if elapsed < Self::PERIOD {
             return;
         }
-        let [down, up, wire] = [0, 1, 2].map(|at| (totals[at] - self.totals[at]) as f32 / elapsed.as_secs_f32());
-        self.history.push_front(Rates { down, up, wire });
+        let rate = |total: u64, before: u64| total.saturating_sub(before) as f32 / elapsed.as_secs_f32();
+        self.history.push_front(Rates {
+            down: rate(totals.down, self.totals.down),
+            up: rate(totals.up, self.totals.up),
+            wire: totals.wire.map(|wire| rate(wire, self.totals.wire.unwrap_or(0))),
+        });
         self.history.truncate(Self::LENGTH);
         (self.totals, self.since) = (totals, now);
     }

@@ -2,13 +2,12 @@
 
 use std::time::Duration;
 
-use macroquad::math::Vec2;
-use netblob::{Config, NetBlob, Protocol, Replicated, ServerTime};
+use netblob::{Config, NetBlob, Protocol, Replicated, ServerTime, Tick};
 
 /// The types that the host and its guests agree on.
-pub const ARENA: Protocol = netblob::protocol! { blobs: [Controls, Say, Heard], objects: [Ship, Bolt] };
+pub const ARENA: Protocol = netblob::protocol! { blobs: [Say, Heard], objects: [Ship, Bolt], inputs: [Controls] };
 
-/// The time between the host's ticks, and between a guest's controls.
+/// The time between the host's ticks.
 pub const TICK: Duration = Duration::from_micros(33_333);
 
 /// The most bytes in a player's name.
@@ -20,11 +19,16 @@ pub const MAX_LINE: usize = 80;
 /// The health of a new ship.
 pub const FULL_HEALTH: u8 = 5;
 
-/// How far a bolt flies in a second.
-const BOLT_SPEED: f32 = 520.0;
+/// The ticks between two shots.
+pub(crate) const RELOAD_TICKS: u8 = 8;
 
 pub(crate) fn config() -> Config {
     Config::default().tick_length(TICK).scenes(true)
+}
+
+/// When a tick happens on the host's clock.
+pub(crate) fn time_of(tick: Tick) -> ServerTime {
+    ServerTime::new(TICK * tick.get() as u32)
 }
 
 /// Which of the eight colours a pilot has.
@@ -41,14 +45,17 @@ pub struct Ship {
     #[net(initial_only)]
     pub paint: Paint,
     /// Where it is on the field.
-    #[net(range = 0.0..=1024.0, step = 0.125, rate = velocity, interpolate)]
+    #[net(range = 0.0..=1024.0, step = 0.125, rate = velocity, interpolate, predict)]
     pub position: [f32; 2],
     /// How far it moves in a second.
-    #[net(range = -512.0..=512.0, step = 2.0, interpolate)]
+    #[net(range = -512.0..=512.0, step = 2.0, interpolate, predict)]
     pub velocity: [f32; 2],
     /// Where it points, in radians.
-    #[net(angle(bits = 8), interpolate)]
+    #[net(angle(bits = 8), interpolate, predict)]
     pub heading: f32,
+    /// The ticks until it can shoot again.
+    #[net(range = 0..=RELOAD_TICKS, owner_only)]
+    pub reload: u8,
     /// How many more hits it takes.
     #[net(range = 0..=FULL_HEALTH)]
     pub health: u8,
@@ -77,16 +84,8 @@ pub struct Bolt {
     pub flight: Option<f32>,
 }
 
-impl Bolt {
-    /// Where it is after flying for this many seconds.
-    pub fn position(&self, seconds: f32) -> Vec2 {
-        Vec2::from(self.origin) + Vec2::from_angle(self.heading) * BOLT_SPEED * seconds
-    }
-}
-
-/// What a pilot wants now. The next one replaces it, so a lost one is not sent again.
-#[derive(NetBlob, Clone, Copy, Debug, Default)]
-#[net(ordered, from = client)]
+/// What a pilot wants in one tick.
+#[derive(Replicated, Clone, Copy, Debug, Default)]
 pub struct Controls {
     /// The direction to fly in.
     #[net(range = -1.0..=1.0, step = 1.0)]
@@ -94,8 +93,11 @@ pub struct Controls {
     /// The direction to point in, if not that of flight.
     #[net(angle(bits = 9))]
     pub aim: Option<f32>,
-    /// Whether to shoot.
+    /// Whether the trigger is held.
     pub fire: bool,
+    /// Whether it was just pulled. This reaches the host however short the tap, and whatever packet is lost.
+    #[net(once)]
+    pub pulled: bool,
 }
 
 /// A line of chat on its way to the host.

@@ -26,6 +26,10 @@ pub enum SetupError {
     /// The token has this many bytes, which is more than [`MAX_TOKEN`].
     #[error("a token of {0} bytes is over the limit of {MAX_TOKEN}")]
     TokenTooLong(usize),
+    /// An entry of [`ServerOptions::allow_origins`](crate::ServerOptions::allow_origins) is not an origin.
+    #[cfg(feature = "webtransport")]
+    #[error("{0:?} is not an origin: give a scheme, a host and perhaps a port, such as https://game.example.com")]
+    Origin(String),
 }
 
 /// Why the transport ended a client's connection.

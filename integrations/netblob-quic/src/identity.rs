@@ -14,7 +14,7 @@ use crate::tls;
 /// A server's certificate chain and private key.
 #[derive(Clone)]
 pub struct Identity {
-    pub(crate) crypto: Arc<QuicServerConfig>,
+    tls: Arc<rustls::ServerConfig>,
     fingerprint: Fingerprint,
 }
 
@@ -28,6 +28,27 @@ impl Identity {
         let made = rcgen::generate_simple_self_signed(["localhost".to_owned()]);
         let made = made.map_err(|error| SetupError::Key(error.to_string()))?;
         Self::new(vec![made.cert.into()], made.signing_key.into())
+    }
+
+    /// Like [`Identity::self_signed`], with a certificate that browsers can pin as well. They take only one that is
+    /// valid for at most two weeks, so a server has to start again with a new one within 13 days.
+    ///
+    /// # Errors
+    /// If the system gives no random numbers.
+    #[cfg(feature = "webtransport")]
+    pub fn self_signed_for_browsers() -> Result<Self, SetupError> {
+        use std::time::{Duration, SystemTime};
+
+        let make = || {
+            let key = rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?;
+            let mut params = rcgen::CertificateParams::new(["localhost".to_owned()])?;
+            // It starts early for players whose clocks are behind.
+            params.not_before = (SystemTime::now() - Duration::from_hours(23)).into();
+            params.not_after = (SystemTime::now() + Duration::from_hours(13 * 24)).into();
+            Ok((params.self_signed(&key)?, key))
+        };
+        let (certificate, key) = make().map_err(|error: rcgen::Error| SetupError::Key(error.to_string()))?;
+        Self::new(vec![certificate.into()], key.into())
     }
 
     /// Reads the contents of two PEM files: the chain, with the server's own certificate first, and its private key.
@@ -52,10 +73,16 @@ impl Identity {
             rustls::Error::InconsistentKeys(_) => SetupError::Key("it is not the first certificate's key".into()),
             other => SetupError::Key(other.to_string()),
         })?;
-        config.alpn_protocols = vec![tls::ALPN.to_vec()];
         // Clients keep nothing between connections, so tickets would be wasted.
         config.send_tls13_tickets = 0;
-        Ok(Self { crypto: Arc::new(config.try_into().expect(tls::SUPPORTED)), fingerprint })
+        Ok(Self { tls: Arc::new(config), fingerprint })
+    }
+
+    /// The TLS settings of a server that offers these application protocols.
+    pub(crate) fn crypto(&self, protocols: &[&[u8]]) -> Arc<QuicServerConfig> {
+        let mut config = rustls::ServerConfig::clone(&self.tls);
+        config.alpn_protocols = protocols.iter().map(|protocol| protocol.to_vec()).collect();
+        Arc::new(config.try_into().expect(tls::SUPPORTED))
     }
 
     /// The fingerprint of the server's own certificate, for [`Trust::fingerprint`](crate::Trust::fingerprint).

@@ -2,7 +2,8 @@
 //!
 //! A [`QuicServer`] proves its [`Identity`], and a [`QuicClient`] checks it by a [`Trust`] and presents a token, which
 //! the server's game accepts or refuses as a [`Request`]. Each end calls `receive` before it polls netblob's events,
-//! and `send` after its tick. The [`guide`] has a whole program.
+//! and `send` after its tick. The [`guide`] has a whole program. With the feature `webtransport`, browsers connect to
+//! the same port.
 #![forbid(unsafe_code)]
 
 mod client;
@@ -11,8 +12,11 @@ mod congestion;
 mod endpoint;
 mod error;
 mod fingerprint;
+mod framing;
 mod identity;
 mod options;
+#[cfg(feature = "webtransport")]
+mod origins;
 mod server;
 mod session;
 mod socket;

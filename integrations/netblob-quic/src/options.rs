@@ -8,11 +8,19 @@ pub struct ServerOptions {
     pub(crate) max_clients: usize,
     pub(crate) max_pending: usize,
     pub(crate) admission_timeout: Duration,
+    #[cfg(feature = "webtransport")]
+    pub(crate) origins: Vec<String>,
 }
 
 impl Default for ServerOptions {
     fn default() -> Self {
-        Self { max_clients: 1024, max_pending: 256, admission_timeout: Duration::from_secs(8) }
+        Self {
+            max_clients: 1024,
+            max_pending: 256,
+            admission_timeout: Duration::from_secs(8),
+            #[cfg(feature = "webtransport")]
+            origins: Vec::new(),
+        }
     }
 }
 
@@ -36,5 +44,15 @@ impl ServerOptions {
     #[must_use]
     pub fn admission_timeout(self, timeout: Duration) -> Self {
         Self { admission_timeout: timeout, ..self }
+    }
+
+    /// Lets pages from these origins connect over WebTransport, such as `https://game.example.com` or
+    /// `http://localhost:8080`. They reach the game as any other client does. Default: none, and no HTTP/3 is offered.
+    ///
+    /// The list keeps other sites from using their visitors' browsers. It is no login: a program can claim any origin.
+    #[cfg(feature = "webtransport")]
+    #[must_use]
+    pub fn allow_origins(self, origins: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { origins: origins.into_iter().map(Into::into).collect(), ..self }
     }
 }

@@ -1,43 +1,24 @@
 //! One QUIC connection, at either end.
-//!
-//! ```text
-//! client to server, one stream:  the token
-//! both ways, datagrams:          one netblob packet each
-//! either way, close:             a code of `Goodbye`, and the words of a refusal
-//! ```
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use netblob::Budget;
-use quinn_proto::{Connection, ConnectionError, ConnectionHandle, Event, Transmit, TransportConfig, VarInt};
+use quinn_proto::{
+    Connection, ConnectionError, ConnectionHandle, Event, Transmit, TransportConfig, TransportErrorCode, VarInt,
+};
 
 use crate::MAX_TOKEN;
 use crate::congestion::{Control, ControlSwitch};
 use crate::endpoint::Endpoint;
+use crate::framing::{Framing, Goodbye, Native, StreamEvent};
 
 /// How long a client goes on with one handshake before it starts a new one.
 pub(crate) const HANDSHAKE_LIFETIME: Duration = Duration::from_secs(20);
 
 /// Room for one packet of any size. [`Session::send`] never queues a second.
 const SEND_BUFFER: usize = 2048;
-
-/// Why one end closed the connection. The numbers go on the wire.
-#[derive(Clone, Copy)]
-pub(crate) enum Goodbye {
-    Closed = 0,
-    Refused = 1,
-    Full = 2,
-    Unanswered = 3,
-    Misbehaved = 4,
-}
-
-impl Goodbye {
-    pub(crate) fn code(self) -> VarInt {
-        VarInt::from_u32(self as u32)
-    }
-}
 
 /// What one connection has put on the network, with QUIC's headers and acknowledgements but not UDP's and IP's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -58,13 +39,13 @@ pub struct WireStats {
     pub congested: bool,
 }
 
-/// Settings for one connection, at an end that takes this many streams from its peer.
-pub(crate) fn transport(streams: u8, switch: &ControlSwitch) -> Arc<TransportConfig> {
+/// Settings for one connection. They grant the peer no stream.
+pub(crate) fn transport(switch: &ControlSwitch) -> TransportConfig {
     let window = VarInt::from_u32(MAX_TOKEN as u32 + 1);
     let mut config = TransportConfig::default();
     config
         .max_concurrent_bidi_streams(0u8.into())
-        .max_concurrent_uni_streams(streams.into())
+        .max_concurrent_uni_streams(0u8.into())
         .stream_receive_window(window)
         .receive_window(window)
         .datagram_send_buffer_size(SEND_BUFFER)
@@ -72,17 +53,20 @@ pub(crate) fn transport(streams: u8, switch: &ControlSwitch) -> Arc<TransportCon
         .initial_rtt(Duration::from_millis(100))
         // netblob has a keep-alive and a timeout that the game sets, and admission has its own deadline.
         .max_idle_timeout(None);
-    Arc::new(config)
+    config
 }
 
 struct Closing {
     goodbye: Goodbye,
-    words: Bytes,
+    words: String,
+    /// When QUIC's close is due. It is set once the last packets have left.
+    due: Option<Instant>,
 }
 
 pub(crate) struct Session {
     handle: ConnectionHandle,
     pub(crate) connection: Connection,
+    framing: Box<dyn Framing>,
     switch: ControlSwitch,
     /// What quinn reports as the space in its queue when that is empty.
     empty_queue: usize,
@@ -95,7 +79,17 @@ impl Session {
     /// The switch is the one that the connection's [`transport`] was made with.
     pub(crate) fn new(handle: ConnectionHandle, mut connection: Connection, switch: ControlSwitch) -> Self {
         let empty_queue = connection.datagrams().send_buffer_space();
-        Self { handle, connection, switch, empty_queue, congested: false, packet_size: 0, closing: None }
+        let framing = Box::new(Native::default());
+        Self { handle, connection, framing, switch, empty_queue, congested: false, packet_size: 0, closing: None }
+    }
+
+    pub(crate) fn set_framing(&mut self, framing: Box<dyn Framing>) {
+        self.framing = framing;
+    }
+
+    /// For a server: reads what has come on the client's streams.
+    pub(crate) fn read_streams(&mut self) -> Option<StreamEvent> {
+        self.framing.read_streams(&mut self.connection)
     }
 
     /// Runs the timers. Returns the cause, once, if the connection has ended other than by [`Session::close`].
@@ -118,7 +112,7 @@ impl Session {
 
     /// The next packet that has arrived, also after the connection has ended.
     pub(crate) fn poll_packet(&mut self) -> Option<Bytes> {
-        self.connection.datagrams().recv()
+        std::iter::from_fn(|| self.connection.datagrams().recv()).find_map(|datagram| self.framing.packet(datagram))
     }
 
     /// Sends the packets that `write` gives for as long as they leave at once, and then whatever QUIC has to say.
@@ -136,18 +130,30 @@ impl Session {
             self.flush(endpoint);
         }
         let mut buffer = [0; SEND_BUFFER];
+        let header = self.framing.datagram_header().len();
+        buffer[..header].copy_from_slice(self.framing.datagram_header());
         while self.is_open() && !self.is_waiting() {
-            self.packet_size = self.connection.datagrams().max_size().unwrap_or(0).min(self.empty_queue);
-            let Some(len) = write(&mut buffer[..self.packet_size]) else { break };
-            let queued = self.connection.datagrams().send(Bytes::copy_from_slice(&buffer[..len]), false);
+            let datagram_size = self.connection.datagrams().max_size().unwrap_or(0).min(self.empty_queue);
+            self.packet_size = datagram_size.saturating_sub(header);
+            let Some(len) = write(&mut buffer[header..][..self.packet_size]) else { break };
+            let queued = self.connection.datagrams().send(Bytes::copy_from_slice(&buffer[..header + len]), false);
             debug_assert!(queued.is_ok(), "the packet was made to fit an empty queue");
             self.flush(endpoint);
         }
         self.congested = self.is_waiting();
-        if let Some(closing) = self.closing.take() {
-            self.connection.close(endpoint.now(), closing.goodbye.code(), closing.words);
-        }
+        self.close_when_due(endpoint.now());
         self.flush(endpoint);
+    }
+
+    fn close_when_due(&mut self, now: Instant) {
+        let Some(Closing { goodbye, words, due }) = &mut self.closing else { return };
+        if self.connection.is_closed() {
+            return;
+        }
+        let due = *due.get_or_insert_with(|| now + self.framing.announce_close(&mut self.connection, *goodbye, words));
+        if now >= due {
+            self.connection.close(now, self.framing.close_code(*goodbye), Bytes::copy_from_slice(words.as_bytes()));
+        }
     }
 
     fn control(&self, budget: Budget) -> Control {
@@ -177,14 +183,18 @@ impl Session {
 
     /// Makes the next [`Session::send`] close the connection, behind its last packets. The first goodbye stands.
     pub(crate) fn close(&mut self, goodbye: Goodbye, words: &str) {
-        let words = Bytes::copy_from_slice(words.as_bytes());
-        self.closing.get_or_insert(Closing { goodbye, words });
+        self.closing.get_or_insert_with(|| Closing { goodbye, words: words.to_owned(), due: None });
     }
 
-    /// Closes the connection now.
+    /// Closes the connection now, with no wait for the goodbye to arrive.
     pub(crate) fn abandon(&mut self, endpoint: &mut Endpoint) {
         self.close(Goodbye::Closed, "");
         self.send(endpoint, Budget::UNLIMITED, |_| None);
+        if let Some(closing) = &mut self.closing {
+            closing.due = Some(endpoint.now());
+        }
+        self.close_when_due(endpoint.now());
+        self.flush(endpoint);
     }
 
     pub(crate) fn stats(&self) -> WireStats {
@@ -204,6 +214,10 @@ impl Session {
 pub(crate) fn disconnect_reason(error: &ConnectionError) -> netblob::DisconnectReason {
     match error {
         ConnectionError::ApplicationClosed(_) => netblob::DisconnectReason::ClosedByPeer,
+        // How a browser drops the connection of a page that has gone.
+        ConnectionError::ConnectionClosed(close) if close.error_code == TransportErrorCode::NO_ERROR => {
+            netblob::DisconnectReason::ClosedByPeer
+        }
         _ => netblob::DisconnectReason::Transport,
     }
 }

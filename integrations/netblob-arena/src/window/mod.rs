@@ -1,29 +1,32 @@
 //! The window: one frame after another until the player leaves.
 
-mod canvas;
 mod input;
-mod panel;
 mod pump;
-mod stage;
+mod screen;
 
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use macroquad::prelude::*;
 use netblob::DisconnectReason;
-use netblob_arena::{Error, Guest};
+use netblob_arena::view::{self, Captions};
+use netblob_arena::{Error, Guest, Transport};
 
-use canvas::Canvas;
 use input::Input;
-use pump::Pump;
+use pump::{Pump, Seat};
+use screen::Screen;
 
 /// Shows the game until the player quits or the time is up. Returns what ended the connection, if it failed.
-pub(crate) fn run(guest: Guest, place: String, limit: Option<Duration>) -> Result<(), Error> {
+pub(crate) fn run(
+    guest: Guest<impl Transport + Send + 'static>,
+    place: String,
+    limit: Option<Duration>,
+) -> Result<(), Error> {
     let pump = Pump::start(guest)?;
     let conf = Conf {
         window_title: "netblob arena".into(),
-        window_width: canvas::SIZE.x as i32,
-        window_height: canvas::SIZE.y as i32,
+        window_width: view::SIZE.x as i32,
+        window_height: view::SIZE.y as i32,
         high_dpi: true,
         sample_count: 4,
         ..Conf::default()
@@ -35,28 +38,35 @@ pub(crate) fn run(guest: Guest, place: String, limit: Option<Duration>) -> Resul
     outcome.try_recv().unwrap_or(Ok(()))
 }
 
-async fn frames(pump: Pump, place: &str, limit: Option<Duration>) -> Result<(), Error> {
+async fn frames(
+    pump: Pump<impl Transport + Send + 'static>,
+    place: &str,
+    limit: Option<Duration>,
+) -> Result<(), Error> {
     let start = Instant::now();
-    let mut canvas = Canvas::new()?;
-    let mut input = Input::new();
+    let (mut screen, input) = (Screen::new()?, Input::new());
     prevent_quit();
-    while !input.wants_to_quit() && limit.is_none_or(|limit| start.elapsed() < limit) {
-        canvas.begin();
-        frame(&pump, &canvas, &mut input, place);
+    while !is_quit_requested()
+        && !pump.seat().keyboard.wants_to_quit()
+        && limit.is_none_or(|limit| start.elapsed() < limit)
+    {
+        screen.begin();
+        frame(&pump, &screen, &input, place);
         next_frame().await;
     }
     pump.stop().filter(|error| !host_left(error)).map_or(Ok(()), Err)
 }
 
 /// Copies what it draws out of the seat, so that the connection does not wait for the drawing.
-fn frame(pump: &Pump, canvas: &Canvas, input: &mut Input, place: &str) {
+fn frame(pump: &Pump<impl Transport + Send + 'static>, screen: &Screen, input: &Input, place: &str) {
     let mut seat = pump.seat();
-    let scene = seat.guest.scene();
-    seat.controls = input.read(&mut seat.guest, scene.mine(), canvas.pointer() - stage::CORNER);
-    let farewell = seat.ended.as_ref().map(farewell);
+    let Seat { guest, keyboard, .. } = &mut *seat;
+    keyboard.point_at(screen.pointer());
+    input.read(keyboard, guest);
+    let (scene, draft, banner) =
+        (seat.scene(), seat.keyboard.draft().map(str::to_owned), seat.ended.as_ref().map(farewell));
     drop(seat);
-    stage::draw(canvas, &scene, farewell.as_deref());
-    panel::draw(canvas, &scene, place, input.draft());
+    view::draw(screen, &scene, Captions { place, draft: draft.as_deref(), banner: banner.as_deref() });
 }
 
 fn host_left(error: &Error) -> bool {

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
+use std::sync::Arc;
 use std::time::Instant;
 
 use quinn_proto::{ClientConfig, DatagramEvent};
@@ -31,7 +32,7 @@ impl Route {
         let mut endpoint = Endpoint::client(UdpSocket::bind((local_ip(server), 0))?, clock.clone())?;
         let (switch, opened) = (ControlSwitch::default(), clock.now());
         let mut config = ClientConfig::new(trust.crypto.clone());
-        config.transport_config(session::transport(0, &switch));
+        config.transport_config(Arc::new(session::transport(&switch)));
         let name = trust.server_name.clone().unwrap_or_else(|| server.ip().to_string());
         let started = endpoint.quic.connect(opened, config, server, &name);
         let (handle, connection) = started.map_err(|error| SetupError::Address(error.to_string()))?;

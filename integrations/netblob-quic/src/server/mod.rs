@@ -1,17 +1,17 @@
 //! The server's end of the transport.
 
+mod listener;
 mod remote;
 mod request;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::net::{SocketAddr, ToSocketAddrs, UdpSocket};
-use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, io};
 
 use netblob::sim::Faults;
 use netblob::{ConnectionId, Server};
-use quinn_proto::{ConnectionHandle, DatagramEvent, Incoming, ServerConfig};
+use quinn_proto::{ConnectionHandle, DatagramEvent, Incoming};
 
 pub use request::Request;
 
@@ -19,13 +19,12 @@ use crate::clock::Clock;
 use crate::congestion::ControlSwitch;
 use crate::endpoint::Endpoint;
 use crate::error::{AcceptError, SetupError};
+use crate::framing::Goodbye;
 use crate::identity::Identity;
 use crate::options::ServerOptions;
-use crate::session::{self, Goodbye, HANDSHAKE_LIFETIME, Session, WireStats};
+use crate::session::{Session, WireStats};
+use listener::Listener;
 use remote::Remote;
-
-/// How long a client's proof of its address holds: for all of a handshake, and the way of its last packet.
-const RETRY_TOKEN_LIFETIME: Duration = HANDSHAKE_LIFETIME.saturating_add(Duration::from_secs(10));
 
 /// Carries a [`Server`]'s packets to and from the clients that its game accepts.
 ///
@@ -35,8 +34,7 @@ const RETRY_TOKEN_LIFETIME: Duration = HANDSHAKE_LIFETIME.saturating_add(Duratio
 pub struct QuicServer {
     endpoint: Endpoint,
     clock: Clock,
-    /// What the settings of all connections share.
-    config: ServerConfig,
+    listener: Listener,
     local_addr: SocketAddr,
     options: ServerOptions,
     remotes: BTreeMap<ConnectionHandle, Remote>,
@@ -49,7 +47,7 @@ impl QuicServer {
     /// Listens on a UDP address. With port 0 the system chooses one, which [`QuicServer::local_addr`] tells.
     ///
     /// # Errors
-    /// If the address is unusable or taken.
+    /// If the address is unusable or taken, or an option is invalid.
     pub fn bind(address: impl ToSocketAddrs, identity: &Identity, options: ServerOptions) -> Result<Self, SetupError> {
         Self::from_socket(UdpSocket::bind(address)?, identity, options)
     }
@@ -58,17 +56,16 @@ impl QuicServer {
     /// that a service manager handed over. It is made non-blocking.
     ///
     /// # Errors
-    /// If the system refuses to set the socket up.
+    /// If the system refuses to set the socket up, or an option is invalid.
     pub fn from_socket(socket: UdpSocket, identity: &Identity, options: ServerOptions) -> Result<Self, SetupError> {
         let clock = Clock::new();
-        let mut config = ServerConfig::with_crypto(identity.crypto.clone());
-        config.retry_token_lifetime(RETRY_TOKEN_LIFETIME).time_source(Arc::new(clock.clone()));
-        let endpoint = Endpoint::server(socket, config.clone(), clock.clone())?;
+        let listener = Listener::new(identity, &options, &clock)?;
+        let endpoint = Endpoint::server(socket, listener.config.clone(), clock.clone())?;
         Ok(Self {
             local_addr: endpoint.socket.local_addr()?,
             endpoint,
             clock,
-            config,
+            listener,
             options,
             remotes: BTreeMap::new(),
             accepted: BTreeMap::new(),
@@ -90,12 +87,16 @@ impl QuicServer {
         self.clock.advance(now);
         self.read(now)?;
         for (&handle, remote) in &mut self.remotes {
-            if let Some(ended) = remote.receive(&mut self.endpoint, now, server) {
+            if let Some(ended) = remote.receive(&mut self.endpoint, &self.listener, now, server) {
                 self.accepted.remove(&ended);
             }
-            if let Some(token) = remote.poll_token(now, self.options.admission_timeout) {
-                let address = remote.session.connection.remote_address();
-                self.requests.push_back(Request { handle, serial: remote.serial, address, token });
+            match remote.poll_token(now, self.options.admission_timeout) {
+                Some(_) if self.accepted.len() >= self.options.max_clients => remote.dismiss(Goodbye::Full, ""),
+                Some(token) => {
+                    let address = remote.session.connection.remote_address();
+                    self.requests.push_back(Request { handle, serial: remote.serial, address, token });
+                }
+                None => {}
             }
         }
         // QUIC gives a drained connection's handle to the next client.
@@ -122,7 +123,8 @@ impl QuicServer {
 
     /// A client first proves its address, so that forged ones take no place and cost no signature.
     fn greet(&mut self, incoming: Incoming, now: Duration) {
-        let full = self.is_full();
+        // A browser hides why a handshake failed. So where one may be calling, a full server says so afterwards.
+        let full = self.is_full() && !self.listener.takes_browsers();
         let busy = self.remotes.len() - self.accepted.len() >= self.options.max_pending;
         self.endpoint.transmit(|quic, buffer| {
             if full {
@@ -133,9 +135,8 @@ impl QuicServer {
                 quic.ignore(incoming);
                 return None;
             }
-            let (switch, mut config) = (ControlSwitch::default(), self.config.clone());
-            config.transport_config(session::transport(1, &switch));
-            match quic.accept(incoming, self.clock.now(), buffer, Some(Arc::new(config))) {
+            let switch = ControlSwitch::default();
+            match quic.accept(incoming, self.clock.now(), buffer, Some(self.listener.connection_config(&switch))) {
                 Ok((handle, connection)) => {
                     self.serial += 1;
                     self.remotes

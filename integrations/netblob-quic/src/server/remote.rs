@@ -2,19 +2,19 @@
 
 use std::time::Duration;
 
-use netblob::{Budget, ConnectionId, Server};
-use quinn_proto::{Dir, ReadError, StreamId};
+use netblob::{Budget, ConnectionId, DisconnectReason, Server};
 
-use crate::MAX_TOKEN;
+use super::listener::Listener;
 use crate::endpoint::Endpoint;
-use crate::session::{self, Goodbye, Session};
+use crate::framing::{Goodbye, StreamEvent};
+use crate::session::{self, Session};
 
 enum Stage {
-    /// The handshake or the token is not complete.
-    Greeting {
-        stream: Option<StreamId>,
-        token: Vec<u8>,
-    },
+    Handshaking,
+    /// The token is not complete.
+    Greeting,
+    /// The token waits to be polled.
+    Greeted(Vec<u8>),
     /// The game has the token.
     Asking,
     Playing(ConnectionId),
@@ -31,7 +31,7 @@ pub(super) struct Remote {
 
 impl Remote {
     pub(super) fn new(session: Session, serial: u64, arrived: Duration) -> Self {
-        Self { session, serial, arrived, stage: Stage::Greeting { stream: None, token: Vec::new() } }
+        Self { session, serial, arrived, stage: Stage::Handshaking }
     }
 
     pub(super) fn id(&self) -> Option<ConnectionId> {
@@ -52,10 +52,11 @@ impl Remote {
     }
 
     /// Gives the server this client's packets. Those of a client that is not accepted are dropped, and netblob's
-    /// handshake repeats them. Returns its ID, once, when QUIC has lost the connection.
+    /// handshake repeats them. Returns its ID, once, when the connection has ended on the way.
     pub(super) fn receive(
         &mut self,
         endpoint: &mut Endpoint,
+        listener: &Listener,
         now: Duration,
         server: &mut Server,
     ) -> Option<ConnectionId> {
@@ -66,49 +67,53 @@ impl Remote {
                 let _ = server.handle_packet(now, id, &packet);
             }
         }
-        let (error, id) = (lost?, self.id());
+        let id = self.id();
+        let reason = match lost {
+            Some(error) => session::disconnect_reason(&error),
+            None => self.read_streams(listener)?,
+        };
         self.stage = Stage::Leaving;
-        id.inspect(|&id| server.transport_ended(id, session::disconnect_reason(&error)))
+        id.inspect(|&id| server.transport_ended(id, reason))
+    }
+
+    /// Returns the reason if what the client has said ends the connection.
+    fn read_streams(&mut self, listener: &Listener) -> Option<DisconnectReason> {
+        if !self.session.is_open() || matches!(self.stage, Stage::Leaving) {
+            return None;
+        }
+        if matches!(self.stage, Stage::Handshaking) {
+            self.stage = Stage::Greeting;
+            self.session.set_framing(listener.framing(&self.session.connection));
+        }
+        let event = match self.session.connection.datagrams().max_size() {
+            Some(_) => self.session.read_streams()?,
+            None => StreamEvent::Dismiss(Goodbye::Misbehaved, "the client takes no datagrams"),
+        };
+        match event {
+            StreamEvent::Token(token) => {
+                if matches!(self.stage, Stage::Greeting) {
+                    self.stage = Stage::Greeted(token);
+                }
+                None
+            }
+            StreamEvent::Dismiss(goodbye, words) => {
+                self.dismiss(goodbye, words);
+                let has_left = matches!(goodbye, Goodbye::Closed);
+                Some(if has_left { DisconnectReason::ClosedByPeer } else { DisconnectReason::Transport })
+            }
+        }
     }
 
     /// The token, once, when all of it is here. Dismisses a client that has not been accepted in time.
     pub(super) fn poll_token(&mut self, now: Duration, timeout: Duration) -> Option<Vec<u8>> {
-        if matches!(self.stage, Stage::Greeting { .. } | Stage::Asking) && now.saturating_sub(self.arrived) > timeout {
+        let is_waiting = !matches!(self.stage, Stage::Playing(_) | Stage::Leaving);
+        if is_waiting && now.saturating_sub(self.arrived) > timeout {
             self.dismiss(Goodbye::Unanswered, "");
         }
-        match self.read_token() {
-            Ok(None) => None,
-            Ok(token) => {
-                self.stage = Stage::Asking;
-                token
-            }
-            Err(fault) => {
-                self.dismiss(Goodbye::Misbehaved, fault);
-                None
-            }
-        }
-    }
-
-    fn read_token(&mut self) -> Result<Option<Vec<u8>>, &'static str> {
-        const CUT_SHORT: &str = "the token was cut short";
-        let (Stage::Greeting { stream, token }, true) = (&mut self.stage, self.session.is_open()) else {
-            return Ok(None);
-        };
-        let connection = &mut self.session.connection;
-        connection.datagrams().max_size().ok_or("the client takes no datagrams")?;
-        *stream = stream.or_else(|| connection.streams().accept(Dir::Uni));
-        let Some(stream) = *stream else { return Ok(None) };
-        let mut stream = connection.recv_stream(stream);
-        let mut chunks = stream.read(true).map_err(|_| CUT_SHORT)?;
-        loop {
-            match chunks.next(usize::MAX) {
-                Ok(Some(chunk)) if token.len() + chunk.bytes.len() > MAX_TOKEN => return Err("the token is too long"),
-                Ok(Some(chunk)) => token.extend_from_slice(&chunk.bytes),
-                Ok(None) => return Ok(Some(std::mem::take(token))),
-                Err(ReadError::Blocked) => return Ok(None),
-                Err(ReadError::Reset(_)) => return Err(CUT_SHORT),
-            }
-        }
+        let Stage::Greeted(token) = &mut self.stage else { return None };
+        let token = std::mem::take(token);
+        self.stage = Stage::Asking;
+        Some(token)
     }
 
     /// Sends the server's packets for this client. Returns its ID, once, when the server has ended that connection.

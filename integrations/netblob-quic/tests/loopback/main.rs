@@ -3,6 +3,8 @@
 
 mod addresses;
 mod admission;
+#[cfg(feature = "webtransport")]
+mod browser;
 mod certificates;
 mod congestion;
 mod endings;
@@ -10,3 +12,5 @@ mod harness;
 mod path;
 mod rig;
 mod traffic;
+#[cfg(feature = "webtransport")]
+mod webtransport;

@@ -2,19 +2,16 @@
 
 use std::time::Duration;
 
-use macroquad::math::Vec2;
+use glam::Vec2;
+use netblob::input::Input;
 use netblob::{ConnectionId, Error, Object, Server, ServerTime, To};
 
-use crate::bot::{self, Bot};
+use super::bot::Bot;
 use crate::field::{self, SHIP_RADIUS};
-use crate::protocol::{Bolt, Controls, FULL_HEALTH, Heard, Paint, Ship, TICK};
-
-const RELOAD: Duration = Duration::from_millis(260);
+use crate::flight::BOLT_STEP;
+use crate::protocol::{self, Bolt, Controls, FULL_HEALTH, Heard, Paint, Ship};
 
 const RESPAWN: Duration = Duration::from_millis(2500);
-
-/// A bolt is checked for hits after every so many seconds of flight, which is a third of a ship's radius.
-const BOLT_STEP: f32 = 0.01;
 
 /// A player may say five lines at once, and then one in this time.
 const CHAT_PACE: Duration = Duration::from_millis(500);
@@ -28,8 +25,6 @@ struct Pilot {
     object: Object<Ship>,
     ship: Ship,
     mind: Mind,
-    controls: Controls,
-    loaded_at: ServerTime,
 }
 
 struct Shot {
@@ -48,7 +43,7 @@ pub(crate) struct World {
 impl World {
     pub(crate) fn new(server: &mut Server, bots: usize) -> Result<Self, Error> {
         let mut world = Self { pilots: Vec::new(), shots: Vec::new(), random: fastrand::Rng::with_seed(7) };
-        for name in bot::NAMES.into_iter().take(bots) {
+        for name in Bot::NAMES.into_iter().take(bots) {
             world.add(server, name, Mind::Bot(Bot::default()))?;
         }
         Ok(world)
@@ -62,22 +57,23 @@ impl World {
             position: field::random_place(&mut self.random).into(),
             velocity: [0.0; 2],
             heading: 0.0,
+            reload: 0,
             health: FULL_HEALTH,
             score: 0,
             wrecked: None,
         };
         let object = server.spawn(&ship)?;
-        Ok(self.pilots.push_mut(Pilot {
-            object,
-            ship,
-            mind,
-            controls: Controls::default(),
-            loaded_at: ServerTime::default(),
-        }))
+        Ok(self.pilots.push_mut(Pilot { object, ship, mind }))
     }
 
-    pub(crate) fn has_name(&self, name: &str) -> bool {
-        self.pilots.iter().any(|pilot| pilot.ship.name == name)
+    pub(crate) fn ships(&self) -> impl Iterator<Item = &Ship> {
+        self.pilots.iter().map(|pilot| &pilot.ship)
+    }
+
+    /// The name in a player's token, or the reason to refuse it.
+    pub(crate) fn check_name(&self, token: &[u8]) -> Result<String, String> {
+        let name = protocol::check_name(token)?;
+        if self.ships().any(|ship| ship.name == name) { Err("that name is taken".into()) } else { Ok(name.into()) }
     }
 
     pub(crate) fn join(&mut self, server: &mut Server, id: ConnectionId, name: &str) -> Result<(), Error> {
@@ -90,12 +86,6 @@ impl World {
         let Some(pilot) = self.pilots.extract_if(.., |pilot| pilot.is(id)).next() else { return Ok(()) };
         server.despawn(pilot.object)?;
         server.send(To::All, &pilot.line(false, "leaves".into()))
-    }
-
-    pub(crate) fn control(&mut self, id: ConnectionId, controls: Controls) {
-        if let Some(pilot) = self.pilots.iter_mut().find(|pilot| pilot.is(id)) {
-            pilot.controls = controls;
-        }
     }
 
     /// Passes a line on to everyone, unless its speaker floods the chat, which would fill everyone's queue.
@@ -119,19 +109,19 @@ impl World {
 
     /// Runs one tick, and gives the server the outcome.
     pub(crate) fn step(&mut self, server: &mut Server) -> Result<(), Error> {
-        let now = ServerTime::new(TICK * (server.current_tick() + 1).get() as u32);
+        let now = protocol::time_of(server.current_tick() + 1);
         let targets: Vec<_> = self.pilots.iter().filter(|pilot| pilot.flies()).map(Pilot::position).collect();
         for pilot in &mut self.pilots {
             if let Mind::Bot(bot) = &mut pilot.mind {
-                pilot.controls = bot.steer(&pilot.ship, &targets, &mut self.random);
+                server.supply_input(pilot.object, &bot.steer(&pilot.ship, &targets, &mut self.random))?;
             }
-            match pilot.ship.wrecked {
-                None => {
-                    pilot.ship.fly(pilot.controls);
-                    self.shots.extend(pilot.shoot(server, now)?);
-                }
-                Some(wrecked) if now - wrecked > RESPAWN => pilot.respawn(server, &mut self.random)?,
-                Some(_) => {}
+            while let Some(late) = server.take_late_press(pilot.object)? {
+                self.shots.extend(pilot.act(server, &late, Ship::shoot)?);
+            }
+            let input = server.take_input(pilot.object)?;
+            self.shots.extend(pilot.act(server, &input, Ship::step)?);
+            if pilot.ship.wrecked.is_some_and(|wrecked| now - wrecked > RESPAWN) {
+                pilot.respawn(server, &mut self.random)?;
             }
         }
         for shot in &mut self.shots {
@@ -162,15 +152,16 @@ impl Pilot {
         Heard { name: self.ship.name.clone(), paint: self.ship.paint, spoken, text }
     }
 
-    fn shoot(&mut self, server: &mut Server, now: ServerTime) -> Result<Option<Shot>, Error> {
-        if !self.controls.fire || now < self.loaded_at {
-            return Ok(None);
-        }
-        self.loaded_at = now + RELOAD;
-        let Ship { paint, heading, .. } = self.ship;
-        let origin = (self.position() + Vec2::from_angle(heading) * SHIP_RADIUS).into();
-        let bolt = Bolt { paint, origin, heading, fired: now, flight: None };
-        Ok(Some(Shot { object: server.spawn(&bolt)?, bolt, shooter: self.object, flown: 0.0 }))
+    /// Applies a rule to the ship. A bolt that comes of it takes the place of the one that its guest has predicted.
+    fn act(
+        &mut self,
+        server: &mut Server,
+        input: &Input<Controls>,
+        rule: fn(&mut Ship, &Input<Controls>) -> Option<Bolt>,
+    ) -> Result<Option<Shot>, Error> {
+        let Some(bolt) = rule(&mut self.ship, input) else { return Ok(None) };
+        let object = server.spawn_predicted(&bolt, input.spawn_key(0))?;
+        Ok(Some(Shot { object, bolt, shooter: self.object, flown: 0.0 }))
     }
 
     fn respawn(&mut self, server: &mut Server, random: &mut fastrand::Rng) -> Result<(), Error> {
