@@ -3,29 +3,19 @@
 //! The predicted time is the client's `now` plus an offset. Each report names the newest input that one of the server's
 //! ticks had. The client knows when it sent that one, so it learns the offset that this tick *needed*. Delay, jitter,
 //! loss and the client's frame rate all show in that, and the offset in use does not, so the steering cannot swing.
+//! The offset heads for the `usual` need plus a `margin`.
+
+mod margin;
+mod usual;
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
 use crate::follower::Follower;
-use crate::histogram::Histogram;
 use crate::steering::spans::Spans;
 use crate::tick::{ServerTime, Tick};
-
-/// The usual need is the median of this long, and of at least this many ticks.
-const USUAL_OVER: Duration = Duration::from_millis(400);
-const FEWEST_NEEDS: u64 = 5;
-
-/// The share of the inputs that are to be in time.
-const IN_TIME: f32 = 0.9985;
-
-/// The margin is reviewed this often, and each time what was seen before counts this much: half after 15 s.
-const REVIEW_EVERY: Duration = Duration::from_millis(100);
-const DECAY: f32 = 0.9954;
-const LONGEST_MARGIN: Duration = Duration::from_millis(250);
-
-/// Inputs that are late for longer than this, and a frame, met a stall or a new route. No margin is for those.
-const STALL: Duration = Duration::from_millis(100);
+use margin::Margin;
+use usual::UsualNeed;
 
 /// After this long without a report of a new input, the round trip says more than the reports do.
 const STALE: Duration = Duration::from_secs(1);
@@ -34,7 +24,8 @@ const STALE: Duration = Duration::from_secs(1);
 const SMALL_ERROR: f64 = 0.01;
 const GENTLE_SPEED: f64 = 0.04;
 
-/// While inputs are late, each second of that adds this much speed. Past `JUMP` seconds, ticks are left out.
+/// Once most inputs are late, each second of the error adds this much speed until it is small. If they are late by more
+/// than `JUMP` seconds, ticks are left out.
 const HURRY: f64 = 10.0;
 const JUMP: f64 = 0.25;
 
@@ -56,25 +47,16 @@ pub(super) struct Lead {
     spans: Spans,
     /// In seconds, as are the needs and the margin.
     offset: Option<Follower>,
+    is_hurrying: bool,
     /// The ticks that have been run, and when.
     ran: VecDeque<(Tick, Duration)>,
     /// The usual time between the frames that run ticks.
     frame: Duration,
-    /// Those of the last ticks that had a new input.
-    needs: VecDeque<f64>,
-    sorted: Vec<f64>,
-    usual_need: f64,
-    least_need: f64,
-    /// By how much ticks needed more than usual.
-    excess: Histogram,
-    margin: f64,
-    /// The first tick of a run that needed more than the margin, and its excesses while it may still be jitter.
-    late_since: Option<Tick>,
-    late_run: Vec<f64>,
+    usual: UsualNeed,
+    margin: Margin,
     /// The newest report, the newest input in any, and when that came.
     reported: (Tick, Tick),
     last_progress: Duration,
-    last_review: Tick,
 }
 
 impl Lead {
@@ -82,19 +64,13 @@ impl Lead {
         Self {
             spans,
             offset: None,
+            is_hurrying: false,
             ran: VecDeque::new(),
             frame: Duration::ZERO,
-            needs: VecDeque::new(),
-            sorted: Vec::new(),
-            usual_need: 0.0,
-            least_need: 0.0,
-            excess: Histogram::up_to(LONGEST_MARGIN),
-            margin: least_margin(spans),
-            late_since: None,
-            late_run: Vec::new(),
+            usual: UsualNeed::new(spans),
+            margin: Margin::new(spans),
             reported: Default::default(),
             last_progress: Duration::ZERO,
-            last_review: Tick::default(),
         }
     }
 
@@ -110,10 +86,9 @@ impl Lead {
 
     /// The first tick that a packet which is sent now can still be in time for.
     pub(super) fn earliest_in_time(&self, now: Duration) -> Tick {
-        let seconds = if self.needs.is_empty() {
-            self.time(now).unwrap_or(0.0) - JUMP
-        } else {
-            now.as_secs_f64() + self.least_need
+        let seconds = match self.usual.least() {
+            Some(need) => now.as_secs_f64() + need,
+            None => self.time(now).unwrap_or(0.0) - JUMP,
         };
         Tick((seconds / self.spans.tick_length().as_secs_f64()).round() as u64)
     }
@@ -132,7 +107,7 @@ impl Lead {
             Some(&(last, _)) if last >= due => return None,
             Some(&(last, at)) => {
                 if now > at {
-                    self.frame = (self.frame * 7 + (now - at).min(LONGEST_MARGIN)) / 8;
+                    self.frame = (self.frame * 7 + (now - at).min(margin::LONGEST)) / 8;
                 }
                 // After a long pause the server has gone on without these ticks.
                 if due - last > self.spans.late.max(2) { due } else { last.next() }
@@ -148,19 +123,17 @@ impl Lead {
 
     fn steer(&mut self, now: Duration, outlook: Outlook) {
         if now.saturating_sub(self.last_progress) > STALE {
-            self.needs.clear();
+            self.usual.forget();
         }
-        let need = match self.needs.is_empty() {
-            true => (outlook.arrival + self.spans.tick_length()).get().as_secs_f64() - now.as_secs_f64(),
-            false => self.usual_need,
+        let by_round_trip = (outlook.arrival + self.spans.tick_length()).get().as_secs_f64() - now.as_secs_f64();
+        let margin = self.margin.seconds();
+        let target = self.usual.median().unwrap_or(by_round_trip) + margin;
+        let Some(offset) = self.offset.as_mut().filter(|offset| target - offset.at(now) < JUMP + margin) else {
+            self.offset = Some(Follower::resting_at(target));
+            return;
         };
-        let (target, margin) = (need + self.margin, self.margin);
-        match &mut self.offset {
-            Some(offset) if target - offset.at(now) < JUMP + margin => {
-                offset.steer(now, target, |error| pace(error, margin))
-            }
-            offset => *offset = Some(Follower::resting_at(target)),
-        }
+        self.is_hurrying = target - offset.at(now) > if self.is_hurrying { SMALL_ERROR / 4.0 } else { margin };
+        offset.steer(now, target, |error| pace(error, self.is_hurrying));
     }
 
     /// When the server took the input for `tick`, the `newest` was the last that it had.
@@ -172,62 +145,23 @@ impl Lead {
         let need = self.spans.time_of(tick).get().as_secs_f64() - self.ran[at].1.as_secs_f64();
         if newest > self.reported.1 {
             self.last_progress = now;
-            self.add_need(need);
+            self.usual.add(need);
         }
         self.reported = (tick, newest.max(self.reported.1));
+        let Some((usual, offset)) = self.usual.median().zip(self.offset) else { return };
         // Ticks that are held back on purpose leave gaps, which say nothing of the link.
-        let is_far_ahead = self.offset.is_some_and(|offset| offset.at(now) - self.usual_need - self.margin > FAR_AHEAD);
-        if !self.needs.is_empty() && !is_far_ahead {
-            self.add_excess(tick, need - self.usual_need);
+        if offset.at(now) - usual - self.margin.seconds() <= FAR_AHEAD {
+            self.margin.on_tick(tick, Duration::try_from_secs_f64(need - usual).unwrap_or_default(), self.frame);
         }
-        if self.spans.length_of(tick - self.last_review) >= REVIEW_EVERY {
-            self.review(tick);
-        }
-    }
-
-    fn add_need(&mut self, need: f64) {
-        if self.needs.len() as u64 >= self.spans.ticks_in(USUAL_OVER).clamp(FEWEST_NEEDS, self.spans.kept) {
-            self.needs.pop_front();
-        }
-        self.needs.push_back(need);
-        self.sorted.clear();
-        self.sorted.extend(&self.needs);
-        self.sorted.sort_unstable_by(f64::total_cmp);
-        (self.least_need, self.usual_need) = (self.sorted[0], self.sorted[self.sorted.len() / 2]);
-    }
-
-    fn add_excess(&mut self, tick: Tick, excess: f64) {
-        if excess > self.margin {
-            let since = *self.late_since.get_or_insert(tick);
-            match self.spans.length_of(tick - since) < STALL + self.frame {
-                true => self.late_run.push(excess),
-                false => self.late_run.clear(),
-            }
-            return;
-        }
-        self.late_since = None;
-        for excess in self.late_run.drain(..).chain([excess]) {
-            self.excess.add(Duration::try_from_secs_f64(excess).unwrap_or_default(), 1.0);
-        }
-    }
-
-    fn review(&mut self, tick: Tick) {
-        self.last_review = tick;
-        let needed = self.excess.quantile(IN_TIME).unwrap_or_default();
-        self.margin = needed.as_secs_f64().max(least_margin(self.spans));
-        self.excess.decay(DECAY);
     }
 }
 
-/// Reports count in whole ticks, so with less than one to spare a client would not see lateness coming.
-fn least_margin(spans: Spans) -> f64 {
-    (spans.tick_length() + Duration::from_micros(500)).as_secs_f64()
-}
-
-fn pace(error: f64, margin: f64) -> f64 {
+/// By what share the ticks run faster or slower, to close an error of so many seconds.
+fn pace(error: f64, is_hurrying: bool) -> f64 {
     let gentle = GENTLE_SPEED * (error.abs() / SMALL_ERROR).min(1.0);
-    match error > 0.0 {
-        true => gentle + HURRY * (error - margin).max(0.0),
+    match is_hurrying {
+        true => gentle + HURRY * error,
         false => (gentle + 2.0 * (-error - FAR_AHEAD).max(0.0)).min(MOST_SLOWED),
     }
 }
+fn env(n:&str,d:f64)->f64{thread_local!(static M:std::cell::RefCell<Vec<(String,f64)>>=Default::default());M.with_borrow_mut(|m|{if let Some(x)=m.iter().find(|x|x.0==n){return x.1} let v=std::env::var(n).map_or(d,|v|v.parse().unwrap());m.push((n.into(),v));v})}
