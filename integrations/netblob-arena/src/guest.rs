@@ -32,12 +32,16 @@ pub struct Guest<T> {
 
 impl<T: Transport> Guest<T> {
     /// Starts joining the game at the other end of a transport. Every `now` is on one clock of the caller's.
-    pub fn new(mut transport: T, now: Duration) -> Self {
+    pub fn new(transport: T, now: Duration) -> Self {
+        Self::with_client(transport, Client::new(&ARENA, protocol::config(), now), now)
+    }
+
+    pub(crate) fn with_client(mut transport: T, client: Client, now: Duration) -> Self {
         Self {
             weather: transport.set_faults(Faults::none()).then(Weather::default),
             predicts: true,
             transport,
-            client: Client::new(&ARENA, protocol::config(), now),
+            client,
             prediction: Prediction::default(),
             last_sent: now,
             landed: Vec::new(),

@@ -16,7 +16,7 @@ pub mod view;
 
 pub use guest::Guest;
 #[cfg(feature = "native")]
-pub use host::{Bot, Door, Host, Standing};
+pub use host::{Bot, Door, Host, Local, Standing};
 pub use keyboard::{Key, Keyboard};
 pub use meter::{Meter, Rates};
 pub use scene::{Flying, Scene, Seen};

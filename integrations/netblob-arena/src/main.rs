@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::Parser;
-use netblob_arena::{Bot, Door, Error, Guest, Host, Weather, protocol};
+use netblob_arena::{Bot, Door, Error, Guest, Host, Transport, Weather, protocol};
 use netblob_quic::{Fingerprint, QuicClient, Trust};
 
 /// A small shooter over netblob. With no options, it hosts a game against bots that only this machine can join.
@@ -21,6 +21,12 @@ struct Options {
     /// How many bots the hosted game has
     #[arg(long, default_value_t = 6, value_parser = clap::value_parser!(u8).range(..=Bot::NAMES.len() as i64))]
     bots: u8,
+    /// Play in the hosted game through memory, with no delay at all. Otherwise the host joins over loopback
+    #[arg(long, conflicts_with_all = ["join", "loss", "delay"])]
+    in_memory: bool,
+    /// Play against the bots with no socket
+    #[arg(long, conflicts_with_all = ["listen", "join", "loss", "delay"])]
+    alone: bool,
     /// Join the game at this host name or IP address, and port
     #[arg(long, value_name = "ADDRESS", requires = "fingerprint", conflicts_with_all = ["listen", "bots"])]
     join: Option<String>,
@@ -52,21 +58,30 @@ fn main() -> ExitCode {
 }
 
 fn play(options: Options) -> Result<(), Error> {
-    let name = options.name.unwrap_or_else(|| format!("Pilot {}", fastrand::u16(100..1000)));
-    let (host, quic, place) = match options.join.zip(options.fingerprint) {
-        Some((address, fingerprint)) => {
-            (None, QuicClient::connect(&address, &Trust::fingerprint(fingerprint), &name)?, format!("joined {address}"))
+    let name = options.name.clone().unwrap_or_else(|| format!("Pilot {}", fastrand::u16(100..1000)));
+    if let Some((address, fingerprint)) = options.join.as_ref().zip(options.fingerprint) {
+        let quic = QuicClient::connect(address, &Trust::fingerprint(fingerprint), &name)?;
+        return show(Guest::new(quic, Duration::ZERO), format!("joined {address}"), &options);
+    }
+
+    let door = if options.alone { None } else { Some(Door::open(options.listen, &[])?) };
+    let (mut place, mut loopback) = ("alone, with no socket".to_owned(), None);
+    if let Some(door) = &door {
+        println!("Others join with: {}", door.invitation());
+        place = format!("hosting {}", door.address());
+        if !options.in_memory {
+            loopback = Some(QuicClient::connect(door.address(), &Trust::fingerprint(door.fingerprint()), &name)?);
         }
-        None => {
-            let door = Door::open(options.listen, &[])?;
-            println!("Others join with: {}", door.invitation());
-            let quic = QuicClient::connect(door.address(), &Trust::fingerprint(door.fingerprint()), &name)?;
-            let place = format!("hosting {}", door.address());
-            (Some(Host::start(Some(door), options.bots.into())?), quic, place)
-        }
+    }
+    let host = Host::start(door, options.bots.into())?;
+    let outcome = match loopback {
+        Some(quic) => show(Guest::new(quic, Duration::ZERO), place, &options),
+        None => show(host.join(&name, Duration::ZERO)?, place, &options),
     };
-    let mut guest = Guest::new(quic, Duration::ZERO);
+    host.stop().and(outcome)
+}
+
+fn show(mut guest: Guest<impl Transport + Send + 'static>, place: String, options: &Options) -> Result<(), Error> {
     guest.set_weather(Weather { loss: options.loss, delay: Duration::from_millis(options.delay) });
-    let outcome = window::run(guest, place, options.seconds.map(|seconds| Duration::from_secs(seconds.into())));
-    host.map_or(Ok(()), Host::stop).and(outcome)
+    window::run(guest, place, options.seconds.map(|seconds| Duration::from_secs(seconds.into())))
 }

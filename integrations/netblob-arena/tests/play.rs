@@ -78,7 +78,7 @@ fn players_see_each_other_fly_shoot_chat_and_leave_through_loss_and_delay() -> R
 #[test]
 fn with_prediction_the_keys_act_before_the_host_has_heard_of_them() -> Result<(), Error> {
     let (host, [mut guest]) = host(0, ["Red"]);
-    idle_until(&mut guest, |scene| scene.mine().is_some())?;
+    idle_until(&mut guest, |scene| scene.mine().is_some() && scene.stats.input_lead.is_some())?;
     let start = host.standing().ships[0].position;
     guest.set_weather(Weather { loss: 100, delay: Duration::ZERO });
 

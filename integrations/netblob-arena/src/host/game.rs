@@ -1,8 +1,10 @@
 //! A server's loop: who gets in, and one tick after another.
 
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use netblob::{Blob, ConnectionId, Server, ServerEvent, Tick};
+use netblob::matches::LocalLink;
+use netblob::{Blob, Client, ConnectionId, Server, ServerEvent, Tick};
 use netblob_quic::QuicServer;
 
 use super::world::World;
@@ -66,6 +68,18 @@ impl Game {
         Ok(())
     }
 
+    /// Lets a player in by memory. The rules treat it as any other connection.
+    pub(super) fn join(&mut self, name: &str, now: Duration) -> Result<(LocalLink, Client), Error> {
+        let name = self.world.check_name(name.as_bytes())?;
+        let (link, client) = LocalLink::connect(&mut self.server, now);
+        self.world.join(&mut self.server, link.connection(), &name)?;
+        Ok((link, client))
+    }
+
+    pub(super) fn exchange(&mut self, link: &mut LocalLink, client: &mut Client, now: Duration) {
+        link.exchange(&mut self.server, client, now);
+    }
+
     fn read(&mut self, from: ConnectionId, blob: &Blob, now: Duration) -> Result<(), Error> {
         match blob.get() {
             Ok(Some(Say(text))) => self.world.say(&mut self.server, now, from, &text)?,
@@ -82,5 +96,23 @@ impl Game {
         if let Some(quic) = self.quic.take() {
             quic.shutdown(&mut self.server);
         }
+        // Those who are left play in memory, and hear of it at their next exchange.
+        for id in Vec::from_iter(self.server.connections()) {
+            self.server.disconnect(id);
+        }
+    }
+}
+
+/// A game that its own thread ticks, while others look at it or play in it.
+#[derive(Clone)]
+pub(super) struct SharedGame(Arc<Mutex<Game>>);
+
+impl SharedGame {
+    pub(super) fn new(game: Game) -> Self {
+        Self(Arc::new(Mutex::new(game)))
+    }
+
+    pub(super) fn lock(&self) -> MutexGuard<'_, Game> {
+        self.0.lock().expect("the host crashed")
     }
 }

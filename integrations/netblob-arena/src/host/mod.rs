@@ -3,20 +3,22 @@
 mod bot;
 mod door;
 mod game;
+mod local;
 mod world;
 
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 pub use bot::Bot;
 pub use door::Door;
 pub use game::Standing;
+pub use local::Local;
 
 use crate::Error;
+use crate::guest::Guest;
 use crate::protocol::TICK;
-use game::Game;
+use game::{Game, SharedGame};
 
 /// A running game. Dropping it ends the game.
 pub struct Host {
@@ -29,9 +31,18 @@ pub struct Host {
 impl Host {
     /// Starts a game. Without a door it has no socket, and only the host can play.
     pub fn start(door: Option<Door>, bots: usize) -> Result<Self, Error> {
-        let game = SharedGame(Arc::new(Mutex::new(Game::new(door.map(Door::into_quic), bots)?)));
+        let game = SharedGame::new(Game::new(door.map(Door::into_quic), bots)?);
         let (shared, (alive, stop)) = (game.clone(), mpsc::channel());
-        Ok(Self { game, alive, thread: thread::spawn(move || shared.run(&stop)) })
+        Ok(Self { game, alive, thread: thread::spawn(move || run(&shared, &stop)) })
+    }
+
+    /// Adds a player in this process, who needs no socket. `now` is on that guest's clock.
+    ///
+    /// # Errors
+    /// If the name is unfit or taken.
+    pub fn join(&self, name: &str, now: Duration) -> Result<Guest<Local>, Error> {
+        let (link, client) = self.game.lock().join(name, now)?;
+        Ok(Guest::with_client(Local { game: self.game.clone(), link }, client, now))
     }
 
     /// The ships as of the last tick.
@@ -46,22 +57,13 @@ impl Host {
     }
 }
 
-#[derive(Clone)]
-struct SharedGame(Arc<Mutex<Game>>);
-
-impl SharedGame {
-    fn lock(&self) -> MutexGuard<'_, Game> {
-        self.0.lock().expect("the host crashed")
+fn run(game: &SharedGame, stop: &Receiver<()>) -> Result<(), Error> {
+    let start = Instant::now();
+    let (mut due, mut outcome) = (Duration::ZERO, Ok(()));
+    while outcome.is_ok() && stop.recv_timeout(due.saturating_sub(start.elapsed())) == Err(RecvTimeoutError::Timeout) {
+        outcome = game.lock().tick();
+        due += TICK;
     }
-
-    fn run(&self, stop: &Receiver<()>) -> Result<(), Error> {
-        let start = Instant::now();
-        let mut due = Duration::ZERO;
-        while stop.recv_timeout(due.saturating_sub(start.elapsed())) == Err(RecvTimeoutError::Timeout) {
-            self.lock().tick()?;
-            due += TICK;
-        }
-        self.lock().end();
-        Ok(())
-    }
+    game.lock().end();
+    outcome
 }
