@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use netblob::input::{Input, SpawnAnswer};
 use netblob::predict::{Cause, SpawnEvent};
-use netblob::{ObjectId, Tick};
+use netblob::{ConnectionId, ObjectId, Tick};
 
 use crate::state::Log;
 use crate::types::Controls;
@@ -13,6 +13,7 @@ use crate::types::Controls;
 /// An input as its client predicted it, and what the server made of it.
 struct Sent {
     input: Input<Controls>,
+    by: ConnectionId,
     at: Duration,
     times_applied: u32,
 }
@@ -46,9 +47,9 @@ impl Referee {
     }
 
     /// Takes the log of a client's frame.
-    pub fn read_frame(&mut self, log: Log, time: Duration) {
+    pub fn read_frame(&mut self, log: Log, by: ConnectionId, time: Duration) {
         for input in log.inputs {
-            self.sent.insert((input.pawn, input.tick), Sent { input, at: time, times_applied: 0 });
+            self.sent.insert((input.pawn, input.tick), Sent { input, by, at: time, times_applied: 0 });
         }
         self.hits_on_screen.extend(log.hits);
         for correction in log.corrections {
@@ -90,17 +91,19 @@ impl Referee {
         }
     }
 
-    /// Ends the game. The server has run every tick up to `last`, and the clients have counted these `presses_lost`.
-    pub fn finish(&mut self, last: Tick, presses_lost: u64) {
+    /// Ends the game. The server has run every tick up to `last`, and the clients that are left have counted these
+    /// `presses_lost`.
+    pub fn finish(&mut self, last: Tick, presses_lost: &BTreeMap<ConnectionId, u64>) {
         self.sent.retain(|&(_, tick), _| tick <= last);
         let unapplied = || self.sent.iter().filter(|(_, sent)| sent.times_applied == 0);
         let vanished = unapplied().filter(|(key, _)| !self.missed.contains(key));
         self.violations.extend(vanished.map(|(_, sent)| format!("neither applied nor missed: {:?}", sent.input)));
-        let lost = unapplied().filter(|(_, sent)| is_press(&sent.input.value)).count() as u64;
-        if lost != presses_lost {
-            self.violations.push(format!("{lost} presses were lost, and {presses_lost} were counted"));
+        for (&client, &counted) in presses_lost {
+            let lost = unapplied().filter(|(_, sent)| sent.by == client && is_press(&sent.input.value)).count() as u64;
+            self.violations
+                .extend((lost != counted).then(|| format!("{lost} presses were lost, and {counted} were counted")));
         }
-        self.print(lost);
+        self.print(presses_lost.values().sum());
     }
 
     fn print(&self, presses_lost: u64) {

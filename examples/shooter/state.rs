@@ -11,15 +11,27 @@ use crate::rules::{self, Shot};
 use crate::types::{Controls, Player, Rocket};
 
 /// The server's game.
-#[derive(Default)]
 pub struct World {
     pub players: Vec<(Object<Player>, Player)>,
     /// Each with the player who launched it.
     pub rockets: Vec<(Object<Rocket>, Rocket, ObjectId)>,
     pub log: Log,
+    rng: fastrand::Rng,
 }
 
 impl World {
+    pub fn new(seed: u64) -> Self {
+        Self { players: Vec::new(), rockets: Vec::new(), log: Log::default(), rng: fastrand::Rng::with_seed(seed) }
+    }
+
+    pub fn new_player(&mut self) -> Player {
+        Player { position: random_place(&mut self.rng), ..Player::default() }
+    }
+
+    pub fn scatter_players(&mut self) {
+        self.players.iter_mut().for_each(|(_, player)| player.position = random_place(&mut self.rng));
+    }
+
     pub fn pawns(&self) -> Vec<ObjectId> {
         self.players.iter().map(|(object, _)| object.id()).collect()
     }
@@ -61,6 +73,10 @@ impl World {
         }
         spent
     }
+}
+
+fn random_place(rng: &mut fastrand::Rng) -> [f32; 2] {
+    [(); 2].map(|()| (rng.f32() - 0.5) * rules::FIELD)
 }
 
 /// One client's game.

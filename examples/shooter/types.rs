@@ -2,15 +2,31 @@
 
 use std::time::Duration;
 
-use netblob::{Config, Protocol, Replicated};
+use netblob::{Config, NetBlob, Protocol, Replicated};
 
 pub const TICK: Duration = Duration::from_nanos(1_000_000_000 / 60);
 
-pub const GAME: Protocol = netblob::protocol! { objects: [Player, Rocket], inputs: [Controls] };
+pub const GAME: Protocol = netblob::protocol! { objects: [Player, Rocket], inputs: [Controls], blobs: [Login, Load] };
 
 pub fn config() -> Config {
-    Config::default().tick_length(TICK).scenes(true)
+    Config::default().tick_length(TICK).scenes(true).hold_connections(true)
 }
+
+#[derive(NetBlob)]
+#[net(from = client)]
+pub struct Login {
+    #[net(max_len = 32)]
+    pub name: String,
+    #[net(max_len = 32)]
+    pub password: String,
+    /// For a spectator, a player's name.
+    pub watches: Option<String>,
+}
+
+/// The name of the next map.
+#[derive(NetBlob)]
+#[net(from = server)]
+pub struct Load(pub String);
 
 #[derive(Replicated, Clone, Debug, Default, PartialEq)]
 pub struct Controls {

@@ -91,7 +91,7 @@ impl Physics {
 
     /// Whether a car touches the ball or the other car.
     pub fn has_collision(&self) -> bool {
-        let is_moving = |collider| self.world.colliders[collider].parent().is_some();
+        let is_moving = |collider: ColliderHandle| self.world.colliders[collider].parent().is_some();
         let mut pairs = self.world.narrow_phase.contact_pairs();
         pairs.any(|pair| pair.has_any_active_contact() && is_moving(pair.collider1) && is_moving(pair.collider2))
     }

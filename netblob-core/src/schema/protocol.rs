@@ -153,7 +153,8 @@ pub const fn check_unique<const N: usize>(types: [(NetTypeId, &'static str); N])
     }
 }
 
-/// Makes a [`Protocol`] that is checked at compile time. Any list may be left out, and `inputs` comes last.
+/// Makes a [`Protocol`] that is checked at compile time. Its lists are `blobs`, `objects` and `inputs`, in any order,
+/// and any may be left out.
 ///
 /// ```
 /// # use netblob_core::{self as netblob, Protocol};
@@ -188,5 +189,11 @@ macro_rules! protocol {
     };
     ($(blobs: [$($blob:ty),* $(,)?] $(,)?)? $(inputs: [$($input:ty),* $(,)?] $(,)?)?) => {
         $crate::protocol! { blobs: [$($($blob),*)?], objects: [], inputs: [$($($input),*)?] }
+    };
+    (inputs: $inputs:tt, $($key:ident: $list:tt),+ $(,)?) => {
+        $crate::protocol! { $($key: $list,)+ inputs: $inputs }
+    };
+    ($first:ident: $first_list:tt, inputs: $inputs:tt, $last:ident: $last_list:tt $(,)?) => {
+        $crate::protocol! { $first: $first_list, $last: $last_list, inputs: $inputs }
     };
 }
