@@ -24,7 +24,8 @@ pub struct Correction {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Cause {
-    /// An input did not reach the server in time, or a press was applied late.
+    /// An input did not reach the server in time, or a press was applied late. It is also the cause when the server's
+    /// report on the input is lost or late, so that [`Cause::Server`] is certain.
     MissedInput,
     /// The server [teleported](netblob_runtime::Server::teleport) the object.
     Teleport,

@@ -326,3 +326,14 @@ fn ends_whose_inputs_differ_in_a_press_or_a_default_do_not_connect() {
         }
     }
 }
+
+#[test]
+fn a_press_in_the_first_frame_with_a_pawn_goes_to_the_next_tick() {
+    let mut game = Game::warm(clean(), |_| walking(1.0));
+    game.net.server.set_owner(game.host.object, Owner::Nobody).unwrap();
+    game.run_for(ms(2000));
+    game.jump_once();
+    game.net.server.set_owner(game.host.object, game.id).unwrap();
+    game.run_for(ms(2000));
+    assert_eq!((game.host.runner.jumps, game.client_stats().presses_lost), (1, 0));
+}

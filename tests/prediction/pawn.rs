@@ -196,3 +196,20 @@ fn rolling_back_twelve_ticks_allocates_nothing_once_warm() {
         );
     }
 }
+
+#[test]
+fn a_miss_is_named_as_the_cause_at_the_very_start_and_after_a_long_silence() {
+    for (warm_up, silence) in [(0, 0), (3000, 1500)] {
+        let mut game = Game::new(config(), clean(), 1);
+        game.run_for(ms(warm_up));
+        while game.player.predicted.is_empty() {
+            game.tick();
+        }
+        game.cut_uplink(ms(400));
+        let until = game.net.now() + ms(silence);
+        game.net.downlink(game.id).black_out_until(until);
+        game.run_for(ms(3000));
+        let causes: Vec<_> = game.player.corrections.iter().map(|correction| correction.cause).collect();
+        assert!(!causes.is_empty() && causes.iter().all(|&cause| cause == Cause::MissedInput), "{causes:?}");
+    }
+}

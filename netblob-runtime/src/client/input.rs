@@ -105,9 +105,9 @@ impl Client {
     pub fn confirm<T: Replicated>(&self, id: ObjectId, confirmed: &mut Confirmed<T>) -> Result<(), Error> {
         let (root, tick) = self.root(id).zip(self.known_tick(id)).ok_or(Error::NoSuchObject(id))?;
         self.inbound.mirror().copy_newest::<T>(id, &mut confirmed.state, &mut confirmed.fields, &self.registry)?;
-        let reported = self.steering.as_ref().map(|steering| steering.reported(root)).unwrap_or_default();
-        (confirmed.tick, confirmed.teleported, confirmed.last_missed) =
-            (tick, reported.teleported, reported.last_missed);
+        confirmed.tick = tick;
+        confirmed.teleported = self.steering.as_ref().and_then(|steering| steering.reported(root).teleported);
+        confirmed.last_missed = self.steering.as_ref().and_then(|steering| steering.last_missed(root, tick));
         Ok(())
     }
 

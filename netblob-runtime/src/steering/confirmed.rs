@@ -77,7 +77,8 @@ impl<T: Replicated> Confirmed<T> {
         self.teleported
     }
 
-    /// The last tick in which the server missed the input of this object's root, or applied a press late.
+    /// The last tick in which the server missed the input of this object's root, or applied a press late. A tick whose
+    /// report has not arrived counts as one.
     pub fn last_missed(&self) -> Option<Tick> {
         self.last_missed
     }

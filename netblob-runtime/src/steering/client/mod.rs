@@ -37,11 +37,15 @@ pub(crate) struct Reported {
     pub(crate) current: Option<Tick>,
     pub(crate) teleported: Option<Tick>,
     pub(crate) last_missed: Option<Tick>,
+    /// The tick of the newest report.
+    noted: Tick,
 }
 
 pub(crate) struct Steering {
     pub(crate) spans: Spans,
     lead: Lead,
+    /// The last tick whose inputs are fixed. A pawn that is new since then starts with the next.
+    sealed: Tick,
     pawns: BTreeMap<ObjectId, Pawn>,
     reported: BTreeMap<ObjectId, Reported>,
     keys: Keys,
@@ -60,6 +64,7 @@ impl Steering {
         Self {
             spans,
             lead: Lead::new(spans),
+            sealed: Tick::default(),
             pawns: BTreeMap::new(),
             reported: BTreeMap::new(),
             keys: Keys::default(),
@@ -93,7 +98,8 @@ impl Steering {
 
     /// Fixes every pawn's input for the last tick that was run.
     pub(crate) fn seal(&mut self) {
-        let Some(tick) = self.lead.tick() else { return };
+        let Some(tick) = self.lead.tick().filter(|&tick| tick > self.sealed) else { return };
+        self.sealed = tick;
         let pressed = self.pawns.values_mut().map(|pawn| pawn.seal(tick, self.spans)).filter(|&has_press| has_press);
         self.presses.extend(pressed.map(|_| tick));
     }
@@ -129,6 +135,12 @@ impl Steering {
 
     pub(crate) fn reported(&self, root: ObjectId) -> Reported {
         self.reported.get(&root).copied().unwrap_or_default()
+    }
+
+    /// The last tick that missed a root's input, or may have: a state can arrive ahead of its tick's report.
+    pub(crate) fn last_missed(&self, root: ObjectId, known: Tick) -> Option<Tick> {
+        let reported = self.reported(root);
+        if self.pawns.contains_key(&root) && reported.noted < known { Some(known) } else { reported.last_missed }
     }
 
     pub(crate) fn spawn_answer(&self, key: SpawnKey) -> Option<SpawnAnswer> {
@@ -199,7 +211,12 @@ impl Steering {
         reported.current = reported.current.max(note.is_current.then_some(tick));
         reported.teleported = reported.teleported.max(note.teleported);
         reported.last_missed = reported.last_missed.max(note.last_missed);
+        let before = reported.noted;
+        reported.noted = before.max(tick);
         if let Some(pawn) = self.pawns.get_mut(&note.root) {
+            // A report goes back only so far, and may leave a gap after the one before.
+            let untold = Some(tick - self.spans.kept).filter(|&untold| untold > before);
+            reported.last_missed = reported.last_missed.max(untold);
             pawn.on_report(tick, note.newest_input);
         }
     }

@@ -118,7 +118,8 @@ impl Pawns {
         }
         let input = pawn.log.input_at::<I>(id, tick, kind, self.spans)?;
         let driver = pawn.driver.filter(|_| pawn.first.is_some_and(|first| first <= tick));
-        if input.missed && driver.is_some() {
+        // The driver may already be predicting, and this explains its correction.
+        if input.missed && pawn.driver.is_some() {
             pawn.last_missed = Some(tick);
         }
         let has_press = pawn.log.get(tick).is_some_and(|entry| kind.has_press(&entry.state));
