@@ -12,9 +12,17 @@ pub const KICK_REASON: &str = "the game is random";
 impl Game {
     /// A new client is held, and one in five is the host.
     pub(super) fn join(&mut self) {
-        let id = if self.random.u32(..5) == 0 { self.network.connect_local() } else { self.network.connect() };
-        self.world.join(&mut self.network.server, id, self.random.u32(..3) == 0);
-        self.players.insert(id, Player::new(id, self.random.u64(..)));
+        let (is_host, is_outsider) = (self.random.u32(..5) == 0, self.random.u32(..3) == 0);
+        let id = if is_host { self.network.connect_local() } else { self.network.connect() };
+        self.world.join(&mut self.network.server, id, is_outsider);
+        self.players.entry(id).or_insert(Player::new(id, self.random.u64(..))).is_host = is_host;
+        if !is_host {
+            self.network.set_clock_drift(id, (self.random.f64() - 0.5) / 250.0);
+        }
+        // The first client may watch an outsider, whose walker would show when the secrets delayed its input.
+        if self.spys_walker.is_some() && !is_outsider {
+            self.walkers.add(&mut self.network.server, id);
+        }
     }
 
     fn leave(&mut self, id: ConnectionId) {
@@ -48,7 +56,11 @@ impl Game {
                 player.resyncs.insert(epoch, server.current_tick().get() + 1);
             }
             10..20 => self.world.spectate(server, &mut self.random),
-            20..26 => self.summary.handovers += u64::from(self.world.hand_over(server, &mut self.random)),
+            20..26 => {
+                self.summary.handovers += u64::from(self.world.hand_over(server, &mut self.random));
+                // No other outsider may have a walker.
+                self.spys_walker.inspect(|&walker| server.set_owner(walker, self.world.spy).unwrap());
+            }
             26..90 if !viewer.is_admitted && !is_kicked => self.world.admit(server, someone),
             _ => {}
         }

@@ -4,9 +4,12 @@
 //! A violation is a panic whose message starts with the number of the guarantee.
 
 mod comings;
+pub mod crowd;
 mod ledger;
 mod player;
 mod record;
+mod steering;
+mod timeline;
 mod types;
 mod vandal;
 mod viewers;
@@ -18,10 +21,11 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use netblob::sim::{Capacity, Faults, Network};
-use netblob::{Budget, Channel, Config, ConnectionId, Weight};
+use netblob::{Budget, Channel, Config, ConnectionId, ObjectId, Stats, Weight};
 
 use player::Player;
 use record::Record;
+use steering::Walkers;
 use types::{GAME, MAX_BLOB};
 use vandal::Vandal;
 use world::World;
@@ -54,11 +58,24 @@ impl Default for Rules {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Summary {
     pub states_checked: u64,
+    pub scenes_checked: u64,
+    pub inputs_applied: u64,
     pub blobs_delivered: u64,
     pub resyncs: u64,
     pub handovers: u64,
     /// A hash of every packet that the first client got during play.
     pub first_client_bytes: u64,
+}
+
+impl std::ops::AddAssign for Summary {
+    fn add_assign(&mut self, other: Self) {
+        self.states_checked += other.states_checked;
+        self.scenes_checked += other.scenes_checked;
+        self.inputs_applied += other.inputs_applied;
+        self.blobs_delivered += other.blobs_delivered;
+        self.resyncs += other.resyncs;
+        self.handovers += other.handovers;
+    }
 }
 
 pub struct Game {
@@ -69,6 +86,11 @@ pub struct Game {
     record: Record,
     players: BTreeMap<ConnectionId, Player>,
     vandal: Option<Vandal>,
+    walkers: Walkers,
+    /// `None` in a game without input.
+    spys_walker: Option<ObjectId>,
+    /// Scenes and input cost bytes in every tick.
+    is_ever_silent: bool,
     first_client_bytes: DefaultHasher,
     summary: Summary,
 }
@@ -92,12 +114,14 @@ pub fn play_twins(seed: u64, rules: Rules) -> Summary {
 impl Game {
     pub fn new(seed: u64, rules: Rules) -> Self {
         let mut random = Rng::with_seed(seed);
-        let budgets = [Budget::UNLIMITED, Budget::bytes_per_second(400_000), Budget::bytes_per_second(30_000)];
-        let config = Config::default()
+        let budget = [None, Some(400_000), Some(30_000), Some(10_000)][random.usize(..4)];
+        let (has_scenes, has_input) = (random.bool(), random.bool());
+        let config = if has_input { Config::default().tick_length(TICK) } else { Config::default() }
+            .scenes(has_scenes)
             .timeout(Duration::from_secs(120))
             .hold_connections(true)
             .hold_limit(Duration::from_secs(3600))
-            .budget(budgets[random.usize(..3)])
+            .budget(budget.map_or(Budget::UNLIMITED, Budget::bytes_per_second))
             .history_ticks([1, 4, 64, 64][random.usize(..4)])
             .max_server_blob(MAX_BLOB)
             .max_client_blob(MAX_BLOB)
@@ -112,8 +136,25 @@ impl Game {
         let mut world = World::new(&mut network.server, spy, rules.secrets.unwrap_or(seed));
         world.join(&mut network.server, spy, true);
         let players = BTreeMap::from([(spy, Player::new(spy, random.u64(..)))]);
+        let mut walkers = Walkers::default();
+        let spys_walker = has_input.then(|| walkers.add(&mut network.server, spy));
+        walkers.only_spawner = spys_walker.filter(|_| rules.secrets.is_some());
         let (record, first_client_bytes, summary) = Default::default();
-        let mut game = Self { rules, random, network, world, record, players, vandal, first_client_bytes, summary };
+        let is_ever_silent = !has_scenes && !has_input;
+        let mut game = Self {
+            rules,
+            random,
+            network,
+            world,
+            record,
+            players,
+            vandal,
+            walkers,
+            spys_walker,
+            is_ever_silent,
+            first_client_bytes,
+            summary,
+        };
         game.change_link();
         game.join();
         game
@@ -157,7 +198,10 @@ impl Game {
             6..30 => self.network.set_packet_size(self.random.usize(320..1400)),
             30..34 => self.change_capacity(someone),
             34 => self.network.downlink(someone).hold_until(until),
-            35 => self.network.freeze_until(someone, until),
+            35 => {
+                self.network.freeze_until(someone, until);
+                self.players.get_mut(&someone).expect("it was chosen from these").frozen_until = until;
+            }
             _ => {}
         }
         // Comings, edits and blobs alternate, so that they meet in every order within a tick.
@@ -195,15 +239,26 @@ impl Game {
             player.load(self.network.client(player.id));
         }
         self.read_uplinks();
+        self.walkers.serve(&mut self.network.server, &self.record, &mut self.summary);
         self.world.sync(&mut self.network.server);
         self.record.add(self.network.server.current_tick().get() + 1, &mut self.world, &self.network.server);
-        let Self { players, record, world, first_client_bytes, summary, .. } = self;
+        let Self { players, record, world, walkers, first_client_bytes, summary, .. } = self;
+        let now = self.network.now() + TICK;
         let tick = self.network.step_with(|id, client, packet| {
             if id == world.spy {
                 packet.hash(first_client_bytes);
             }
-            players.get_mut(&id).expect("only players are on the network").inspect(client, record, summary);
+            let player = players.get_mut(&id).expect("only players are on the network");
+            player.inspect(client, record, summary);
+            // The host's input is for the very next tick, so it has to be there before this frame ends.
+            if player.is_host {
+                player.frame(client, now, record, &mut walkers.referee, summary);
+            }
         });
+        for player in players.values_mut().filter(|player| !player.is_host && player.frozen_until <= now) {
+            let now = self.network.client_now(player.id);
+            player.frame(self.network.client(player.id), now, record, &mut walkers.referee, summary);
+        }
         if let Some(vandal) = &mut self.vandal {
             vandal.step(&mut self.network);
         }
@@ -226,6 +281,7 @@ impl Game {
         }
         self.admit_all();
         self.world.wake(&mut self.network.server);
+        self.players.values_mut().for_each(|player| player.driver.is_resting = true);
         let mut quiet = 0;
         for waited in 0.. {
             assert!(waited < 60_000, "1: the traffic never stops");
@@ -241,6 +297,7 @@ impl Game {
         for player in self.players.values_mut() {
             let stats = self.network.server.stats(player.id).expect("9: an honest client is gone");
             player.check_end(self.network.client(player.id), &stats, &self.record, &mut self.summary);
+            self.walkers.referee.check_end(player.id, &self.network.client(player.id).stats());
         }
         self.summary
     }
@@ -250,7 +307,12 @@ impl Game {
         let mut sum = self.summary.blobs_delivered;
         for &id in self.players.keys() {
             let stats = [self.network.server.stats(id).unwrap_or_default(), self.network.client(id).stats()];
-            sum += stats.iter().map(|s| s.updates_sent + s.resends + s.bytes_sent / 2000).sum::<u64>();
+            for Stats { updates_sent, resends, bytes_sent, load, .. } in stats {
+                sum += updates_sent
+                    + resends
+                    + load.bytes_queued as u64
+                    + u64::from(self.is_ever_silent) * bytes_sent / 2000;
+            }
         }
         sum
     }

@@ -1,25 +1,32 @@
 //! A client's side of the game, and the checks on what it holds.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use fastrand::Rng;
 use netblob::matches::Epoch;
 use netblob::{
-    Client, ClientEvent, ConnectionId, DisconnectReason, Error, NetBlob, NetRef, ObjectId, Replicated, SendOptions,
-    Stats,
+    Client, ClientEvent, ConnectionId, DisconnectReason, Error, NetBlob, NetRef, NetTypeId, ObjectId, Replicated,
+    SendOptions, Stats,
 };
 
 use super::Summary;
 use super::comings::KICK_REASON;
 use super::ledger::{Ledger, Letter, Post, Shape};
 use super::record::{Moment, Record};
-use super::types::{Decree, Part, Unit};
+use super::steering::{Driver, Referee};
+use super::timeline::Timeline;
+use super::types::{Decree, Part, Spark, Unit, Walker};
 
 pub struct Player {
     pub id: ConnectionId,
     pub up: Ledger,
     pub down: Ledger,
     pub is_kicked: bool,
+    pub is_host: bool,
+    pub frozen_until: Duration,
+    pub driver: Driver,
+    timeline: Timeline,
     /// The tick of each resync that it has not heard of.
     pub resyncs: BTreeMap<Epoch, u64>,
     pub answered: Epoch,
@@ -54,6 +61,10 @@ impl Player {
             up,
             down,
             is_kicked: false,
+            is_host: false,
+            frozen_until: Duration::ZERO,
+            driver: Driver::new(!seed),
+            timeline: Timeline::default(),
             resyncs,
             answered,
             epoch,
@@ -91,6 +102,21 @@ impl Player {
         }
     }
 
+    /// What a game does between reading its packets and its client's tick.
+    pub fn frame(
+        &mut self,
+        client: &mut Client,
+        now: Duration,
+        record: &Record,
+        referee: &mut Referee,
+        summary: &mut Summary,
+    ) {
+        if client.is_connected() {
+            self.timeline.frame(self.id, client, now, record, summary);
+            self.driver.frame(self.id, client, now, referee);
+        }
+    }
+
     /// Runs after every packet.
     pub fn inspect(&mut self, client: &mut Client, record: &Record, summary: &mut Summary) {
         let mut touched = BTreeSet::new();
@@ -112,6 +138,16 @@ impl Player {
     /// Returns the root that the event concerns.
     fn handle(&mut self, event: ClientEvent, client: &mut Client, record: &Record) -> Option<ObjectId> {
         match event {
+            // The driver checks these.
+            ClientEvent::Spawned { kind, .. }
+            | ClientEvent::Changed { kind, .. }
+            | ClientEvent::Ownership { kind, .. }
+            | ClientEvent::Despawned { kind, .. }
+                if is_predicted(kind) =>
+            {
+                assert_eq!(self.answered, self.epoch, "6: a client that was not ready heard of a walker or a spark");
+                None
+            }
             ClientEvent::Spawned { id, root, kind, .. } => {
                 assert_eq!(self.answered, self.epoch, "6: {id} came before the client was ready");
                 assert!(root.is_none_or(|root| self.held.contains_key(&root)), "2: {id} came before its root");
@@ -189,13 +225,14 @@ impl Player {
 
     pub fn check_all(&mut self, client: &Client, record: &Record, summary: &mut Summary) {
         assert_eq!(
-            client.objects().collect::<BTreeSet<_>>(),
+            client.objects().filter(|&id| !client.kind(id).is_some_and(is_predicted)).collect::<BTreeSet<_>>(),
             self.held.keys().copied().collect(),
             "2: events were missed"
         );
         self.confirmed.retain(|root, &mut tick| self.held.contains_key(root) || record.remembers(tick));
         for (&root, _) in self.held.iter().filter(|(id, root)| id == root) {
             self.check(root, self.confirmed[&root], client, record, summary);
+            self.check(root, client.known_tick(root).expect("it is held").get(), client, record, summary);
         }
     }
 
@@ -220,17 +257,7 @@ impl Player {
             None => *wanted = NetRef::default(),
         };
         let got: Unit = client.get(root).expect("it is held");
-        let mut wanted = Unit::clone(&moment.unit);
-        let has_owners_fields = moment.shows_owners_fields(self.id);
-        if owns {
-            wanted.disguise = 0;
-        }
-        if !has_owners_fields {
-            wanted.bag.clear();
-        }
-        if !on_team {
-            wanted.plan.clear();
-        }
+        let (mut wanted, has_owners_fields) = (moment.unit_for(self.id), moment.shows_owners_fields(self.id));
         wanted.friends.iter_mut().zip(&got.friends).for_each(|(wanted, got)| allow_withheld(wanted, got));
         assert_eq!(got, wanted, "{number}: {root} at {:?}", client.confirmed_tick(root));
         assert_eq!(self.units[&root], got, "{number}: `apply` left the game's copy of {root} behind");
@@ -267,4 +294,8 @@ impl Player {
         self.down.check_end(server, &client.stats());
         self.up.check_end(&client.stats(), server);
     }
+}
+
+fn is_predicted(kind: NetTypeId) -> bool {
+    kind == Walker::OBJECT_ID || kind == Spark::OBJECT_ID
 }

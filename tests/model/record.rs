@@ -35,6 +35,21 @@ impl Moment {
     pub fn shows_owners_fields(&self, id: ConnectionId) -> bool {
         self.owner == Some(id) || self.spectators.contains(&id)
     }
+
+    /// The unit without the fields that this connection does not get.
+    pub fn unit_for(&self, id: ConnectionId) -> Unit {
+        let mut unit = Unit::clone(&self.unit);
+        if self.owner == Some(id) {
+            unit.disguise = 0;
+        }
+        if !self.shows_owners_fields(id) {
+            unit.bag.clear();
+        }
+        if !self.team.contains(&id) {
+            unit.plan.clear();
+        }
+        unit
+    }
 }
 
 #[derive(Default)]

@@ -7,7 +7,8 @@ use netblob::{Audience, NetBlob, NetName, NetRef, Protocol, RawBits, Replicated}
 pub const TEAM: Audience = Audience::new(3);
 pub const MAX_BLOB: usize = 20_000;
 
-pub const GAME: Protocol = netblob::protocol! { blobs: [Note, Poke, Decree, Bulk], objects: [Unit, Part] };
+pub const GAME: Protocol =
+    netblob::protocol! { blobs: [Note, Poke, Decree, Bulk], objects: [Unit, Part, Walker, Spark], inputs: [Keys] };
 
 #[derive(Replicated, Clone, Debug, Default, PartialEq)]
 pub struct Unit {
@@ -39,6 +40,29 @@ pub struct Part {
     pub ammo: u32,
     #[net(audience = TEAM)]
     pub aim: Option<NetRef>,
+}
+
+#[derive(Replicated, Clone, Debug, Default, PartialEq)]
+pub struct Walker {
+    #[net(step = 0.01, interpolate, predict)]
+    pub x: f32,
+    #[net(step = 0.01, predict)]
+    pub speed: f32,
+    pub strikes: u32,
+}
+
+#[derive(Replicated, Clone, Debug, Default, PartialEq)]
+pub struct Spark {
+    #[net(step = 0.01, interpolate, predict)]
+    pub x: f32,
+}
+
+#[derive(Replicated, Clone, Debug, Default, PartialEq)]
+pub struct Keys {
+    #[net(range = -1.0..=1.0, step = 0.5)]
+    pub walk: f32,
+    #[net(once)]
+    pub strike: bool,
 }
 
 #[derive(NetBlob, Debug)]

@@ -3,14 +3,15 @@
 
 use fastrand::Rng;
 use netblob::sim::Network;
-use netblob::{Client, Config, ConnectionId, PACKET_SIZE};
+use netblob::{Client, Config, ConnectionId, Object, PACKET_SIZE, Relevancy};
 
 use super::ledger::Letter;
-use super::types::{GAME, Part, Unit};
+use super::types::{GAME, Keys, Part, Unit, Walker};
 
 pub struct Vandal {
     id: ConnectionId,
     client: Client,
+    walker: Object<Walker>,
     config: Config,
     random: Rng,
 }
@@ -19,7 +20,11 @@ impl Vandal {
     pub fn new(network: &mut Network, config: Config, seed: u64) -> Self {
         let now = network.now();
         let client = Client::new(&GAME, config.clone().max_objects(1000), now);
-        Self { id: network.server.connect(now), client, config, random: Rng::with_seed(seed) }
+        let id = network.server.connect(now);
+        let walker = network.server.spawn(&Walker::default()).unwrap();
+        network.server.set_owner(walker, id).unwrap();
+        network.server.set_relevancy(walker, Relevancy::Owner).unwrap();
+        Self { id, client, walker, config, random: Rng::with_seed(seed) }
     }
 
     pub fn step(&mut self, network: &mut Network) {
@@ -34,6 +39,7 @@ impl Vandal {
             _ = (self.client.sample::<Unit>(id, self.client.render_time(now)), self.client.get::<Part>(id));
             _ = Letter::random(0, Some((id, id)), on, &mut self.random).send(&mut self.client);
         }
+        self.steer(network);
         self.client.ready(self.client.epoch());
         match self.random.u32(..100) {
             0 => _ = network.server.resync(self.id),
@@ -47,7 +53,22 @@ impl Vandal {
         }
         if self.client.disconnect_reason().is_some() || self.random.u32(..200) == 0 {
             network.server.disconnect(self.id);
+            network.server.despawn(self.walker).unwrap();
             *self = Self::new(network, self.config.clone(), self.random.u64(..));
+        }
+    }
+
+    /// These calls fail in a game whose ticks have no length.
+    fn steer(&mut self, network: &mut Network) {
+        let (now, client, server) = (network.now(), &mut self.client, &mut network.server);
+        let view = client.scene_time(now);
+        while client.poll_scene_event(view).is_some() {}
+        _ = client.scene(view).all::<Unit>().next();
+        _ = client.set_input(self.walker.id(), &Keys { walk: 1.0, strike: self.random.bool() }, view);
+        while client.poll_tick(now).is_some() {}
+        while let Ok(Some(_)) = server.take_late_press::<Keys>(self.walker) {}
+        if let Ok(input) = server.take_input::<Keys>(self.walker) {
+            _ = server.scene(self.id, input.view).all::<Unit>().next();
         }
     }
 

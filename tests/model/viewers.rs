@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use netblob::matches::Epoch;
-use netblob::{ConnectionId, Group, Owner, Relevancy, Server, Viewers};
+use netblob::{ConnectionId, Group, ObjectId, Owner, Relevancy, Server, Viewers};
 
+use super::types::Walker;
 use super::world::{Family, HYSTERESIS, RADIUS, World, point};
 
 /// No outsider joins it.
@@ -118,7 +119,9 @@ impl World {
     }
 
     fn check_owned(&self, server: &Server, id: ConnectionId) {
-        let listed: BTreeSet<_> = server.owned(id).into_iter().filter(|&root| root != self.vault.0.id()).collect();
+        let walkers: BTreeSet<_> = server.all::<Walker>().map(|(walker, _)| walker.id()).collect();
+        let is_family = |root: &ObjectId| *root != self.vault.0.id() && !walkers.contains(root);
+        let listed: BTreeSet<_> = server.owned(id).into_iter().filter(is_family).collect();
         let owned = self.families.iter().filter(|(_, family)| self.owner(family) == Some(id));
         assert_eq!(listed, owned.map(|(&root, _)| root).collect(), "1: {id} owns other objects");
     }

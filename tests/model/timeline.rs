@@ -1,0 +1,68 @@
+//! Guarantee 12: what one client's clocks and scenes show, against the record.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use netblob::scene::{Fidelity, Scene, SceneEvent};
+use netblob::{Client, ConnectionId, ObjectId, Replicated, ServerTime};
+
+use super::Summary;
+use super::record::Record;
+use super::types::Unit;
+
+#[derive(Default)]
+pub struct Timeline {
+    times: [ServerTime; 3],
+    /// What the scene's events say is there.
+    objects: BTreeSet<ObjectId>,
+    frames: usize,
+}
+
+impl Timeline {
+    pub fn frame(&mut self, id: ConnectionId, client: &mut Client, now: Duration, record: &Record, sum: &mut Summary) {
+        let times = [client.server_time(now), client.render_time(now), client.scene_time(now)];
+        let goes_on = times.iter().zip(self.times).all(|(&time, before)| time >= before);
+        assert!(goes_on, "12: {times:?} after {:?}", self.times);
+        self.times = times;
+        if !client.has_scenes() {
+            return;
+        }
+        while let Some(event) = client.poll_scene_event(times[2]) {
+            self.on_event(event);
+        }
+        let scene = client.scene(times[2]);
+        assert_eq!(scene.objects().collect::<BTreeSet<_>>(), self.objects, "12: the events disagree with {scene:?}");
+
+        // Reading them all in every frame would take most of the soak's time.
+        self.frames += 1;
+        let units = self.objects.iter().filter(|&&object| scene.kind(object) == Some(Unit::OBJECT_ID));
+        for &root in units.skip(self.frames % 4).step_by(4) {
+            if scene.fidelity(root) == Some(Fidelity::Exact) && record.remembers(scene.tick().get()) {
+                check_exact(id, root, &scene, record);
+                sum.scenes_checked += 1;
+            }
+        }
+    }
+
+    fn on_event(&mut self, event: SceneEvent) {
+        match event {
+            SceneEvent::Spawned { id, .. } => assert!(self.objects.insert(id), "12: {id} entered the scene twice"),
+            SceneEvent::Despawned { id, .. } => assert!(self.objects.remove(&id), "12: {id} was not in the scene"),
+            SceneEvent::Blob { .. } => {}
+            other => panic!("12: {other:?}"),
+        }
+    }
+}
+
+fn check_exact(id: ConnectionId, root: ObjectId, scene: &Scene<'_>, record: &Record) {
+    let tick = scene.tick().get();
+    let moment = record.at(root, tick).expect("12: an object from before its spawn");
+    assert!(moment.viewers.contains(&id), "6: {root} was hidden in {scene:?}");
+    if moment.hidden_early.contains(&id) {
+        return;
+    }
+    let (got, wanted) = (scene.get::<Unit>(root).expect("it is in the scene"), moment.unit_for(id));
+    // A reference may still be withheld, and a position is on its way.
+    let got = Unit { position: wanted.position, friends: wanted.friends.clone(), ..got };
+    assert_eq!((got, scene.owns(root)), (wanted, moment.owner == Some(id)), "12: {root} in {scene:?}");
+}
