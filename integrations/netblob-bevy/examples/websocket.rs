@@ -65,6 +65,7 @@ fn client(server: SocketAddr) -> App {
     let mut app = App::new();
     app.add_plugins((TimePlugin, WebSocketClientPlugin, ClientPlugin::default(), protocol))
         .add_systems(Startup, move |mut commands: Commands| {
+            // aeronet's server has no such setting, so TCP may still hold its updates back.
             let config = ClientConfig::builder().with_no_encryption().disable_nagle();
             commands.spawn(ServerLink).queue(WebSocketClient::connect(config, format!("ws://{server}")));
         })

@@ -57,6 +57,11 @@ pub mod matches {
     pub use crate::server::{ClientReady, Spectates};
 }
 
+/// A priority for each client. [`NetPriority`] is the one for all.
+pub mod priority {
+    pub use crate::server::PriorityFor;
+}
+
 /// What a client draws: the world a little in the past. Turn on `Config::scenes` at both ends to have it all at one time.
 pub mod scene {
     pub use crate::client::{Departing, FromScene, InScene};

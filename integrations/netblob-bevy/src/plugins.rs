@@ -90,6 +90,7 @@ impl Plugin for ServerPlugin {
 pub struct ClientPlugin {
     config: Config,
     prediction: predict::Settings,
+    extrapolation: Duration,
 }
 
 impl ClientPlugin {
@@ -102,6 +103,12 @@ impl ClientPlugin {
     pub fn prediction(self, prediction: predict::Settings) -> Self {
         Self { prediction, ..self }
     }
+
+    /// With scenes, lets an entity whose updates are late go on for at most this long: each `interpolate` field with a
+    /// `rate` moves by it. By default it holds.
+    pub fn extrapolate(self, at_most: Duration) -> Self {
+        Self { extrapolation: at_most, ..self }
+    }
 }
 
 impl Plugin for ClientPlugin {
@@ -111,7 +118,7 @@ impl Plugin for ClientPlugin {
 
     fn finish(&self, app: &mut App) {
         let (protocol, fixed_tick) = (Registry::seal(app), Registry::fixed_tick(app));
-        client::install(app, NetClient::new(protocol, complete(&self.config, fixed_tick)));
+        client::install(app, NetClient::new(protocol, complete(&self.config, fixed_tick), self.extrapolation));
         if fixed_tick.is_some() {
             predict::install_client(app, self.prediction);
         }

@@ -9,6 +9,7 @@ pub use crate::matches::{ClientReady, LoadMap, Spectates};
 pub use crate::predict::{
     Corrected, FixedTick, Pawn, Predicted, PredictedSpawn, Rewound, Simulated, TickInput, is_replaying,
 };
+pub use crate::priority::PriorityFor;
 pub use crate::rule::{Conversion, Rule};
 pub use crate::scene::{Departing, FromScene, InScene};
 #[cfg(feature = "state")]

@@ -88,7 +88,7 @@ pub(super) fn close(
 impl NetClient {
     /// The link of a session that is open, which is made if there is none yet.
     pub(crate) fn link_of(&mut self, session: Entity, commands: &mut Commands) -> Option<&mut Link> {
-        let Self { protocol, config, link, now } = self;
+        let Self { protocol, config, link, now, .. } = self;
         let new = || Box::new(Link::new(session, Client::new(protocol, config.clone(), *now)));
         let link = link.get_or_insert_with(new);
         // After an old link has ended, this session's turn comes when that has closed.

@@ -98,6 +98,7 @@ impl Link {
 pub struct NetClient {
     pub(super) protocol: Protocol,
     pub(super) config: Config,
+    pub(super) extrapolation: Duration,
     pub(crate) link: Option<Box<Link>>,
     pub(crate) now: Duration,
     /// Some entity has a `ServerLink`, which may still be connecting.
@@ -106,8 +107,8 @@ pub struct NetClient {
 }
 
 impl NetClient {
-    pub(crate) fn new(protocol: Protocol, config: Config) -> Self {
-        Self { protocol, config, link: None, now: Duration::ZERO, has_session: false, is_guest: false }
+    pub(crate) fn new(protocol: Protocol, config: Config, extrapolation: Duration) -> Self {
+        Self { protocol, config, extrapolation, link: None, now: Duration::ZERO, has_session: false, is_guest: false }
     }
 
     /// Runs a job that needs both the link and the world, and then what it has queued. Whatever runs the game's observers

@@ -6,7 +6,7 @@ use std::time::Duration;
 use bevy_ecs::prelude::*;
 use bevy_ecs::world::CommandQueue;
 use bevy_platform::collections::{HashMap, HashSet};
-use netblob::scene::{Scene, SceneEvent};
+use netblob::scene::{Fidelity, Scene, SceneEvent};
 use netblob::{Client, NetTypeId, ObjectId, Replicated, ServerTime, TargetKey, Tick};
 
 use super::blobs::{Incoming, Timing};
@@ -110,30 +110,33 @@ impl Moving {
 
 pub(super) fn draw(world: &mut World) {
     let net = world.resource::<NetClient>();
-    let now = net.now;
+    let (now, extrapolation) = (net.now, net.extrapolation);
     let is_idle = |link: &Link| link.moving.0.is_empty() && link.departures.iter().next().is_none();
     if net.link.as_ref().is_none_or(|link| is_idle(link) && !link.client.has_scenes()) {
         return;
     }
     NetClient::lend_link(world, |world, link, queue| {
         let time = link.drawn_time(now);
-        draw_movers(world, link, time);
+        draw_movers(world, link, time, extrapolation);
         mark_entrances(world, link, time, queue);
         play_blobs(world, link, time, queue);
         mark_exits(world, link, time, queue);
     });
 }
 
-fn draw_movers(world: &mut World, link: &mut Link, time: ServerTime) {
+fn draw_movers(world: &mut World, link: &mut Link, time: ServerTime, extrapolation: Duration) {
     let Link { client, directory, moving, host, .. } = link;
     let kinds = world.resource::<Kinds>().clone();
-    let moment = if client.has_scenes() { Moment::Scene(client.scene(time)) } else { Moment::Sample(time, client) };
+    let scene = client.has_scenes().then(|| client.scene(time).extrapolate(extrapolation));
+    let moment = scene.map_or(Moment::Sample(time, client), Moment::Scene);
+    // What has been extrapolated is drawn until the truth is known.
+    let is_guessed = |id| !extrapolation.is_zero() && scene.and_then(|it| it.fidelity(id)) == Some(Fidelity::Late);
     directory.mapping(|| {
         moving.0.retain(|&id, mover| {
             if let Some(kind) = kinds.get(mover.kind) {
                 kind.draw(world, mover.entity, id, moment, host.is_some());
             }
-            time < mover.until
+            time < mover.until || is_guessed(id)
         });
     });
 }

@@ -36,7 +36,8 @@ pub struct ClientConnected {
 #[derive(Message, Event, Clone, Debug)]
 #[non_exhaustive]
 pub struct ClientDisconnected {
-    /// Its session, which is despawned unless the game has only removed the link.
+    /// Its session, which is despawned unless the game has only removed the link. An observer still finds it, unless
+    /// aeronet or the game has closed it first.
     pub client: Entity,
     /// Why it ended.
     pub reason: EndReason,
@@ -144,8 +145,11 @@ fn end(world: &mut World, id: ConnectionId, reason: DisconnectReason) {
     let reason = EndReason::of_connection(reason, lost);
     if is_open {
         net.connections.remove(&client);
-        world.trigger(Disconnect::new(client, reason.farewell()));
+    }
+    let farewell = reason.farewell();
+    mailbox::announce(world, ClientDisconnected { client, reason });
+    if is_open {
+        world.trigger(Disconnect::new(client, farewell));
         world.flush();
     }
-    mailbox::announce(world, ClientDisconnected { client, reason });
 }

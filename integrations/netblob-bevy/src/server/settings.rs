@@ -15,6 +15,7 @@ pub(super) fn install(app: &mut App) {
     watch::<ShownTo>(app);
     watch::<Audiences>(app);
     watch::<NetPriority>(app);
+    watch::<PriorityFor>(app);
     watch::<NetUpdateRate>(app);
     watch::<Groups>(app);
     watch::<Spectates>(app);
@@ -132,6 +133,37 @@ impl Setting for NetPriority {
 
     fn retract(&self, root: ObjectId, net: &mut NetServer) -> Result<(), Error> {
         Self(1.0).apply(root, net)
+    }
+}
+
+/// Gives an entity another [`NetPriority`] for single clients.
+#[derive(Component, Clone, Debug, Default, PartialEq)]
+pub struct PriorityFor(pub BTreeMap<Entity, f32>);
+
+impl PriorityFor {
+    fn set(&self, root: ObjectId, net: &mut NetServer, in_force: bool) -> Result<(), Error> {
+        for (client, &priority) in &self.0 {
+            if let Some(&id) = net.connections.get(client) {
+                net.server.set_priority_for(root, id, in_force.then_some(priority))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Setting for PriorityFor {
+    type Subject = ObjectId;
+
+    fn apply(&self, root: ObjectId, net: &mut NetServer) -> Result<(), Error> {
+        self.set(root, net, true)
+    }
+
+    fn retract(&self, root: ObjectId, net: &mut NetServer) -> Result<(), Error> {
+        self.set(root, net, false)
+    }
+
+    fn names(&self, test: impl Fn(&Entity) -> bool) -> bool {
+        self.0.keys().any(test)
     }
 }
 

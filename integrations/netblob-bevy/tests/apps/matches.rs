@@ -92,3 +92,24 @@ fn a_spectator_sees_its_targets_fields_and_owns_nothing() {
     rig.edit_session(1).remove::<Spectates>();
     assert_eq!(rig.each(seen), [(5, true), (0, false)]);
 }
+
+#[test]
+fn an_observer_of_a_disconnect_reads_the_session_and_the_player_returns_to_its_entity() {
+    let game = Game::new(|app| {
+        app.init_resource::<Log<u32>>();
+        app.add_observer(|left: On<ClientDisconnected>, accounts: Query<&Id>, mut log: ResMut<Log<u32>>| {
+            log.0.push(accounts.get(left.client).unwrap().0);
+        });
+    });
+    let mut rig = game.start(1, Faults::none());
+    let first = rig.edit_session(0).insert(Id(77)).id();
+    rig.spawn((Id(1), Secrets { gold: 5, ..Secrets::default() }, OwnedBy(first)));
+    net_client(&mut rig.clients[0]).disconnect();
+    rig.settle();
+    assert_eq!((logged::<u32>(&mut rig.server), rig.server.ids()), (vec![77], vec![1]));
+
+    rig.ends[0] = rig.open(0);
+    let second = rig.session(0);
+    rig.server.edit(1).insert(OwnedBy(second));
+    assert_eq!(rig.each(|client| client.read::<Secrets>(1).unwrap().gold), [5]);
+}

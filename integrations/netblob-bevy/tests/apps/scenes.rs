@@ -114,3 +114,37 @@ fn an_entity_that_stands_still_is_known_at_later_ticks() {
     let net = net_client(&mut rig.clients[0]);
     assert!(net.known_tick(replica).unwrap() - net.confirmed_tick(replica).unwrap() > 20);
 }
+
+#[derive(Component, Replicated)]
+struct Cart {
+    #[net(step = 0.01, rate = speed, interpolate)]
+    x: f32,
+    #[net(step = 0.01)]
+    speed: f32,
+}
+
+/// How far a cart at 10 m/s is drawn to roll while the link is down for a second.
+fn roll_in_an_outage(extrapolation: Duration) -> f32 {
+    let game = with_scenes(|app| _ = app.replicate_interpolated::<Cart>());
+    let mut client = app(ClientPlugin::default().config(game.config.clone()).extrapolate(extrapolation));
+    (game.setup)(&mut client);
+    let mut rig = game.start(0, Faults::none());
+    rig.join(client);
+    rig.spawn((Id(1), Cart { x: 0.0, speed: 10.0 }));
+    let mut roll = |outage: Duration| {
+        rig.ends[0].1.link.black_out_until(rig.now + outage);
+        for _ in 0..100 {
+            rig.server.edit(1).get_mut::<Cart>().unwrap().x += 10.0 * FRAME.as_secs_f32();
+            rig.step();
+        }
+        rig.clients[0].edit(1).get::<Interpolated<Cart>>().unwrap().x
+    };
+    let before = roll(Duration::ZERO);
+    roll(FRAME * 101) - before
+}
+
+#[test]
+fn a_late_entity_goes_on_for_as_long_as_it_may_be_extrapolated() {
+    let gain = roll_in_an_outage(Duration::from_millis(200)) - roll_in_an_outage(Duration::ZERO);
+    assert!((gain - 2.0).abs() < 0.05, "{gain}");
+}
