@@ -5,9 +5,9 @@ use bevy_ecs::prelude::*;
 use bevy_time::{Fixed, Time};
 use netblob_bevy::prelude::*;
 
-pub const PASSWORD: &str = "mellon";
-pub const CAMP: f32 = 20.0;
-pub const GOLD_EACH: u32 = 10;
+pub(crate) const PASSWORD: &str = "mellon";
+pub(crate) const CAMP: f32 = 20.0;
+pub(crate) const GOLD_EACH: u32 = 10;
 
 const WALK: f32 = 8.0;
 const GALLOP: f32 = 14.0;
@@ -15,7 +15,7 @@ const REACH: f32 = 1.0;
 
 #[derive(NetBlob, Clone)]
 #[net(from = client)]
-pub struct Login {
+pub(crate) struct Login {
     #[net(max_len = 16)]
     pub name: String,
     #[net(max_len = 64)]
@@ -23,7 +23,7 @@ pub struct Login {
 }
 
 #[derive(Replicated, Default)]
-pub struct Controls {
+pub(crate) struct Controls {
     pub walk: bool,
     /// Mounts the horse if it is within reach.
     #[net(once)]
@@ -32,25 +32,25 @@ pub struct Controls {
 
 #[derive(Component, Replicated)]
 #[require(Position, Pawn<Controls>)]
-pub struct Player(#[net(max_len = 16)] pub String);
+pub(crate) struct Player(#[net(max_len = 16)] pub String);
 
 #[derive(Component, Replicated)]
 #[require(Position)]
-pub struct Horse;
+pub(crate) struct Horse;
 
 /// How far along the road an entity is. A rider's is relative to the horse.
 #[derive(Component, Replicated, Clone, Copy, Default)]
-pub struct Position(#[net(step = 0.01, interpolate, predict)] pub f32);
+pub(crate) struct Position(#[net(step = 0.01, interpolate, predict)] pub f32);
 
 /// What the party has earned together.
 #[derive(Resource, Replicated)]
-pub struct Purse(#[net(varint)] pub u32);
+pub(crate) struct Purse(#[net(varint)] pub u32);
 
 /// On the server, a player who has reached the camp.
 #[derive(Component)]
 struct Paid;
 
-pub fn plugin(app: &mut App) {
+pub(crate) fn plugin(app: &mut App) {
     app.insert_resource(Time::<Fixed>::from_hz(50.0))
         .add_blob::<Login>()
         .add_input::<Controls>()

@@ -7,7 +7,7 @@ use netblob_bevy::prelude::*;
 use crate::game::{CAMP, Controls, Horse, Login, Player, Position, Purse};
 
 #[derive(Resource)]
-pub struct Script {
+pub(crate) struct Script {
     pub login: Login,
     pub rides: bool,
     /// Nobody sets out until the whole party is there.
@@ -16,7 +16,7 @@ pub struct Script {
 
 /// What this player has seen.
 #[derive(Resource, Default)]
-pub struct Screen {
+pub(crate) struct Screen {
     /// How far along the road each player is drawn.
     pub players: Vec<(String, f32)>,
     pub rider: Option<String>,
@@ -28,12 +28,12 @@ pub struct Screen {
 }
 
 impl Screen {
-    pub fn is_at_camp(&self, party: usize) -> bool {
+    pub(crate) fn is_at_camp(&self, party: usize) -> bool {
         self.players.len() == party && self.players.iter().all(|(_, drawn)| (drawn - CAMP).abs() < 0.02)
     }
 }
 
-pub fn plugin(app: &mut App) {
+pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Screen>()
         .add_observer(|_: On<Connected>, script: Res<Script>, mut commands: Commands| {
             commands.trigger(ToServer::new(script.login.clone()));
