@@ -42,7 +42,7 @@ pub use stream::{BitReader, BitWriter, Checkpoint};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::codec::{as_raw, blob_saturates, from_raw, is_plain_and_within, is_raw, read_blob, write_blob};
-    pub use crate::delta::{Plan, extrapolate, read_update, skip_update, write_update};
+    pub use crate::delta::{Indices, Plan, extrapolate, read_update, skip_update, write_update};
     pub use crate::export::Export;
     pub use crate::ids::Origin;
     pub use crate::object::{

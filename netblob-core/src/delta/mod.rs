@@ -11,6 +11,7 @@ mod coders;
 mod elapsed;
 mod extrapolate;
 mod format;
+mod indices;
 mod mask;
 mod nested;
 mod packet;
@@ -24,6 +25,7 @@ mod turn;
 mod write;
 
 pub use extrapolate::extrapolate;
+pub use indices::Indices;
 pub use plan::Plan;
 pub use read::{read_update, skip_update};
 pub use stored::DeltaCodec;

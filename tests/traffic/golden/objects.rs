@@ -174,12 +174,12 @@ fn a_withheld_reference_that_resolves() {
     assert_eq!(pair.client.get::<Lift>(lift.id()).unwrap().rider.id(), None);
     pair.server.set_relevancy(rider, Relevancy::Everyone).unwrap();
     pair.tick();
-    let no_fields = Bits::second_packet(2).first_record().is("1").is("1 0 0 0 0").is("0 0");
+    let no_fields = Bits::second_packet(2).first_record().is("1").is("1 0 0 0 0").is("0 1 0");
     // The lift's field 1 has one, in its first place.
     let resolved = no_fields.is("1").id(0).eg(1, 2).eg(0, 0).eg(0, 4).id(1).is("0");
     check(
         &pair.down(),
-        "73fee3fc4f01a0e00303dc30a07140aa08",
+        "73fee3fc4f01a0e08306b86140e3805411",
         resolved.is("1").eg(0, 0).spawn(1, 0).is("0").level(5).close(),
     );
     assert_eq!(pair.client.get::<Lift>(lift.id()).unwrap().rider.id(), Some(rider.id()));
@@ -191,8 +191,8 @@ fn a_subobject() {
     pair.server.attach(root, &lamp(7)).unwrap();
     pair.tick();
     let root = Bits::second_packet(2).section(SYNCED).first_record().is("1").is("1 0 1").is("0 0"); // an empty mask
-    let members = root.is("0").is("1").id(1).u(0, 1).is("1").level(7).is("0");
-    check(&pair.down(), "73fee3fc4f01a0b07d71403b04", members.close());
+    let members = root.is("0 0").is("1").id(1).u(0, 1).is("1").level(7).is("0");
+    check(&pair.down(), "73fee3fc4f01a0b07de1807608", members.close());
 }
 
 #[test]
@@ -204,7 +204,7 @@ fn the_subobjects_that_remain() {
     pair.server.despawn(gone).unwrap();
     pair.tick();
     let root = Bits::second_packet(2).section(SYNCED).first_record().is("1").is("1 0 1").is("0 0");
-    check(&pair.down(), "73fee3fc4f01a0b07d490342", root.is("1 0").eg(1, 0).id(1).is("0").close());
+    check(&pair.down(), "73fee3fc4f01a0b07d910684", root.is("0 1 0").eg(1, 0).id(1).is("0").close());
 }
 
 #[test]
@@ -216,8 +216,48 @@ fn the_subobjects_that_have_gone() {
     pair.server.despawn(gone).unwrap();
     pair.tick();
     let root = Bits::second_packet(2).section(SYNCED).first_record().is("1").is("1 0 1").is("0 0");
-    check(&pair.down(), "73fee3fc4f01a0b07d590742", root.is("1 1").eg(1, 0).id(3).is("0").close());
+    check(&pair.down(), "73fee3fc4f01a0b07db10e84", root.is("0 1 1").eg(1, 0).id(3).is("0").close());
     assert_eq!(pair.client.objects().count(), 3);
+}
+
+/// A pair whose client holds a root with this many subobjects.
+fn holding_members(count: usize) -> (Pair, Vec<Object<Lamp>>) {
+    holding(|server| {
+        let root = server.spawn(&lamp(5)).unwrap();
+        (0..count).map(|_| server.attach(root, &lamp(0)).unwrap()).collect()
+    })
+}
+
+#[test]
+fn subobjects_by_position() {
+    let change = |count, position: usize| {
+        let (mut pair, members) = holding_members(count);
+        pair.server.sync(members[position], &lamp(7)).unwrap();
+        pair.tick();
+        let packet = pair.down();
+        assert_eq!(pair.client.get::<Lamp>(members[position].id()).unwrap().level, 7);
+        packet
+    };
+    let root = || Bits::second_packet(2).section(SYNCED).first_record().is("1").is("1 0 1").is("0 0").is("1");
+    check(&change(1, 0), "73fee3fc4f01a0b07dd911", root().level(7).close());
+    check(&change(3, 1), "73fee3fc4f01a0b07d6987", root().is("0 1").level(7).is("0").close());
+    check(&change(20, 12), "73fee3fc4f01a0b07d19db21", root().is("1").eg(12, 0).level(7).is("0").close());
+}
+
+#[test]
+fn positions_from_before_a_subobject_left_are_not_read() {
+    let (mut pair, members) = holding_members(3);
+    pair.server.sync(members[2], &lamp(7)).unwrap();
+    pair.tick();
+    let late = pair.lose_down();
+    pair.server.despawn(members[0]).unwrap();
+    pair.tick();
+    pair.down();
+    assert!(pair.client.handle_packet(pair.now, &late).is_ok());
+    assert_eq!(pair.client.objects().count(), 3);
+    assert_eq!([1, 2].map(|position| pair.client.get::<Lamp>(members[position].id()).unwrap().level), [0, 7]);
+    let only_the_later = Bits::data(1).is("1").u(FIRST_PACKET + 2, 16).is("1").eg(0, 1).is("1").eg(0, 0).eg(0, 1);
+    assert_eq!(pair.up(), only_the_later.is("0").is("0 0 0").padded());
 }
 
 #[test]
@@ -227,8 +267,8 @@ fn motion_notes() {
     pair.server.sync(lift, &Lift { floor: 4.0, ..Lift::default() }).unwrap();
     pair.server.teleport(lift).unwrap();
     pair.tick();
-    let update = Bits::second_packet(5).section(SYNCED).first_record().is("1").is("0").is("1 0").u(4, 3);
-    check(&pair.down(), "73fee3fccf0290b1bdb846", update.is("1").is("1").eg(1, 0).is("1").eg(0, 0).close());
+    let update = Bits::second_packet(5).section(SYNCED).first_record().is("1").is("0").is("1").u(4, 3); // the moving field
+    check(&pair.down(), "73fee3fccf0290b1bd5c23", update.is("1").is("1").eg(1, 0).is("1").eg(0, 0).close());
 }
 
 #[test]

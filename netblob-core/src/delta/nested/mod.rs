@@ -5,7 +5,6 @@
 //! Edits go by position, even in a map: references that are withheld can make two keys look alike to the receiver.
 
 mod edits;
-mod indices;
 mod numbers;
 mod read;
 mod write;

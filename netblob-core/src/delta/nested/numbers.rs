@@ -3,8 +3,8 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use super::indices::Indices;
 use crate::codec::DecodeResult;
+use crate::delta::indices::Indices;
 use crate::delta::residual::{self, GROUP, wrap};
 use crate::error::DecodeErrorKind;
 use crate::object::tree::{Node, Span, View};

@@ -5,9 +5,9 @@
 
 use alloc::boxed::Box;
 
-use super::indices::Indices;
 use super::{KEPT_ORDER, has_differences, numbers};
 use crate::codec::{DecodeResult, Shape, Structure};
+use crate::delta::indices::Indices;
 use crate::error::{DecodeError, DecodeErrorKind};
 use crate::object::tree::{Children, Head, Node, Parts, Span, View, pass, read_node};
 use crate::stream::{BitReader, BitWriter};

@@ -4,9 +4,9 @@ use alloc::boxed::Box;
 use core::ops::Range;
 
 use super::edits::{Edit, Edits};
-use super::indices::Indices;
 use super::{KEPT_ORDER, has_differences, numbers};
 use crate::codec::{DecodeResult, Shape, Structure};
+use crate::delta::indices::Indices;
 use crate::error::DecodeErrorKind;
 use crate::object::tree::{Parts, View};
 use crate::stream::BitWriter;

@@ -5,7 +5,7 @@
 
 use std::convert::Infallible;
 
-use netblob_core::internal::{self, FieldMask, Plan, Scratch, State};
+use netblob_core::internal::{self, FieldMask, Indices, Plan, Scratch, State};
 use netblob_core::{BitWriter, ObjectId};
 
 use crate::packet::codes;
@@ -142,10 +142,48 @@ impl Job<'_> {
         };
         let members = store.family(self.key.root).skip(1).filter(is_shown);
         let start = w.checkpoint();
+        let by_position = !self.absolute && !needs_list && members.clone().all(|member| member.born <= self.since);
+        if !self.absolute {
+            w.write_bool(by_position);
+        }
+        let any = match by_position {
+            true => self.write_members_by_position(w, members)?,
+            false => self.write_members_by_id(w, members, needs_list)?,
+        };
+        if !any {
+            w.rollback(start);
+        }
+        Some(any)
+    }
+
+    /// The client has these same subobjects, in this order.
+    fn write_members_by_position<'s>(
+        &mut self,
+        w: &mut BitWriter<'_>,
+        members: impl Iterator<Item = &'s Shadow> + Clone,
+    ) -> Option<bool> {
+        let (mut indices, mut any) = (Indices::new(members.clone().count()), false);
+        for (position, member) in members.enumerate() {
+            if self.select(member) {
+                indices.write(position, w);
+                self.write_fields(w, member)?;
+                any = true;
+            }
+        }
+        indices.finish(w);
+        Some(any)
+    }
+
+    fn write_members_by_id<'s>(
+        &mut self,
+        w: &mut BitWriter<'_>,
+        members: impl Iterator<Item = &'s Shadow> + Clone,
+        needs_list: bool,
+    ) -> Option<bool> {
         w.write_bool(needs_list);
         if needs_list {
             self.write_member_list(w, members.clone().map(|member| member.id));
-            self.write_age(w, root.last_removal());
+            self.write_age(w, self.root.last_removal());
         }
         let mut any = needs_list;
         for member in members {
@@ -162,9 +200,6 @@ impl Job<'_> {
             }
         }
         w.write_bool(false);
-        if !any {
-            w.rollback(start);
-        }
         Some(any)
     }
 

@@ -79,13 +79,17 @@ impl Mirror {
             return Err(BROKEN);
         }
         let born = if binding.root.is_some() { binding.born } else { clock.tick };
-        *binding = Binding { root: Some(root), tick: clock.tick, born };
+        let may_change_members = update.members.is_some() || pieces.iter().any(|piece| piece.born.is_some());
+        let members_changed = if may_change_members { clock.tick } else { binding.members_changed };
+        *binding = Binding { root: Some(root), tick: clock.tick, born, members_changed };
         // Only an absolute update can change the view.
         let old_view = update.baseline.map_or_else(|| self.alive(root).map(Mirrored::view), |_| Some(update.view));
         if let Some(members) = &update.members {
             self.remove_members(members, arrival, registry);
         }
-        for piece in &mut *pieces {
+        // A root that only holds subobjects needs no version for each of their changes.
+        let is_bare = update.baseline.is_some() && registry.objects[pieces[0].kind].plan.fields().is_empty();
+        for piece in &mut pieces[usize::from(is_bare)..] {
             self.store(piece, arrival, registry)?;
         }
         // Between two absolute updates the view may have changed and changed back, which a scene has to allow for.
@@ -138,7 +142,7 @@ impl Mirror {
         {
             return Err(BROKEN);
         }
-        if update.baseline.is_none() || piece.id != root {
+        if update.baseline.is_none() || piece.born.is_some() {
             require_values(&kind.plan, Some(old.view), update.view, piece)?;
             reconcile(&kind.plan, old, update.view, piece);
         }

@@ -84,6 +84,8 @@ struct Binding {
     tick: Tick,
     /// The tick at which `root` came.
     born: Tick,
+    /// The tick of the last update that may have brought or taken a subobject. Older ones count positions differently.
+    members_changed: Tick,
 }
 
 struct Mirrored {
@@ -93,6 +95,7 @@ struct Mirrored {
     born: Tick,
     root: ObjectId,
     replica: ReplicaId,
+    /// In the order in which the server spawned them.
     members: Vec<ObjectId>,
     /// Fields that the game has not applied yet.
     arrived: FieldMask,

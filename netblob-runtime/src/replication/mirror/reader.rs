@@ -3,12 +3,12 @@
 //! The client does not choose a baseline: the record's head names a tick, or the newest version. [`Reader::read_body`]
 //! turns that into a tick, and `Versions::at` finds the version that stands for it.
 
-use netblob_core::internal::{self, Export, FieldSet, PlanField};
+use netblob_core::internal::{self, Export, FieldSet, Indices, PlanField};
 use netblob_core::{BitReader, ObjectId};
 
 use super::references::resolve;
 use super::staged::{Despawn, Members, Staged, Update};
-use super::{Mirror, Mirrored};
+use super::{Binding, Mirror, Mirrored};
 use crate::error::PacketError;
 use crate::packet::clock::TimeCode;
 use crate::packet::codes::{self, LENGTH_ORDER, Parsed};
@@ -24,6 +24,8 @@ use crate::tick::{Clock, Tick};
 /// While records follow each other without gaps, the versions of this many objects are asked for at once, so that the
 /// processor waits for all of them together.
 const LOOKAHEAD: u32 = 16;
+
+const UNKNOWN_MEMBER: PacketError = PacketError::Malformed("an update is about an unknown subobject");
 
 /// What is done with an update's fields.
 #[derive(Clone, Copy)]
@@ -53,7 +55,8 @@ struct Start {
 enum Body {
     Read(Update),
     Superseded,
-    /// The replica's number no longer means what it did, so the type is unknown and the body cannot be passed.
+    /// The replica's number, or a subobject's position, no longer means what it did. So a type is unknown, and the body
+    /// cannot be passed.
     Unknown,
 }
 
@@ -131,12 +134,13 @@ impl<'a> Reader<'a, '_> {
         self.read_imports(r, head, exports)?;
         let bits = codes::read_u32(r, LENGTH_ORDER)? as usize;
         let end = r.position().saturating_add(bits);
-        if self.mirror.held(replica, clock.tick).is_none() {
-            r.skip_bits(bits)?;
-            self.parser.trail.mark(r, || Step::Despawn(None));
-            return Ok(None);
-        }
-        match self.read_body(r, Start { replica, clock, head })? {
+        let is_held = self.mirror.held(replica, clock.tick).is_some();
+        match if is_held { self.read_body(r, Start { replica, clock, head })? } else { Body::Unknown } {
+            Body::Unknown if r.position() <= end => {
+                r.skip_bits(end - r.position())?;
+                self.parser.trail.mark(r, || Step::Despawn(None));
+                Ok(None)
+            }
             _ if r.position() != end => Err(PacketError::Malformed("a last state has another length than it says")),
             Body::Read(update) => Ok(Some(update)),
             Body::Superseded | Body::Unknown => Ok(None),
@@ -156,7 +160,7 @@ impl<'a> Reader<'a, '_> {
         match self.read_body(&mut r, Start { replica, clock, head })? {
             Body::Read(update) => self.staged.updates.push(update),
             Body::Superseded => {}
-            // A despawn has overtaken it.
+            // A despawn or a change of subobjects has overtaken it.
             Body::Unknown => return Ok(()),
         }
         Ok(r.finish()?)
@@ -179,7 +183,7 @@ impl<'a> Reader<'a, '_> {
 
     #[inline]
     fn read_body(&mut self, r: &mut BitReader<'_>, Start { replica, clock, head }: Start) -> Parsed<Body> {
-        let newest = self.mirror.binding(replica).tick;
+        let Binding { tick: newest, members_changed, .. } = self.mirror.binding(replica);
         let held = self.mirror.held(replica, clock.tick);
         let held = held.map(|(id, object)| (Holder { id, kind: object.kind, held: Some(object) }, object.view()));
         let (root, view, baseline) = match (head.baseline, held) {
@@ -199,7 +203,14 @@ impl<'a> Reader<'a, '_> {
 
         self.read_fields(r, root, entered, mode, clock)?;
         let (mut members, mut last_removal) = (entered.map(|_| Members::Remaining(Vec::new())), clock.tick);
-        if head.has_members {
+        if head.has_members && baseline.is_some() && r.read_bool()? {
+            if clock.tick < members_changed {
+                self.staged.imports = r.take_imports().0;
+                self.staged.pieces.truncate(first);
+                return Ok(Body::Unknown);
+            }
+            self.read_members_by_position(r, root, mode, clock)?;
+        } else if head.has_members {
             if let Some(list) = codes::read_option(r, read_member_list)? {
                 members = Some(list);
                 last_removal = self.read_date(r, mode, clock)?.unwrap_or(clock.tick);
@@ -230,6 +241,24 @@ impl<'a> Reader<'a, '_> {
         }
         let pieces = first..self.staged.pieces.len();
         Ok(Body::Read(Update { replica, clock, view, baseline, members, last_removal, pieces }))
+    }
+
+    #[inline]
+    fn read_members_by_position(
+        &mut self,
+        r: &mut BitReader<'_>,
+        root: Holder<'_>,
+        mode: Mode,
+        clock: Clock,
+    ) -> Parsed<()> {
+        let members = root.held.map_or(&[][..], |root| &root.members);
+        let mut indices = Indices::new(members.len());
+        while let Some(position) = indices.read(r)? {
+            let id = members[position];
+            let member = self.mirror.alive(id).ok_or(UNKNOWN_MEMBER)?;
+            self.read_fields(r, Holder { id, kind: member.kind, held: Some(member) }, None, mode, clock)?;
+        }
+        Ok(())
     }
 
     /// When a subobject came or went, if the update says so.
@@ -266,7 +295,7 @@ impl<'a> Reader<'a, '_> {
                 piece.state = plan.blank();
                 internal::read_update(plan, None, &mut piece.state, mask, r, &mut seen)
             }
-            None => return Err(PacketError::Malformed("an update is about an unknown subobject")),
+            None => return Err(UNKNOWN_MEMBER),
         };
         if piece.mask.meets(&object_kind.fields_with_exports) {
             // A hand-written codec may have exports, for all that its type says.

@@ -8,23 +8,27 @@ use crate::stream::{BitReader, BitWriter};
 const BIT_EACH: usize = 8;
 
 /// Goes through the parts in rising order, for writing or for reading.
-pub(super) struct Indices {
+pub struct Indices {
     count: usize,
     /// The first part that has not been passed.
     next: usize,
 }
 
 impl Indices {
-    pub(super) fn new(count: usize) -> Self {
+    /// Starts before the first of `count` parts.
+    #[inline]
+    pub fn new(count: usize) -> Self {
         Self { count, next: 0 }
     }
 
     /// Whether nothing is written, as there is only one part, which then counts as changed.
-    pub(super) fn is_implied(&self) -> bool {
+    pub(crate) fn is_implied(&self) -> bool {
         self.count == 1
     }
 
-    pub(super) fn write(&mut self, index: usize, w: &mut BitWriter<'_>) {
+    /// Names a part after those that have been named.
+    #[inline]
+    pub fn write(&mut self, index: usize, w: &mut BitWriter<'_>) {
         let gap = index - self.next;
         self.next = index + 1;
         match self.count {
@@ -37,13 +41,16 @@ impl Indices {
         }
     }
 
-    pub(super) fn finish(&self, w: &mut BitWriter<'_>) {
+    /// Says that no further part changed.
+    #[inline]
+    pub fn finish(&self, w: &mut BitWriter<'_>) {
         let left = self.count - self.next;
         w.write_bits(0, if self.count <= BIT_EACH { left as u32 } else { left.min(1) as u32 });
     }
 
     /// The next part that changed.
-    pub(super) fn read(&mut self, r: &mut BitReader<'_>) -> DecodeResult<Option<usize>> {
+    #[inline]
+    pub fn read(&mut self, r: &mut BitReader<'_>) -> DecodeResult<Option<usize>> {
         while self.next < self.count {
             let is_changed = self.is_implied() || r.read_bool()?;
             let gap = match (is_changed, self.count <= BIT_EACH) {
