@@ -19,6 +19,25 @@ pub(crate) fn install(app: &mut App, has_input: bool) {
     if has_input {
         app.add_systems(FixedPreUpdate, (send_input, exchange).chain().before(NetSystems::Input))
             .add_systems(FixedLast, exchange.after(NetSystems::Send));
+        let draw = (hold_time, client::dispatch, client::draw).chain().run_if(is_hosting);
+        let (steps, games_systems) =
+            (RunFixedMainLoopSystems::FixedMainLoop, RunFixedMainLoopSystems::AfterFixedMainLoop);
+        app.configure_sets(PreUpdate, client::Step::Draw.run_if(not(is_hosting)))
+            .add_systems(RunFixedMainLoop, draw.after(steps).before(games_systems));
+    } else {
+        app.add_systems(PostUpdate, hold_time.after(exchange).run_if(is_hosting));
+    }
+}
+
+fn is_hosting(client: Res<NetClient>) -> bool {
+    client.link.as_ref().is_some_and(|link| link.host.is_some())
+}
+
+/// A host's scene stops at the newest tick, so its time runs evenly only if it is read after the frame's ticks.
+fn hold_time(mut client: ResMut<NetClient>) {
+    let now = client.now;
+    if let Some(link) = client.link.as_mut().filter(|link| link.client.has_scenes()) {
+        link.held_time = Some(link.client.scene_time(now));
     }
 }
 

@@ -20,7 +20,7 @@ use crate::mailbox::{self, Mailbox};
 use crate::mapping::{self, SharedId};
 use crate::session::EndReason;
 
-pub(super) fn dispatch(world: &mut World) {
+pub(crate) fn dispatch(world: &mut World) {
     let mut net = world.resource_mut::<NetClient>();
     let Some(first) = net.link.as_mut().and_then(|link| link.client.poll_event()) else { return };
     NetClient::lend_link(world, |world, link, queue| {

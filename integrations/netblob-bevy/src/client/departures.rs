@@ -52,7 +52,7 @@ impl Departures {
 pub(super) fn release_due(mut net: ResMut<NetClient>, mut mailbox: ResMut<Mailbox>, mut commands: Commands) {
     let now = net.now;
     let Some(link) = net.link.as_mut().filter(|link| !link.departures.0.is_empty()) else { return };
-    let shown = link.client.scene(link.client.scene_time(now)).tick();
+    let shown = link.client.scene(link.drawn_time(now)).tick();
     link.departures.0.retain(|_, &mut Departure { entity, reason, tick, frame, .. }| {
         let is_due = tick <= shown && mailbox.await_expiry(frame);
         if is_due {

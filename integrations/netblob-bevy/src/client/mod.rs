@@ -13,6 +13,7 @@ mod scene;
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 
+pub(crate) use batch::dispatch;
 pub(crate) use blobs::install as install_blob;
 pub use blobs::{FromServer, ToServer};
 pub use components::Notified;
@@ -21,6 +22,7 @@ pub use link::{Disconnected, HostLink, ServerLink};
 pub use replicas::{Connected, Departed, LoadMap, Owned, Predicted, Replica, Resolved, Synced};
 pub use resource::NetClient;
 pub(crate) use resource::{Link, Phase, Step};
+pub(crate) use scene::draw;
 pub use scene::{Departing, FromScene, InScene, Interpolated};
 
 use crate::mailbox::Mailbox;
@@ -40,7 +42,7 @@ pub(crate) fn install(app: &mut App, net: NetClient) {
     let receive = (
         link::close.before(Step::Poll),
         link::receive.in_set(Step::Poll),
-        (link::note_role, batch::dispatch, scene::draw, departures::release_due).chain().after(Step::Poll),
+        (link::note_role, dispatch, draw.in_set(Step::Draw), departures::release_due).chain().after(Step::Poll),
     );
     let send = (
         (outbox::flush::<NetClient>, link::tick).chain().before(Step::Transmit),

@@ -21,10 +21,11 @@ use crate::mailbox::Frame;
 use crate::session::EndReason;
 use crate::setup::NetComponent;
 
-/// The steps of a frame that a transport takes part in.
+/// The steps of a frame that a transport or a host takes part in.
 #[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Step {
     Poll,
+    Draw,
     Transmit,
 }
 
@@ -48,6 +49,8 @@ pub(crate) struct Link {
     /// Once this is set, the link is closed at the start of a later frame.
     pub(crate) ended: Option<EndReason>,
     pub(crate) host: Option<FindHostEntity>,
+    /// The time to draw, where it is not that of the frame's start.
+    pub(crate) held_time: Option<ServerTime>,
     /// The entity of each recent key, be it made here or by the server. It may have been despawned since.
     pub(crate) predicted_spawns: BTreeMap<SpawnKey, Entity>,
     pub(super) phase: Phase,
@@ -71,6 +74,7 @@ impl Link {
             directory: Directory::default(),
             ended: None,
             host: None,
+            held_time: None,
             predicted_spawns: BTreeMap::new(),
             phase: Phase::Connecting,
             ends_after_blobs: false,
@@ -89,7 +93,7 @@ impl Link {
     }
 
     pub(crate) fn drawn_time(&self, now: Duration) -> ServerTime {
-        if self.client.has_scenes() { self.client.scene_time(now) } else { self.client.render_time(now) }
+        self.held_time.unwrap_or_else(|| self.client.scene_time(now))
     }
 }
 

@@ -108,7 +108,7 @@ impl Moving {
     }
 }
 
-pub(super) fn draw(world: &mut World) {
+pub(crate) fn draw(world: &mut World) {
     let net = world.resource::<NetClient>();
     let (now, extrapolation) = (net.now, net.extrapolation);
     let is_idle = |link: &Link| link.moving.0.is_empty() && link.departures.iter().next().is_none();

@@ -26,7 +26,9 @@ pub use positions::Viewpoints;
 pub(crate) use positions::{install as install_positions, install_none as install_no_positions};
 pub use resource::NetServer;
 pub(crate) use resource::{Outbound, Step};
-pub use settings::{Audiences, Groups, NetPriority, NetRelevancy, NetUpdateRate, OwnedBy, PriorityFor, ShownTo, Spectates};
+pub use settings::{
+    Audiences, Groups, NetPriority, NetRelevancy, NetUpdateRate, OwnedBy, PriorityFor, ShownTo, Spectates,
+};
 pub(crate) use ticks::Pace;
 
 use crate::mailbox::Mailbox;

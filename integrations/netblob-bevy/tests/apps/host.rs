@@ -2,8 +2,9 @@
 
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
-use netblob::Relevancy;
+use bevy_time::Time;
 use netblob::sim::Faults;
+use netblob::{Config, Relevancy};
 use netblob_bevy::prelude::*;
 
 use crate::game::*;
@@ -102,4 +103,32 @@ fn run_conditions_tell_the_roles_apart() {
     rig.net().stop();
     rig.settle();
     assert_eq!(role(&mut rig.server), [false; 3]);
+}
+
+#[derive(Replicated, Default)]
+struct Controls(bool);
+
+#[derive(Component, Replicated)]
+struct Cart(#[net(step = 0.001, interpolate)] f32);
+
+#[test]
+fn a_host_draws_even_motion_whether_it_ticks_by_a_timer_or_with_fixed_steps() {
+    fn roll(mut cart: Single<&mut Cart>, time: Res<Time>) {
+        cart.0 += 100.0 * time.delta_secs();
+    }
+    let paces: [fn(&mut App); 2] =
+        [|app| _ = app.add_systems(Update, roll), |app| _ = app.add_input::<Controls>().add_systems(FixedUpdate, roll)];
+    for pace in paces {
+        let mut app = Game::new(pace).config(Config::default().scenes(true)).host();
+        app.replicate_interpolated::<Cart>();
+        let mut rig = Rig::with(app, Faults::none());
+        host(&mut rig);
+        rig.spawn((Id(1), Cart(0.0)));
+        rig.run(100);
+        let path = Vec::from_iter((0..60).map(|_| {
+            rig.step();
+            rig.server.edit(1).get::<Interpolated<Cart>>().map(|cart| (**cart).0).unwrap()
+        }));
+        assert!(path.is_sorted_by(|a, b| (0.95..1.05).contains(&(b - a))), "{path:?}");
+    }
 }

@@ -340,7 +340,7 @@ fn a_ball_that_the_game_marks_as_predicted_rolls_ahead_on_a_guest_and_is_still_d
     rig.spawn((Id(1), Rocket, Body::default(), predictors));
     rig.spawn((Body::default(), Pawn::<Controls>::default(), OwnedBy(guest)));
     rig.run(150);
-    let truth = x(&mut rig.server);
-    assert!(shown(&mut rig.clients[0]) > truth && (truth - 3.0..truth).contains(&shown(&mut rig.server)));
+    let [truth, guest, host] = [x(&mut rig.server), shown(&mut rig.clients[0]), shown(&mut rig.server)];
+    assert!(guest > truth && (truth - 1.0..=truth).contains(&host), "{guest} and {host} for {truth}");
     assert_eq!(logged::<Corrected>(&mut rig.clients[0]).len(), 0);
 }
