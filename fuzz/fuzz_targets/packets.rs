@@ -8,7 +8,8 @@ use netblob_fuzz::{GAME, Pair};
 const UNUSED_SEQUENCE: u32 = 0xFF60;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let mut pair = Pair::connected();
+    let [features, bytes @ ..] = bytes else { return };
+    let mut pair = Pair::connected(*features);
     let mut stranger = (pair.server.connect(pair.now), Client::new(&GAME, Config::default(), pair.now));
     let (mut rest, mut sequence) = (bytes, UNUSED_SEQUENCE);
     while let [mode, len, tail @ ..] = rest {

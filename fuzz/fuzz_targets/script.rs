@@ -89,9 +89,10 @@ impl Script {
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let [features, bytes @ ..] = bytes else { return };
     let unit = Unit { log: vec![1, 2, 3], ..Unit::default() };
     let mut script =
-        Script { pair: Pair::connected(), unit, parts: Vec::new(), wires: Default::default(), damaged: false };
+        Script { pair: Pair::connected(*features), unit, parts: Vec::new(), wires: Default::default(), damaged: false };
     // Few enough ticks that no timeout can pass.
     bytes.as_chunks().0.iter().take(200).for_each(|&step| script.run(step));
     let Script { mut pair, mut unit, damaged, .. } = script;

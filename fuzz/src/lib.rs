@@ -11,7 +11,8 @@ use netblob::{
 };
 
 pub const TEAM: Audience = Audience::new(0);
-pub const GAME: Protocol = netblob::protocol! { blobs: [Value, Bulk], objects: [Unit, Part] };
+pub const GAME: Protocol = netblob::protocol! { blobs: [Value, Bulk], objects: [Unit, Part, Camp], inputs: [Keys] };
+pub const TICK: Duration = Duration::from_millis(40);
 
 /// One variant for each family of encodings.
 #[derive(NetBlob, Clone, Debug)]
@@ -59,6 +60,31 @@ pub struct Part {
     pub aim: f32,
 }
 
+/// Its fields change by their parts.
+#[derive(Replicated, Clone, Debug, Default, PartialEq)]
+pub struct Camp {
+    #[net(step = 0.01, interpolate, predict)]
+    pub x: f32,
+    pub tents: BTreeMap<u8, Vec<Option<(u16, String)>>>,
+    pub watch: Vec<Result<[i8; 3], NetRef>>,
+    pub visitors: BTreeSet<u16>,
+}
+
+#[derive(Replicated, Clone, Debug, Default, PartialEq)]
+pub struct Keys {
+    #[net(range = -1.0..=1.0, step = 0.125)]
+    pub walk: f32,
+    pub target: NetRef,
+    #[net(max_len = 8)]
+    pub word: String,
+    #[net(once)]
+    pub fire: bool,
+}
+
+pub fn config() -> Config {
+    Config::default().max_server_blob(8192).max_client_blob(8192).max_objects(256).history_ticks(8)
+}
+
 /// A server and a client that have shaken hands and share a unit with one part.
 pub struct Pair {
     pub server: Server,
@@ -69,8 +95,9 @@ pub struct Pair {
 }
 
 impl Pair {
-    pub fn connected() -> Self {
-        let config = Config::default().max_server_blob(8192).max_client_blob(8192).max_objects(256).history_ticks(8);
+    /// The two low bits of `features` turn on scenes, and ticks of a fixed length, which input needs.
+    pub fn connected(features: u8) -> Self {
+        let config = if features & 2 == 0 { config() } else { config().tick_length(TICK) }.scenes(features & 1 != 0);
         let (mut server, now) = (Server::new(&GAME, config.clone()), Duration::ZERO);
         let id = server.connect(now);
         let unit = server.spawn(&Unit { log: vec![1, 2, 3], ..Unit::default() }).unwrap();
@@ -84,7 +111,7 @@ impl Pair {
 
     /// Ticks both ends, and returns what the server and the client wrote.
     pub fn tick(&mut self, packet_size: usize) -> [Vec<Vec<u8>>; 2] {
-        self.now += Duration::from_millis(40);
+        self.now += TICK;
         self.server.tick(self.now);
         self.client.tick(self.now);
         let mut buffer = vec![0; packet_size];
@@ -116,14 +143,22 @@ impl Pair {
             match event {
                 ClientEvent::Blob { blob, .. } => _ = (blob.get::<Value>(), blob.get::<Bulk>()),
                 ClientEvent::Spawned { id, .. } | ClientEvent::Changed { id, .. } => self.read(id),
+                ClientEvent::Resync { epoch, .. } => self.client.ready(epoch),
                 _ => {}
             }
         }
+        let time = self.client.scene_time(self.now);
+        while self.client.poll_scene_event(time).is_some() {}
+        let scene = self.client.scene(time).extrapolate(TICK);
+        _ = (scene.all::<Unit>().count(), scene.all::<Camp>().count());
     }
 
     fn read(&mut self, id: netblob::ObjectId) {
         let time = self.client.render_time(self.now);
         _ = (self.client.sample::<Unit>(id, time), self.client.sample::<Part>(id, time));
+        if self.client.kind(id) == Some(Camp::OBJECT_ID) {
+            self.client.get::<Camp>(id).expect("what was accepted can be read");
+        }
         if self.client.kind(id) == Some(Unit::OBJECT_ID) {
             let mut unit = self.client.get::<Unit>(id).expect("what was accepted can be read");
             assert!(unit.health <= 100 && unit.log.len() <= 1000 && unit.velocity.iter().all(|v| v.abs() <= 64.0));

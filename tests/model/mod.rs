@@ -288,7 +288,7 @@ impl Game {
             let before = self.activity();
             self.step();
             let is_held = self.world.viewers.values().any(|viewer| viewer.is_held());
-            quiet = if self.activity() == before && !is_held { quiet + 1 } else { 0 };
+            quiet = if self.activity() == before && !is_held && !self.has_blobs_queued() { quiet + 1 } else { 0 };
             // Longer than a blackout and the timers after it.
             if quiet > 300 {
                 break;
@@ -302,16 +302,18 @@ impl Game {
         self.summary
     }
 
+    fn has_blobs_queued(&mut self) -> bool {
+        let stats = |&id| [self.network.server.stats(id).unwrap_or_default(), self.network.client(id).stats()];
+        self.players.keys().flat_map(stats).any(|stats| stats.load.bytes_queued > 0)
+    }
+
     /// Changes whenever anything but a keep-alive is on its way.
     fn activity(&mut self) -> u64 {
         let mut sum = self.summary.blobs_delivered;
         for &id in self.players.keys() {
             let stats = [self.network.server.stats(id).unwrap_or_default(), self.network.client(id).stats()];
-            for Stats { updates_sent, resends, bytes_sent, load, .. } in stats {
-                sum += updates_sent
-                    + resends
-                    + load.bytes_queued as u64
-                    + u64::from(self.is_ever_silent) * bytes_sent / 2000;
+            for Stats { updates_sent, resends, bytes_sent, .. } in stats {
+                sum += updates_sent + resends + u64::from(self.is_ever_silent) * bytes_sent / 2000;
             }
         }
         sum

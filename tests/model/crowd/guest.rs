@@ -145,14 +145,9 @@ impl Guest {
         let since = |counter: fn(&Stats) -> u64| counter(&server) - counter(&self.at_review);
         let (steps, updates) = (since(|it| it.scheduler_steps), since(|it| it.updates_sent));
         let missed = since(|it| it.inputs_missed);
-        println!(
-            "DBG drones {drones} steps {steps} updates {updates} missed {missed} {weather:?} hero {hero:?} chat {chat:?} way {:?} q {:?}",
-            self.way, server.load
-        );
-        assert!(
-            steps <= 4 * (updates + drones as u64 * weather.storm_ticks),
-            "11: {steps} steps for {updates} updates"
-        );
+        // A tick may look at each changed drone once, and at a few more for each that it sends.
+        let most_steps = drones as u64 * weather.storm_ticks + 4 * updates;
+        assert!(steps <= most_steps, "11: {steps} steps for {updates} updates");
         assert!(missed <= weather.period() / 10, "11: {missed} inputs were missed");
         self.at_review = server;
     }

@@ -6,6 +6,7 @@
 mod blobs;
 mod connection;
 mod extensions;
+mod input;
 mod objects;
 mod scenes;
 mod status;

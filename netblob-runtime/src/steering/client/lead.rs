@@ -164,14 +164,3 @@ fn pace(error: f64, is_hurrying: bool) -> f64 {
         false => (gentle + 2.0 * (-error - FAR_AHEAD).max(0.0)).min(MOST_SLOWED),
     }
 }
-fn env(n: &str, d: f64) -> f64 {
-    thread_local!(static M:std::cell::RefCell<Vec<(String,f64)>>=Default::default());
-    M.with_borrow_mut(|m| {
-        if let Some(x) = m.iter().find(|x| x.0 == n) {
-            return x.1;
-        }
-        let v = std::env::var(n).map_or(d, |v| v.parse().unwrap());
-        m.push((n.into(), v));
-        v
-    })
-}

@@ -58,21 +58,18 @@ impl Margin {
         if excess <= self.length {
             self.late_since = None;
             self.late_run.drain(..).chain([excess]).for_each(|excess| self.excess.add(excess, 1.0));
-        } else if self.spans.length_of(tick - *self.late_since.get_or_insert(tick))
-            < STALL.mul_f64(super::env("ST", 1.0)) + frame
-        {
+        } else if self.spans.length_of(tick - *self.late_since.get_or_insert(tick)) < STALL + frame {
             self.late_run.push(excess);
         } else {
-            self.excess.add(Duration::MAX, self.late_run.len() as f32 * super::env("W", 1.0) as f32);
+            self.excess.add(Duration::MAX, self.late_run.len() as f32);
             self.late_run.clear();
         }
         if self.spans.length_of(tick - self.last_review) >= REVIEW_EVERY {
             self.last_review = tick;
-            self.length = self
-                .cheapest(PRICE.max(frame.mul_f32(PRICE_IN_PACKETS)).mul_f64(super::env("P", 1.0)))
-                .unwrap_or(self.length)
-                .max(shortest(self.spans.tick_length().max(frame.mul_f64(super::env("F", 1.0)))));
-            self.excess.decay(DECAY.powf(super::env("D", 1.0) as f32));
+            let price = PRICE.max(frame.mul_f32(PRICE_IN_PACKETS));
+            let least = shortest(self.spans.tick_length().max(frame));
+            self.length = self.cheapest(price).unwrap_or(self.length).max(least);
+            self.excess.decay(DECAY);
         }
     }
 

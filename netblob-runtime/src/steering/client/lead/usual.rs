@@ -26,13 +26,11 @@ impl UsualNeed {
     }
 
     pub(super) fn add(&mut self, need: f64) {
-        let most = self.spans.ticks_in(OVER.mul_f64(super::env("O", 1.0))).clamp(FEWEST as u64, self.spans.kept);
+        let most = self.spans.ticks_in(OVER).clamp(FEWEST as u64, self.spans.kept);
         if self.needs.len() as u64 >= most {
             self.needs.pop_front();
         }
-        self.needs.retain(|&earlier| {
-            earlier < need + DRAINED * super::env("DR", 1.0) + self.spans.tick_length().as_secs_f64()
-        });
+        self.needs.retain(|&earlier| earlier < need + DRAINED + self.spans.tick_length().as_secs_f64());
         self.needs.push_back(need);
         if self.needs.len() >= FEWEST {
             self.sorted.clear();
