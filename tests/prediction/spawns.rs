@@ -58,6 +58,7 @@ impl Range {
                     None => server.despawn(*object).is_err(),
                 });
             };
+            let mut from_scene = Vec::new();
             let play = |frame: Frame<'_>| {
                 let (client, ticks_before) = (frame.client, player.predicted.len());
                 if frame.connection != *id {
@@ -76,9 +77,11 @@ impl Range {
                     self.jumped_back |= self.drawn.insert(key, bullet.x) > Some(bullet.x);
                 }
                 let scene = client.scene(client.scene_time(frame.now));
-                assert!(scene.all::<Bullet>().all(|(id, _)| own.replaces(id)), "a bullet is drawn twice");
+                from_scene.extend(scene.all::<Bullet>().map(|(id, _)| id).filter(|&id| !own.replaces(id)));
             };
             net.step_game(serve, play);
+            let is_in_scene = |key| spawned.get(&key).is_some_and(|bullet| from_scene.contains(&bullet.id()));
+            assert!(!own.values().any(|(key, _)| is_in_scene(key)), "a bullet is drawn twice");
         }
     }
 

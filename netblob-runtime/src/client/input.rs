@@ -118,7 +118,7 @@ impl Client {
     }
 
     /// The key with which the server spawned an object for this client, until the key is 30 s old. It comes with the
-    /// object, or before it.
+    /// object or before it, unless more than about ten keys are on their way at once.
     pub fn spawn_key(&self, object: ObjectId) -> Option<SpawnKey> {
         self.steering.as_ref()?.spawn_key(object)
     }

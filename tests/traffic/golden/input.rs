@@ -1,4 +1,4 @@
-//! The sections of docs/wire-format-input.md.
+//! The sections of docs/wire-format-input.md. The first input's tick is this client's choice, and no part of the format.
 
 use netblob::{Object, ServerTime, Tick};
 
@@ -56,17 +56,17 @@ impl Bits {
 fn a_chain_of_inputs() {
     let (mut pair, lamp) = steering_lamp();
     let (tick, packet) = steer(&mut pair, lamp, Dial { turn: 5, press: true }, None);
-    assert_eq!(tick, Tick::new(4));
-    let head = |packet| Bits::data(packet).ack_of_all(2, false).section(INPUTS).id(0).u(4, 14).is("0");
+    assert_eq!(tick, Tick::new(5));
+    let head = |packet| Bits::data(packet).ack_of_all(2, false).section(INPUTS).id(0).u(5, 14).is("0");
     let first = |packet| head(packet).is("0").is("1 1").u(5, 3).is("1");
-    check(&packet, "", first(2).is("0").end());
+    check(&packet, "75fee7fcdb34c002801b01", first(2).is("0").end());
 
-    // Nothing has been reported, so the next repeats it. Its view is 70 ms before its tick.
+    // Nothing has been reported, so the next repeats it. Its view is 90 ms before its tick.
     pair.now += Duration::from_millis(20);
     let view = ServerTime::new(Duration::from_millis(30));
     let (_, packet) = steer(&mut pair, lamp, Dial { turn: 5, press: false }, Some(view));
-    let second = first(3).is("1").eg(0, 0).is("1").eg(2 * 70 * 8 - 1, 3).is("0 1").is("0");
-    check(&packet, "", second.is("0").end());
+    let second = first(3).is("1").eg(0, 0).is("1").eg(2 * 90 * 8 - 1, 3).is("0 1").is("0");
+    check(&packet, "77fee7fcdb34c00280fb80a70901", second.is("0").end());
 }
 
 #[test]
@@ -75,10 +75,10 @@ fn a_report_and_an_answer() {
     steer(&mut pair, lamp, Dial { turn: 5, press: true }, None);
     pair.server.take_input::<Dial>(lamp).unwrap();
     pair.tick();
-    // The newest input is one tick early, and this tick has missed its own.
+    // The newest input is two ticks early, and this tick has missed its own.
     let report = Bits::data(2).ack_of_all(3, true).is("1").u(3, 6).section(REPORT).is("1 0");
-    let note = report.is("1").id(0).is("1").is("1").eg(2, 2).is("0").is("1").eg(0, 3);
-    check(&pair.down(), "", note.is("0").end());
+    let note = report.is("1").id(0).is("1").is("1").eg(4, 2).is("0").is("1").eg(0, 3);
+    check(&pair.down(), "75feebfc178779035c1808", note.is("0").end());
 
     let input = pair.server.take_input::<Dial>(lamp).unwrap();
     let gone = pair.server.spawn_predicted(&Lamp::default(), input.spawn_key(3)).unwrap();
@@ -86,6 +86,6 @@ fn a_report_and_an_answer() {
     pair.tick();
     let answers = Bits::data(3).ack_of_all(3, false).is("1").u(4, 6).section(ANSWERS);
     let report = answers.id(0).eg(0, 3).eg(3, 0).is("0").is("0").section(REPORT).is("1 0");
-    let note = report.is("1").id(0).is("1").is("1").eg(0, 2).is("0").is("1").eg(1, 3);
-    check(&pair.down(), "", note.is("0").end());
+    let note = report.is("1").id(0).is("1").is("1").eg(2, 2).is("0").is("1").eg(0, 3);
+    check(&pair.down(), "77feebfc138911010661de00af81", note.is("0").end());
 }
