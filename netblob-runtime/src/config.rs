@@ -324,15 +324,6 @@ impl Config {
         self
     }
 
-    /// Counts every bit sent by type, field and connection, for [`Server::traffic`](crate::Server::traffic) and
-    /// [`Client::traffic`](crate::Client::traffic). The packets stay the same. Each is read as its receiver would read it,
-    /// at that cost in time and memory, so it is for development. Default: off.
-    #[must_use]
-    pub fn record_traffic(mut self, on: bool) -> Self {
-        self.record_traffic = on;
-        self
-    }
-
     /// Lengthens the history to cover a rewind of these ticks, and returns as many of them as it can.
     pub(crate) fn make_room_for_rewinds(&mut self, ticks: u64) -> u64 {
         let ticks = ticks.min(MOST_REWOUND_TICKS.into());

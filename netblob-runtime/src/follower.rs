@@ -18,7 +18,8 @@ impl Follower {
 
     pub(crate) fn at(&self, now: Duration) -> f64 {
         let reach = self.speed * now.saturating_sub(self.since).as_secs_f64();
-        self.from + (self.to - self.from).clamp(-reach, reach)
+        // `clamp` could panic, and would add the code that prints floats to a page's download.
+        self.from + (self.to - self.from).max(-reach).min(reach)
     }
 
     /// Heads for a target from now on, at the speed that `pace` gives for the way there, which may be negative.

@@ -1,7 +1,31 @@
-//! The runtime's two kinds of table: hash maps, and vectors with an index type of their own.
+//! The runtime's tables: hash maps, sorted keys, and vectors with an index type of their own.
 
 /// The fixed seed makes runs repeatable. Keys that a client chooses go in a `BTreeMap` instead.
 pub(crate) type Map<K, V> = std::collections::HashMap<K, V, foldhash::fast::FixedState>;
+
+/// Where each key of a list stands in it, sorted by key.
+///
+/// Each type that is sorted, or collected into a `BTreeMap`, adds about 4 KB to a page's download. Code that runs once
+/// for a connection shares this one.
+pub(crate) struct Places(Vec<(u64, usize)>);
+
+impl Places {
+    pub(crate) fn of(keys: impl Iterator<Item = u64>) -> Self {
+        let mut places: Vec<_> = keys.zip(0..).collect();
+        places.sort_unstable();
+        Self(places)
+    }
+
+    /// The last place that has this key.
+    pub(crate) fn get(&self, key: u64) -> Option<usize> {
+        let &(nearest, place) = self.0[..self.0.partition_point(|&(it, _)| it <= key)].last()?;
+        (nearest == key).then_some(place)
+    }
+
+    pub(crate) fn in_order(self) -> impl Iterator<Item = usize> {
+        self.0.into_iter().map(|(_, place)| place)
+    }
+}
 
 /// Declares a dense number that indexes vectors.
 macro_rules! index_type {

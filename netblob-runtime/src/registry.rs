@@ -12,6 +12,7 @@ use netblob_core::{NetBlob, NetTypeId, Protocol, Replicated, SchemaHash};
 
 use crate::config::{Config, Side};
 use crate::error::Error;
+use crate::map::Places;
 use crate::packet::clock::TimeCode;
 
 /// The most bytes of a type's name that a listing has.
@@ -144,14 +145,15 @@ pub(crate) struct Registry {
     names_digest: u64,
 }
 
+fn in_order<T: Copy>(types: &[T], id: fn(&T) -> NetTypeId) -> Vec<T> {
+    Places::of(types.iter().map(|it| id(it).to_bits())).in_order().map(|place| types[place]).collect()
+}
+
 impl Registry {
     pub(crate) fn new(protocol: &Protocol) -> Self {
-        let mut blobs = protocol.blob_types().to_vec();
-        blobs.sort_by_key(|blob| blob.id.to_bits());
-        let mut object_types = protocol.object_types().to_vec();
-        object_types.sort_by_key(|object| object.id.to_bits());
-        let mut input_types = protocol.input_types().to_vec();
-        input_types.sort_by_key(|input| input.object.id.to_bits());
+        let blobs = in_order(protocol.blob_types(), |blob| blob.id);
+        let object_types = in_order(protocol.object_types(), |object| object.id);
+        let input_types = in_order(protocol.input_types(), |input| input.object.id);
 
         let mut listing = Vec::new();
         for blob in &blobs {

@@ -24,8 +24,29 @@ mod goodbye {
 }
 
 struct Simulation {
-    inbound: Link<Vec<u8>>,
-    outbound: Link<Vec<u8>>,
+    inbound: Box<dyn BadLink>,
+    outbound: Box<dyn BadLink>,
+}
+
+/// The simulator's [`Link`]. Behind a trait, it is left out of the download of a page that sets no faults.
+trait BadLink {
+    fn set_faults(&mut self, faults: Faults);
+    fn send(&mut self, now: Duration, packet: Vec<u8>);
+    fn poll(&mut self, now: Duration) -> Option<Vec<u8>>;
+}
+
+impl BadLink for Link<Vec<u8>> {
+    fn set_faults(&mut self, faults: Faults) {
+        self.set_faults(faults);
+    }
+
+    fn send(&mut self, now: Duration, packet: Vec<u8>) {
+        self.send(now, packet);
+    }
+
+    fn poll(&mut self, now: Duration) -> Option<Vec<u8>> {
+        self.poll(now)
+    }
 }
 
 /// Carries one [`Client`]'s packets. To connect again, make a new one of each.
@@ -138,9 +159,9 @@ impl WebClient {
 
     /// Puts a simulated bad link between the client and the browser, with these faults in each direction.
     pub fn set_faults(&mut self, faults: Faults) {
-        let Simulation { inbound, outbound } = self
-            .simulation
-            .get_or_insert_with(|| Simulation { inbound: Link::new(faults, 1), outbound: Link::new(faults, 2) });
+        let link = |seed| Box::new(Link::new(faults, seed));
+        let Simulation { inbound, outbound } =
+            self.simulation.get_or_insert_with(|| Simulation { inbound: link(1), outbound: link(2) });
         inbound.set_faults(faults);
         outbound.set_faults(faults);
     }

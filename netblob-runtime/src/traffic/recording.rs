@@ -1,6 +1,7 @@
 //! What a server or a client keeps while it records its traffic.
 
 use std::collections::VecDeque;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use netblob_core::internal;
@@ -19,6 +20,22 @@ use crate::stats::Stats;
 /// How many ended connections keep figures of their own.
 const MAX_ENDED: usize = 256;
 
+/// [`Tap::read`], which only [`Config::record_traffic`] names. So a program that never calls that is linked without a second
+/// reader of packets, which is a tenth of a page's download.
+static READ: OnceLock<fn(&mut Tap, Duration, &[u8], &Registry)> = OnceLock::new();
+
+impl Config {
+    /// Counts every bit sent by type, field and connection, for [`Server::traffic`](crate::Server::traffic) and
+    /// [`Client::traffic`](crate::Client::traffic). The packets stay the same. Each is read as its receiver would read it,
+    /// at that cost in time and memory, so it is for development. Default: off.
+    #[must_use]
+    pub fn record_traffic(mut self, on: bool) -> Self {
+        READ.get_or_init(|| Tap::read);
+        self.record_traffic = on;
+        self
+    }
+}
+
 /// Reads and counts the packets that one connection sends.
 pub(crate) struct Tap {
     listener: Listener,
@@ -35,6 +52,12 @@ impl Tap {
 
     #[cold]
     pub(crate) fn record(&mut self, now: Duration, packet: &[u8], registry: &Registry) {
+        if let Some(read) = READ.get() {
+            read(self, now, packet, registry);
+        }
+    }
+
+    fn read(&mut self, now: Duration, packet: &[u8], registry: &Registry) {
         self.ledger.add(now, &self.listener.hear(packet, false, registry));
     }
 

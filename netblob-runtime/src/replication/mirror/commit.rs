@@ -1,7 +1,5 @@
 //! Stores the despawns and updates of a packet that has been accepted.
 
-use std::collections::BTreeSet;
-
 use netblob_core::ObjectId;
 use netblob_core::internal::{FieldSet, Plan, State};
 
@@ -107,8 +105,9 @@ impl Mirror {
         let Arrival { update, root, known_before: known } = arrival;
         let Some(object) = self.objects.get_mut(&root).filter(|object| !object.members.is_empty()) else { return };
         let (Members::Gone(listed) | Members::Remaining(listed)) = members;
-        let listed: BTreeSet<_> = listed.iter().collect();
-        let has_gone = |id: &mut ObjectId| listed.contains(id) == matches!(members, Members::Gone(_));
+        let mut listed = listed.to_vec();
+        listed.sort_unstable();
+        let has_gone = |id: &mut ObjectId| listed.binary_search(id).is_ok() == matches!(members, Members::Gone(_));
         for gone in object.members.extract_if(.., has_gone).collect::<Vec<_>>() {
             let end = End { reason: DespawnReason::Despawned, clock: update.clock, at: update.last_removal, known };
             self.despawn(gone, end, registry);

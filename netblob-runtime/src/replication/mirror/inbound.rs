@@ -1,7 +1,5 @@
 //! The objects' share of receiving a packet: its sections are read and staged, and later committed to the mirror.
 
-use std::collections::BTreeSet;
-
 use netblob_core::{BitReader, ObjectId};
 
 use super::clocks::PacketClocks;
@@ -164,17 +162,19 @@ impl Inbound {
     ) -> Result<(), DisconnectReason> {
         self.clocks.add(self.sequence, self.clock);
         self.is_synced |= self.staged.synced && self.sequence > self.epoch_start;
-        let addressed = match self.staged.despawns.is_empty() {
+        let mut addressed = match self.staged.despawns.is_empty() {
             true if self.staged.updates.is_empty() => return Ok(()),
-            true => BTreeSet::new(),
+            true => Vec::new(),
             false => targets.filter_map(|target| self.mirror.root_of(target)).collect(),
         };
+        addressed.sort_unstable();
         self.commit(&addressed, registry, notify)
     }
 
+    /// `addressed` is sorted.
     fn commit(
         &mut self,
-        addressed: &BTreeSet<ObjectId>,
+        addressed: &[ObjectId],
         registry: &Registry,
         notify: &mut impl FnMut(Notice),
     ) -> Result<(), DisconnectReason> {
@@ -186,7 +186,7 @@ impl Inbound {
                 if let Some(last) = despawn.last_state.take() {
                     mirror.commit_last_state(&last, pieces.get_mut(last.pieces.clone()), registry)?;
                 }
-                match mirror.binding(despawn.replica).root.is_some_and(|root| addressed.contains(&root)) {
+                match mirror.binding(despawn.replica).root.is_some_and(|root| addressed.binary_search(&root).is_ok()) {
                     true => held_back.push(despawn),
                     false => mirror.commit_despawn(&despawn, registry)?,
                 }
@@ -227,7 +227,7 @@ impl Inbound {
         let read = self.reader(parser).read_snapshot(payload);
         parser.trail.claim(0, || Step::InSnapshot(false));
         match (read, self.staged.suspect.take()) {
-            (Ok(()), _) => self.commit(&BTreeSet::new(), parser.registry, notify),
+            (Ok(()), _) => self.commit(&[], parser.registry, notify),
             (Err(error), Some((_, field))) => Err(DisconnectReason::Undecodable { field, cause: error.to_string() }),
             (Err(_), None) => Err(DisconnectReason::Violation(Violation::BrokenObject)),
         }
