@@ -81,9 +81,16 @@ test("a refused login has the game's words, also with the longest token", async 
 
 test("the page counts down, and hears that the server has shut down", async () => {
   const [tab, exceptions] = await openTab(browser);
+  await tab.evaluateOnNewDocument(() => {
+    globalThis.shown = [];
+    const keep = () => shown.push(document.querySelector("h1")?.textContent);
+    new MutationObserver(keep).observe(document, { childList: true, subtree: true });
+  });
   await tab.goto(server.url);
-  const first = await until("there is a number", async () => Number(await heading(tab)));
-  await until("it has gone down", async () => Number(await heading(tab)) < first);
-  assert.equal(await until("the count ends", () => heading(tab).then((it) => isNaN(it) && it)), "closed by the peer");
+  const last = await until("the count ends", () => heading(tab).then((it) => it !== "Connecting" && isNaN(it) && it));
+  assert.equal(last, "closed by the peer");
+  const numbers = (await tab.evaluate(() => shown)).map(Number).filter((number) => number > 0);
+  assert.ok(numbers[0] > numbers.at(-1));
+  assert.deepEqual(numbers, numbers.toSorted((a, b) => b - a));
   assert.deepEqual(exceptions, []);
 });

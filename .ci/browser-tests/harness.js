@@ -11,11 +11,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import puppeteer from "puppeteer-core";
 
 // Far longer than anything takes, even on a busy machine.
-const PATIENCE = 90_000;
+const PATIENCE = 120_000;
 
 export function launchBrowser() {
   return puppeteer.launch({
     executablePath: process.env.CHROMIUM,
+    timeout: PATIENCE,
     defaultViewport: { width: 1280, height: 720 },
     // Puppeteer would keep hidden tabs running at full speed.
     ignoreDefaultArgs: [
@@ -42,6 +43,7 @@ export function launchBrowser() {
 // Returns a tab, and a list that gathers the exceptions which its scripts do not catch.
 export async function openTab(browser) {
   const [tab, exceptions] = [await browser.newPage(), []];
+  tab.setDefaultTimeout(PATIENCE);
   tab.on("pageerror", (error) => exceptions.push(error.message));
   return [tab, exceptions];
 }

@@ -7,6 +7,12 @@ const TICK = 0.033333;
 // A position travels in eighths of a unit.
 const TOLERANCE = 0.25;
 
+// Milliseconds for a tick to reach the page and be painted.
+const ON_THE_WAY = 150;
+
+// No link excuses a frame that is this many milliseconds old.
+const STALE = 500;
+
 export class Record {
   #ticks = new Map();
   #isRunning = true;
@@ -51,8 +57,10 @@ export class Record {
     });
   }
 
-  // The milliseconds from the host's tick to the frame that showed it.
-  age(frame) {
-    return frame.painted - this.#ticks.get(Math.floor(frame.time / TICK))?.seen;
+  // Whether a frame has the host's state, from no longer ago than the delay that the link's jitter calls for.
+  isFresh(frame) {
+    if (!this.agreesWith(frame)) return false;
+    const age = frame.painted - this.#ticks.get(Math.floor(frame.time / TICK)).seen;
+    return age < Math.min(1000 * frame.delay + ON_THE_WAY, STALE);
   }
 }

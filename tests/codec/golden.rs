@@ -155,3 +155,23 @@ fn an_objects_id_and_schema_hash_keep_their_bits() {
     assert_eq!(Player::OBJECT_ID.to_bits(), 0xba821975ed8d403f);
     assert_eq!(Player::LAYOUT.schema_hash().to_bits(), 0xfcca1aa72ee06363);
 }
+
+/// On wasm its store is three words of 32 bits.
+#[test]
+fn an_array_of_bits_in_usize_is_the_same_on_every_target() {
+    #[derive(NetBlob, Debug, Default, PartialEq)]
+    struct InUsize(BitArr!(for 70));
+
+    #[derive(NetBlob, Default)]
+    struct InU64(BitArr!(for 70, in u64));
+
+    let (mut in_usize, mut in_u64) = (InUsize::default(), InU64::default());
+    for bit in [0, 33, 69] {
+        in_usize.0.set(bit, true);
+        in_u64.0.set(bit, true);
+    }
+    let bytes = netblob::to_bytes(&in_u64).unwrap();
+    assert_eq!(netblob::to_bytes(&in_usize).unwrap(), bytes);
+    assert_eq!(netblob::schema_hash::<InUsize>(), netblob::schema_hash::<InU64>());
+    assert_eq!(netblob::from_bytes(&bytes), Ok(in_usize));
+}

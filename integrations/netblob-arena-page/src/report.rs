@@ -8,6 +8,8 @@ use wasm_bindgen::prelude::wasm_bindgen;
 pub struct Report {
     /// The scene's time on the host's clock, in seconds.
     pub time: f64,
+    /// How far the scene is kept behind the newest state, in seconds.
+    pub delay: f64,
     /// The ships as they are drawn.
     pub ships: Vec<ShipReport>,
     /// How many of this player's bolts are in flight.
@@ -43,6 +45,7 @@ impl Report {
         let paint = scene.mine().map(|ship| ship.paint);
         Self {
             time: scene.time.get().as_secs_f64(),
+            delay: scene.stats.scene_delay.unwrap_or_default().as_secs_f64(),
             ships: scene.ships.iter().map(ShipReport::new).collect(),
             bolts: scene.bolts.iter().filter(|flying| Some(flying.bolt.paint) == paint).count(),
             chat: scene.chat.iter().map(|heard| format!("{}: {}", heard.name, heard.text)).collect(),
