@@ -163,15 +163,15 @@ fn an_array_of_bits_in_usize_is_the_same_on_every_target() {
     struct InUsize(BitArr!(for 70));
 
     #[derive(NetBlob, Default)]
-    struct InU64(BitArr!(for 70, in u64));
+    struct InBytes(BitArr!(for 128, in u8));
 
-    let (mut in_usize, mut in_u64) = (InUsize::default(), InU64::default());
+    let (mut in_usize, mut in_bytes) = (InUsize::default(), InBytes::default());
     for bit in [0, 33, 69] {
         in_usize.0.set(bit, true);
-        in_u64.0.set(bit, true);
+        in_bytes.0.set(bit, true);
     }
-    let bytes = netblob::to_bytes(&in_u64).unwrap();
+    let bytes = netblob::to_bytes(&in_bytes).unwrap();
     assert_eq!(netblob::to_bytes(&in_usize).unwrap(), bytes);
-    assert_eq!(netblob::schema_hash::<InUsize>(), netblob::schema_hash::<InU64>());
+    assert_eq!(netblob::schema_hash::<InUsize>(), netblob::schema_hash::<InBytes>());
     assert_eq!(netblob::from_bytes(&bytes), Ok(in_usize));
 }
