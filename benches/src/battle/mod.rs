@@ -1,7 +1,7 @@
 //! The `battle` workload: objects that all move, for clients on links that all differ. It is netblob's hard case.
 
 mod client;
-mod field;
+pub mod field;
 mod ours;
 #[cfg(feature = "replicon")]
 mod peer;
@@ -18,7 +18,7 @@ use crate::report::{Table, figure};
 use crate::timing::median;
 use crate::wire::Network;
 
-const SOLDIERS: usize = 500;
+pub const SOLDIERS: usize = 500;
 const CLIENTS: usize = 100;
 const SHORT_SOLDIERS: usize = 2000;
 const SHORT_BUDGET: Budget = Budget::bytes_per_second(60_000);
@@ -49,9 +49,9 @@ trait Contender {
 }
 
 /// The clients' links.
-struct Links {
-    round_trips: Vec<Duration>,
-    jitter: Duration,
+pub struct Links {
+    pub round_trips: Vec<Duration>,
+    pub jitter: Duration,
     loss: f64,
 }
 
@@ -61,17 +61,17 @@ impl Links {
     }
 
     /// Round trips are spread evenly from 30 to 200 ms, in no order.
-    fn varied() -> Self {
+    pub fn varied() -> Self {
         let round_trip = |client| Duration::from_millis(30 + (client * 37 % CLIENTS * 170 / (CLIENTS - 1)) as u64);
         Self { round_trips: (0..CLIENTS).map(round_trip).collect(), jitter: JITTER, loss: LOSS }
     }
 
     /// One link from the middle of the varied ones.
-    fn single() -> Self {
+    pub fn single() -> Self {
         Self { round_trips: vec![Duration::from_millis(115)], ..Self::varied() }
     }
 
-    fn network(&self) -> Network {
+    pub fn network(&self) -> Network {
         Network::new(&self.round_trips, self.loss, 0).with_jitter(self.jitter)
     }
 }

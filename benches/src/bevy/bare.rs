@@ -3,8 +3,9 @@
 use anyhow::{Result, ensure};
 use netblob::{Budget, Config, Object, Protocol};
 
-use super::field::{Field, Soldier};
-use super::{Contender, Cost, LOSS, Links};
+use super::{Contender, Cost};
+use crate::battle::Links;
+use crate::battle::field::{Field, Soldier};
 use crate::session::{Ends, Session, Threads};
 
 const PROTOCOL: Protocol = netblob::protocol! { blobs: [], objects: [Soldier] };
@@ -29,10 +30,10 @@ pub(super) struct Runtime {
 
 impl Runtime {
     pub(super) fn new(field: &Field, links: &Links) -> Self {
-        let mut ends = Ends::new(&PROTOCOL, &config(), &links.0);
+        let mut ends = Ends::with_jitter(&PROTOCOL, &config(), &links.round_trips, links.jitter);
         let objects: Vec<_> = field.soldiers.iter().map(|soldier| ends.server.spawn(soldier).expect(VALID)).collect();
         objects.iter().zip(&ends.connections).for_each(|(&it, &owner)| ends.server.set_owner(it, owner).expect(VALID));
-        Self { session: Session::new(ends, links.network(LOSS)), objects }
+        Self { session: Session::new(ends, links.network()), objects }
     }
 }
 
@@ -54,7 +55,10 @@ impl Contender for Runtime {
             for (index, object) in self.objects.iter().enumerate() {
                 let target = field.targets[index].map(|index| self.objects[index].id().into());
                 let truth = Soldier { target, ..as_seen(field, index, number) };
-                ensure!(client.get(object.id()) == Some(truth), "netblob's client {number} has a wrong soldier {index}");
+                ensure!(
+                    client.get(object.id()) == Some(truth),
+                    "netblob's client {number} has a wrong soldier {index}"
+                );
             }
         }
         Ok(())

@@ -1,9 +1,6 @@
 //! The `bevy` workload: `battle`'s game through netblob-bevy and through bevy_replicon, and a world that stands still.
 
 mod bare;
-#[expect(clippy::duplicate_mod, reason = "it is private to `battle`")]
-#[path = "../battle/field.rs"]
-mod field;
 mod ours;
 mod peer;
 
@@ -11,17 +8,12 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use self::field::Field;
+use crate::battle::field::Field;
+use crate::battle::{Links, SOLDIERS};
 use crate::report::{Table, figure};
 use crate::timing::median;
-use crate::wire::Network;
 
-const SOLDIERS: usize = 500;
-const CLIENTS: usize = 100;
 const STILL_SOLDIERS: usize = 10_000;
-
-const LOSS: f64 = 0.02;
-const JITTER: Duration = Duration::from_millis(5);
 
 const WARM_UP_TICKS: usize = 180;
 const SETTLING_TICKS: usize = 180;
@@ -54,20 +46,6 @@ trait Contender {
     fn check(&mut self, field: &Field) -> Result<()>;
 }
 
-/// The clients' round trips, which are `battle`'s: from 30 to 200 ms, or 115 ms for one client.
-struct Links(Vec<Duration>);
-
-impl Links {
-    fn new(clients: usize) -> Self {
-        let millis = |client| if clients == 1 { 115 } else { 30 + client * 37 % clients * 170 / (clients - 1) };
-        Self((0..clients).map(|client| Duration::from_millis(millis(client) as u64)).collect())
-    }
-
-    fn network(&self, loss: f64) -> Network {
-        Network::new(&self.0, loss, 0).with_jitter(JITTER)
-    }
-}
-
 /// A contender's medians, for each tick and each client.
 #[derive(Clone, Copy)]
 struct Outcome {
@@ -89,10 +67,11 @@ const PLUGINS: [(&str, Make); 6] = [
 
 pub fn run() -> Result<()> {
     let bare: Make = |field, links| Box::new(bare::Runtime::new(field, links));
-    let mut servers = measure(PLUGINS.map(|(_, make)| make).into_iter().chain([bare]), SOLDIERS, CLIENTS, true)?;
+    let mut servers =
+        measure(PLUGINS.map(|(_, make)| make).into_iter().chain([bare]), SOLDIERS, &Links::varied(), true)?;
     let bare = servers.pop().expect("it was added last");
     let [moving, still, empty] = [(SOLDIERS, true), (STILL_SOLDIERS, false), (0, false)]
-        .map(|(soldiers, moves)| measure(PLUGINS.map(|(_, make)| make), soldiers, 1, moves));
+        .map(|(soldiers, moves)| measure(PLUGINS.map(|(_, make)| make), soldiers, &Links::single(), moves));
     let (moving, still, empty) = (moving?, still?, empty?);
 
     let mut table = Table::new(&[
@@ -112,10 +91,15 @@ pub fn run() -> Result<()> {
     table.print();
 
     // Our slower layout is held against their fastest.
-    let fastest_peer = |outcomes: &[Outcome], time: fn(&Outcome) -> f64| outcomes[3..].iter().map(time).fold(f64::MAX, f64::min);
+    let fastest_peer =
+        |outcomes: &[Outcome], time: fn(&Outcome) -> f64| outcomes[3..].iter().map(time).fold(f64::MAX, f64::min);
     figure("bevy.bytes_ratio_whole", servers[0].bytes / bare.bytes, 2);
     figure("bevy.bytes_ratio_split", servers[1].bytes / bare.bytes, 2);
-    figure("bevy.speedup", fastest_peer(&servers, |it| it.server_ms) / servers[0].server_ms.max(servers[1].server_ms), 1);
+    figure(
+        "bevy.speedup",
+        fastest_peer(&servers, |it| it.server_ms) / servers[0].server_ms.max(servers[1].server_ms),
+        1,
+    );
     figure("bevy.client_ratio_whole", moving[0].client_ms / moving[3].client_ms, 2);
     figure("bevy.client_ratio_split", moving[1].client_ms / moving[4].client_ms, 2);
     figure("bevy.still_ratio", still[2].client_ms / empty[2].client_ms, 2);
@@ -123,11 +107,11 @@ pub fn run() -> Result<()> {
 }
 
 /// Lets the contenders take turns at one game, and checks their clients.
-fn measure(makes: impl IntoIterator<Item = Make>, soldiers: usize, clients: usize, moves: bool) -> Result<Vec<Outcome>> {
-    let links = Links::new(clients);
+fn measure(makes: impl IntoIterator<Item = Make>, soldiers: usize, links: &Links, moves: bool) -> Result<Vec<Outcome>> {
+    let clients = links.round_trips.len();
     let start = |make: Make| {
         let field = Field::new(soldiers, true);
-        (make(&field, &links), field, Vec::new())
+        (make(&field, links), field, Vec::new())
     };
     let play = |contender: &mut dyn Contender, field: &mut Field, ticks: usize| {
         (0..ticks).fold(Cost::default(), |sum, _| {
@@ -135,7 +119,11 @@ fn measure(makes: impl IntoIterator<Item = Make>, soldiers: usize, clients: usiz
                 field.step();
             }
             let cost = contender.tick(moves.then_some(field));
-            Cost { server: sum.server + cost.server, clients: sum.clients + cost.clients, bytes: sum.bytes + cost.bytes }
+            Cost {
+                server: sum.server + cost.server,
+                clients: sum.clients + cost.clients,
+                bytes: sum.bytes + cost.bytes,
+            }
         })
     };
     let mut games: Vec<_> = makes.into_iter().map(start).collect();

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use aeronet_io::bytes::Bytes;
 use aeronet_io::packet::RecvPacket;
 use aeronet_io::{IoSystems, Session};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use bevy020_app::prelude::*;
 use bevy020_ecs::component::{Mutable, StorageType};
 use bevy020_ecs::prelude::*;
@@ -13,8 +13,9 @@ use bevy020_time::{TimePlugin, TimeUpdateStrategy};
 use netblob_bevy::prelude::*;
 
 use super::bare::{as_seen, config};
-use super::field::{Field, Soldier};
-use super::{Contender, Cost, LOSS, Layout, Links};
+use super::{Contender, Cost, Layout};
+use crate::battle::Links;
+use crate::battle::field::{Field, Soldier};
 use crate::timing::cpu_time;
 use crate::wire::{Network, PACKET_BYTES, Packets, TICK, Wire};
 
@@ -72,7 +73,10 @@ struct Whole {
 type Parts = (Motion, Aim, Ammunition, Health, Target);
 
 impl Whole {
-    fn new(&Soldier { position, velocity, yaw, pitch, ammunition, health, .. }: &Soldier, target: Option<Entity>) -> Self {
+    fn new(
+        &Soldier { position, velocity, yaw, pitch, ammunition, health, .. }: &Soldier,
+        target: Option<Entity>,
+    ) -> Self {
         let (motion, aim) = (Motion { position, velocity }, Aim { yaw, pitch });
         Self { motion, aim, ammunition: Ammunition(ammunition), health: Health(health), target: Target(target) }
     }
@@ -103,7 +107,12 @@ fn app(plugin: impl bevy020_app::Plugin, layout: Layout, interpolates: bool) -> 
         .add_systems(PostUpdate, flush.in_set(IoSystems::Flush));
     match layout {
         Layout::Whole => app.replicate::<Whole>(),
-        Layout::Split => app.replicate::<Motion>().replicate::<Aim>().replicate::<Ammunition>().replicate::<Health>().replicate::<Target>(),
+        Layout::Split => app
+            .replicate::<Motion>()
+            .replicate::<Aim>()
+            .replicate::<Ammunition>()
+            .replicate::<Health>()
+            .replicate::<Target>(),
     };
     if interpolates {
         app.replicate_interpolated::<Motion>().replicate_interpolated::<Aim>();
@@ -151,12 +160,13 @@ pub(super) struct Plugin {
 
 impl Plugin {
     pub(super) fn new(field: &Field, links: &Links, layout: Layout, interpolates: bool) -> Self {
-        let mut server = app(ServerPlugin::default().config(config()).tick_interval(Duration::ZERO), layout, interpolates);
+        let mut server =
+            app(ServerPlugin::default().config(config()).tick_interval(Duration::ZERO), layout, interpolates);
         let connect = |_| {
             let mut app = app(ClientPlugin::default().config(config()), layout, interpolates);
             Client { session: open(&mut app, ServerLink), far_session: open(&mut server, ClientLink), app }
         };
-        let clients: Vec<_> = links.0.iter().map(connect).collect();
+        let clients: Vec<_> = links.round_trips.iter().map(connect).collect();
         let spawn = |(index, soldier)| {
             let (mut entity, whole) = (server.world_mut().spawn(Replicate), Whole::new(soldier, None));
             if let Some(Client { far_session, .. }) = clients.get(index) {
@@ -165,7 +175,7 @@ impl Plugin {
             if layout == Layout::Whole { entity.insert(whole).id() } else { entity.insert(whole.parts()).id() }
         };
         let soldiers = field.soldiers.iter().enumerate().map(spawn).collect();
-        Self { server, clients, soldiers, layout, network: links.network(LOSS), now: Duration::ZERO }
+        Self { server, clients, soldiers, layout, network: links.network(), now: Duration::ZERO }
     }
 
     fn publish(&mut self, field: &Field) {
@@ -216,11 +226,12 @@ impl Contender for Plugin {
             let world = client.app.world();
             let replica = |index: usize| world.resource::<NetClient>().entity(server.net_ref(self.soldiers[index])?);
             for index in 0..self.soldiers.len() {
-                let entity = world.entity(replica(index).context("a netblob-bevy client lacks a soldier")?);
+                let entity = world.entity(replica(index).ok_or_else(|| anyhow!("client {number} lacks a soldier"))?);
                 let truth = Whole::new(&as_seen(field, index, number), field.targets[index].and_then(replica));
                 let (motion, aim, ammunition, health, target) = truth.parts();
                 let parts = entity.get_components::<(&Motion, &Aim, &Ammunition, &Health, &Target)>();
-                let is_right = entity.get() == Some(&truth) || parts.ok() == Some((&motion, &aim, &ammunition, &health, &target));
+                let is_right =
+                    entity.get() == Some(&truth) || parts.ok() == Some((&motion, &aim, &ammunition, &health, &target));
                 let is_drawn_right = entity.get::<Interpolated<Motion>>().is_none_or(|drawn| **drawn == motion);
                 ensure!(is_right && is_drawn_right, "netblob-bevy's client {number} has a wrong soldier {index}");
             }

@@ -16,13 +16,17 @@ use bevy_replicon::{
 use netblob::NetBlob;
 use serde::{Deserialize, Serialize};
 
-use super::field::{Field, Soldier};
-use super::{Contender, Cost, LOSS, Layout, Links};
+use super::{Contender, Cost, Layout};
+use crate::battle::Links;
+use crate::battle::field::{Field, Soldier};
 use crate::timing::cpu_time;
 use crate::wire::{Network, Packets, TICK, Wire};
 
 #[derive(Component, Serialize, Deserialize, NetBlob, Clone, Copy, PartialEq)]
-struct Motion(#[net(range = -4096.0..=4096.0, step = 0.01)] [f32; 3], #[net(range = -64.0..=64.0, step = 0.01)] [f32; 3]);
+struct Motion(
+    #[net(range = -4096.0..=4096.0, step = 0.01)] [f32; 3],
+    #[net(range = -64.0..=64.0, step = 0.01)] [f32; 3],
+);
 
 #[derive(Component, Serialize, Deserialize, NetBlob, Clone, Copy, PartialEq)]
 struct Aim(#[net(angle(bits = 12))] [f32; 2]);
@@ -62,11 +66,17 @@ type Message = (usize, usize, Vec<u8>);
 
 /// Carries messages over a lossy wire or a lossless one, by their channel. They leave at the start of the span, and
 /// those that have arrived by its end are given.
-fn carry(messages: Vec<Message>, channels: &[Channel], wires: [&mut Wire; 2], Range { start, end }: Range<Duration>) -> Vec<Message> {
+fn carry(
+    messages: Vec<Message>,
+    channels: &[Channel],
+    wires: [&mut Wire; 2],
+    Range { start, end }: Range<Duration>,
+) -> Vec<Message> {
     let mut arrived = Vec::new();
     for (wire, is_lossy) in wires.into_iter().zip([false, true]) {
         let mut outbox = Packets::default();
-        for (client, channel, bytes) in messages.iter().filter(|it| (channels[it.1] == Channel::Unreliable) == is_lossy) {
+        for (client, channel, bytes) in messages.iter().filter(|it| (channels[it.1] == Channel::Unreliable) == is_lossy)
+        {
             outbox.push(*client, &[bytes, &[*channel as u8][..]].concat());
         }
         wire.send(start, &mut outbox);
@@ -99,7 +109,12 @@ fn app(layout: Option<Layout>) -> App {
     match layout {
         None => app.replicate::<Packed>(),
         Some(Layout::Whole) => app.replicate::<Whole>(),
-        Some(Layout::Split) => app.replicate::<Motion>().replicate::<Aim>().replicate::<Ammunition>().replicate::<Health>().replicate::<Target>(),
+        Some(Layout::Split) => app
+            .replicate::<Motion>()
+            .replicate::<Aim>()
+            .replicate::<Ammunition>()
+            .replicate::<Health>()
+            .replicate::<Target>(),
     };
     app.finish();
     app
@@ -107,7 +122,7 @@ fn app(layout: Option<Layout>) -> App {
 
 impl Replicon {
     pub(super) fn new(field: &Field, links: &Links, layout: Option<Layout>) -> Self {
-        let (mut server, mut clients) = (app(layout), Vec::from_iter(links.0.iter().map(|_| app(layout))));
+        let (mut server, mut clients) = (app(layout), Vec::from_iter(links.round_trips.iter().map(|_| app(layout))));
         let connect = |client: &mut App| {
             server.connect_client(client);
             **client.world().resource::<TestClientEntity>()
@@ -122,8 +137,18 @@ impl Replicon {
             }
         };
         let soldiers = (0..field.soldiers.len()).map(spawn).collect();
-        let (lossless, lossy) = (links.network(0.0), links.network(LOSS));
-        Self { server, clients, connections, soldiers, layout, lossless, lossy, uplink: Vec::new(), now: Duration::ZERO }
+        let (lossless, lossy) = (Network::new(&links.round_trips, 0.0, 0).with_jitter(links.jitter), links.network());
+        Self {
+            server,
+            clients,
+            connections,
+            soldiers,
+            layout,
+            lossless,
+            lossy,
+            uplink: Vec::new(),
+            now: Duration::ZERO,
+        }
     }
 
     fn publish(&mut self, field: &Field) {
@@ -150,7 +175,9 @@ impl Replicon {
         let channels = self.server.world().resource::<RepliconChannels>().client_channels().to_vec();
         let wires = [&mut self.lossless.up, &mut self.lossy.up];
         let mut inbox = self.server.world_mut().resource_mut::<ServerMessages>();
-        for (client, channel, bytes) in carry(std::mem::take(&mut self.uplink), &channels, wires, self.now..self.now + TICK) {
+        for (client, channel, bytes) in
+            carry(std::mem::take(&mut self.uplink), &channels, wires, self.now..self.now + TICK)
+        {
             inbox.insert_received(self.connections[client], channel, bytes);
         }
     }
@@ -160,9 +187,12 @@ impl Replicon {
         let channels = self.server.world().resource::<RepliconChannels>().server_channels().to_vec();
         let number = |connection| self.connections.iter().position(|&it| it == connection).expect("it is connected");
         let mut outbox = self.server.world_mut().resource_mut::<ServerMessages>();
-        let sent: Vec<_> = outbox.drain_sent().map(|(to, channel, bytes)| (number(to), channel, bytes.to_vec())).collect();
+        let sent: Vec<_> =
+            outbox.drain_sent().map(|(to, channel, bytes)| (number(to), channel, bytes.to_vec())).collect();
         let bytes = sent.iter().map(|(_, _, bytes)| bytes.len()).sum();
-        for (client, channel, bytes) in carry(sent, &channels, [&mut self.lossless.down, &mut self.lossy.down], self.now..self.now) {
+        for (client, channel, bytes) in
+            carry(sent, &channels, [&mut self.lossless.down, &mut self.lossy.down], self.now..self.now)
+        {
             self.clients[client].world_mut().resource_mut::<ClientMessages>().insert_received(channel, bytes);
         }
         bytes
@@ -190,9 +220,12 @@ impl Contender for Replicon {
         for world in self.clients.iter().map(App::world) {
             for (index, soldier) in self.soldiers.iter().enumerate() {
                 let replica = world.resource::<ServerEntityMap>().to_client().get(soldier);
-                let (entity, truth) = (world.entity(*replica.context("a soldier is missing")?), Whole::of(field, index));
+                let (entity, truth) =
+                    (world.entity(*replica.context("a soldier is missing")?), Whole::of(field, index));
                 let parts = entity.get_components::<(&Motion, &Aim, &Ammunition, &Health, &Target)>();
-                let joined = parts.ok().map(|(&motion, &aim, &ammunition, &health, &target)| Whole(motion, aim, ammunition, health, target));
+                let joined = parts.ok().map(|(&motion, &aim, &ammunition, &health, &target)| {
+                    Whole(motion, aim, ammunition, health, target)
+                });
                 let is_right = joined.as_ref().or(entity.get()) == Some(&truth) || entity.get() == Some(&truth.pack());
                 ensure!(is_right, "a bevy_replicon client has a wrong soldier {index}");
             }
