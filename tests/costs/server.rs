@@ -85,6 +85,43 @@ fn old_baselines_are_found_among_changes_of_any_rhythm() {
 }
 
 #[test]
+fn a_crowd_that_shares_baselines_holds_true_states_when_packets_overtake_each_other() {
+    let (mut net, first) = joined(Config::default().budget(Budget::UNLIMITED));
+    let ids: Vec<_> = [first].into_iter().chain((0..39).map(|_| net.connect())).collect();
+    let soldiers = spawn(&mut net, 6);
+    net.run(10);
+    for (step, &id) in (0..).zip(&ids) {
+        let faults = Faults::none().delay(Duration::from_millis(40 + 2 * step)).loss(0.1);
+        net.uplink(id).set_faults(faults.jitter(Duration::from_millis(step)));
+        net.downlink(id).set_faults(faults.jitter(Duration::from_millis(step)).reordering(0.2));
+    }
+    let (mut now, mut random) = (vec![Soldier::default(); 6], fastrand::Rng::with_seed(1));
+    let mut truths = std::collections::BTreeMap::new();
+    for step in 0..400 {
+        for ((&soldier, truth), period) in soldiers.iter().zip(&mut now).zip([1, 1, 1, 2, 4, 7]) {
+            if step < 300 && step % period == 0 {
+                truth.position = f32::from(random.i8(..));
+                truth.target =
+                    if random.f32() < 0.2 { Some(soldiers[random.usize(..6)].id().into()) } else { truth.target };
+            }
+            net.server.sync(soldier, truth).unwrap();
+        }
+        net.step();
+        truths.insert(net.server.current_tick(), now.clone());
+        for (&id, (index, soldier)) in ids.iter().flat_map(|id| soldiers.iter().enumerate().map(move |it| (id, it))) {
+            let client = net.client(id);
+            let truth =
+                if step == 399 { Some(&now) } else { truths.get(&client.confirmed_tick(soldier.id()).unwrap()) };
+            assert_eq!(
+                client.get::<Soldier>(soldier.id()),
+                Some(truth.map_or_else(Soldier::default, |all| all[index].clone()))
+            );
+        }
+    }
+    assert!(ids.iter().all(|&id| net.server.stats(id).unwrap().baseline_fallbacks == 0));
+}
+
+#[test]
 fn a_world_too_large_to_search_in_one_tick_arrives_whole_and_by_priority() {
     let mut net = Network::new(&crate::GAME, Config::default(), Faults::none(), 1);
     let soldiers = spawn(&mut net, 20_000);

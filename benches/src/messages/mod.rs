@@ -10,7 +10,7 @@ use anyhow::{Result, bail, ensure};
 use self::{ours::Netblob, peer::Renet};
 use crate::{
     report::{Table, figure},
-    timing::{interleave, median, time},
+    timing::{cpu_time, interleave, median, time},
     wire::{Network, Packets, TICK},
 };
 
@@ -144,10 +144,12 @@ impl<C: Contender> Run<C> {
     fn tick(&mut self, messages: &[Message], spent: &mut Spent) {
         self.now += TICK;
         let inbox = self.network.up.receive(self.now);
-        spent.server += time(|| {
+        let serve = || {
             self.contender.broadcast(messages);
             self.contender.run_server(&inbox, &mut self.outbox);
-        });
+        };
+        // A broadcast's tick is long enough for other programs to get a turn in it.
+        spent.server += if self.received.len() > 1 { cpu_time(serve) } else { time(serve) };
         self.wire_bytes += self.outbox.byte_count();
         self.network.down.send(self.now, &mut self.outbox);
 

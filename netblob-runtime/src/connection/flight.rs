@@ -90,6 +90,11 @@ impl Flight {
     }
 
     #[inline]
+    pub(super) fn newest_delivered(&self) -> Option<Outcome> {
+        self.outcomes.iter().filter(|outcome| outcome.fate.delivered()).max_by_key(|outcome| outcome.sequence).copied()
+    }
+
+    #[inline]
     pub(super) fn poll_outcome(&mut self) -> Option<Outcome> {
         self.outcomes.pop_front()
     }

@@ -278,6 +278,12 @@ impl Connection {
         }
     }
 
+    /// The newest of the outcomes yet to be polled that tell of an arrival.
+    #[inline]
+    pub(crate) fn newest_delivered(&self) -> Option<Outcome> {
+        self.flight.newest_delivered()
+    }
+
     /// The next packet whose fate has become known.
     #[inline]
     pub(crate) fn poll_outcome(&mut self) -> Option<Outcome> {

@@ -1,5 +1,6 @@
 //! Small codes that every section of a packet uses.
 
+use netblob_core::internal::Code;
 use netblob_core::{BitReader, BitWriter, ObjectId};
 
 use crate::error::PacketError;
@@ -75,6 +76,11 @@ pub(crate) fn read_option<T>(
 pub(crate) fn write_id(w: &mut BitWriter<'_>, id: ObjectId) {
     w.write_golomb(id.index().into(), 8);
     w.write_golomb(id.generation().into(), 0);
+}
+
+#[inline]
+pub(crate) fn id_code(id: ObjectId) -> Code {
+    Code::golomb(id.index().into(), 8).then(Code::golomb(id.generation().into(), 0))
 }
 
 pub(crate) fn read_id(r: &mut BitReader<'_>) -> Parsed<ObjectId> {

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use netblob_core::internal::Export;
-use netblob_core::{BitReader, BitWriter, NetName, NetRef};
+use netblob_core::internal::{Code, Export};
+use netblob_core::{BitReader, BitWriter, NetName, NetRef, ObjectId};
 
 use super::codes::{self, Parsed};
 use super::journal::{Fate, Journal};
@@ -94,6 +94,12 @@ pub(crate) fn write_list(
             },
         }
     }
+}
+
+/// What [`write_list`] writes for a single reference.
+#[inline]
+pub(crate) fn only_reference(target: ObjectId) -> Code {
+    Code::new(0b101, 3).then(codes::id_code(target))
 }
 
 #[derive(Default)]

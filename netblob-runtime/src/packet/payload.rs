@@ -34,6 +34,14 @@ impl Inline {
         Self { words, bit_len_and_one: NonZeroUsize::MIN.saturating_add(bit_len) }
     }
 
+    /// The bytes must be few enough.
+    #[inline(always)]
+    pub(crate) fn copy_of(bytes: &[u8], bit_len: usize) -> Self {
+        let mut words = [[0; 8]; _];
+        words.as_flattened_mut()[..bytes.len()].copy_from_slice(bytes);
+        Self::new(words, bit_len)
+    }
+
     #[inline(always)]
     pub(crate) fn bit_len(&self) -> usize {
         self.bit_len_and_one.get() - 1
@@ -82,9 +90,7 @@ impl Payload {
         if source.len() > INLINE_BYTES || !scratch.exports().is_empty() {
             return Self::shared(RawBits::from_parts(source.to_vec(), bit_len), scratch.exports().to_vec());
         }
-        let mut words = [[0; 8]; _];
-        words.as_flattened_mut()[..source.len()].copy_from_slice(source);
-        Self::Inline(Inline::new(words, bit_len))
+        Self::Inline(Inline::copy_of(source, bit_len))
     }
 
     /// What `write` writes, which must be short enough.

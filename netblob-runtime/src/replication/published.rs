@@ -17,6 +17,8 @@ pub(crate) struct Published {
     pub(super) time_code: TimeCode,
     /// Updates say when things changed, for scenes. They are shared, so a client without scenes gets that too.
     pub(super) is_dated: bool,
+    /// The roots that the last tick changed have many watchers each, who gain by sharing baselines.
+    pub(super) is_crowded: bool,
     pub(super) store: Store,
     pub(super) interest: Interest,
     pub(super) cache: BodyCache,

@@ -117,8 +117,11 @@ impl Peer {
     /// Passes acknowledgements and losses on to the blobs and the objects.
     #[inline]
     pub(super) fn settle(&mut self, outbound: &mut Outbound, world: &Published) {
+        if let Some(newest) = self.endpoint.connection.newest_delivered() {
+            outbound.begin_acknowledgements(newest, world);
+        }
         let on_fate = |outcome| {
-            outbound.on_fate(outcome);
+            outbound.on_fate(outcome, world);
             self.reporter.iter_mut().for_each(|reporter| reporter.on_fate(outcome));
         };
         if let Some(oldest) = self.endpoint.settle(on_fate) {

@@ -3,13 +3,14 @@
 //! A field is in it if it was touched after the baseline and the view follows it. It is a difference from the field's
 //! value at the baseline, or absolute if the history no longer has that.
 
+use std::borrow::Cow;
 use std::convert::Infallible;
 
-use netblob_core::internal::{self, FieldMask, Indices, Plan, Scratch, State};
+use netblob_core::internal::{self, Export, FieldMask, Indices, Plan, Scratch, State};
 use netblob_core::{BitWriter, ObjectId};
 
 use crate::packet::codes;
-use crate::packet::payload::Payload;
+use crate::packet::payload::{INLINE_BYTES, Inline, Payload};
 use crate::registry::Registry;
 use crate::replication::format::dates::{self, Date};
 use crate::replication::format::record::{self, Motion};
@@ -41,12 +42,25 @@ impl Key {
 #[derive(Clone)]
 pub(crate) struct Body {
     pub(crate) payload: Payload,
+    /// If that is short and has one reference for its exports, the target is here instead, where it takes no allocation.
+    pub(crate) only_target: Option<ObjectId>,
     pub(crate) absolute: bool,
     pub(crate) has_members: bool,
     /// Those of the fields that changed since the baseline. A difference is the same for all views that agree on them.
     pub(crate) conditions: View,
     /// It has notes that count back from this tick.
     pub(crate) is_dated: bool,
+}
+
+impl Body {
+    /// The payload with all of its exports.
+    #[inline]
+    pub(crate) fn whole_payload(&self) -> Cow<'_, Payload> {
+        match self.only_target {
+            None => Cow::Borrowed(&self.payload),
+            Some(target) => Cow::Owned(Payload::shared(self.payload.to_raw(), vec![Export::Ref(target.into())])),
+        }
+    }
 }
 
 /// Which states a body is made of.
@@ -104,7 +118,15 @@ impl Encoder {
             Ok::<(), Infallible>(())
         });
         let Job { absolute, conditions, is_dated, .. } = job;
-        Body { payload: Payload::from_scratch(&self.scratch), absolute, has_members, conditions, is_dated }
+        let only_target = match self.scratch.exports() {
+            [Export::Ref(reference)] if !absolute && self.scratch.bytes().len() <= INLINE_BYTES => reference.id(),
+            _ => None,
+        };
+        let payload = match only_target {
+            Some(_) => Payload::Inline(Inline::copy_of(self.scratch.bytes(), self.scratch.bit_len())),
+            None => Payload::from_scratch(&self.scratch),
+        };
+        Body { payload, only_target, absolute, has_members, conditions, is_dated }
     }
 }
 

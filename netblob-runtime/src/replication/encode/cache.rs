@@ -205,6 +205,11 @@ impl BodyCache {
         None
     }
 
+    #[inline]
+    pub(crate) fn has_room(&self) -> bool {
+        self.used.load(Relaxed) < self.entries.len()
+    }
+
     /// Keeps a body for the other connections, or gives it back if this tick has no room for it.
     #[inline]
     pub(crate) fn keep(&self, key: Key, body: Body) -> Result<&Body, Body> {

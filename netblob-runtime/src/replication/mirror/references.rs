@@ -15,6 +15,8 @@ use crate::tick::Clock;
 pub(super) struct Referrers {
     /// By target and holder. Each ring starts at the entry with no holder.
     links: Map<(ObjectId, Option<ObjectId>), Links>,
+    /// What `links` was last made to hold.
+    room: usize,
     /// For [`Mirror::index_references`].
     buffer: Vec<Option<ObjectId>>,
 }
@@ -39,6 +41,11 @@ impl Referrers {
     }
 
     fn add(&mut self, target: ObjectId, holder: ObjectId) {
+        // A table that is over half full grows when removed entries clog it, which may be long after the frames are warm.
+        if 2 * self.links.len() >= self.room {
+            self.links.reserve(self.links.len() + 4);
+            self.room = self.links.capacity();
+        }
         let next = self.links(target, None).next.replace(holder);
         self.links(target, next).previous = Some(holder);
         self.links.insert((target, Some(holder)), Links { previous: None, next });

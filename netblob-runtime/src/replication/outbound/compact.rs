@@ -4,6 +4,7 @@
 
 use prefetch_index::prefetch_index;
 
+use super::baselines::Kept;
 use super::replica::{Phase, Replica};
 use crate::replication::format::view::View;
 use crate::replication::ids::{ReplicaId, Slot};
@@ -109,6 +110,11 @@ impl SteadyReplicas<'_> {
     }
 
     #[inline(always)]
+    pub(super) fn is_steady(&self, id: ReplicaId) -> bool {
+        self.compact[id.index()].is_steady()
+    }
+
+    #[inline(always)]
     pub(super) fn due(&self, id: ReplicaId, now: Tick) -> Option<Due> {
         let compact = Some(self.compact[id.index()]).filter(|it| it.is_steady() && !it.was_sent_at(now))?;
         let view = if compact.has_common_view() { View::COMMON } else { self.full[id.index()].view };
@@ -167,6 +173,11 @@ impl Table {
         Replica::steady(compact.root(), view, compact.acked(self.now), widen(compact.sent, self.now))
     }
 
+    pub(super) fn reserve(&mut self, more: usize) {
+        self.compact.reserve(more);
+        self.full.reserve(more);
+    }
+
     /// Replaces a replica, or adds one with the next number.
     #[inline]
     pub(super) fn set(&mut self, id: ReplicaId, replica: Replica) {
@@ -194,7 +205,28 @@ impl Table {
 
     /// Acknowledges `tick` for the steady replicas at the start of a list, and returns the rest.
     #[inline]
-    pub(super) fn acknowledge_steady<'a>(&mut self, mut ids: &'a [ReplicaId], tick: Tick) -> &'a [ReplicaId] {
+    pub(super) fn acknowledge_steady<'a>(
+        &mut self,
+        ids: &'a [ReplicaId],
+        tick: Tick,
+        kept: Option<Kept>,
+    ) -> &'a [ReplicaId] {
+        let now = self.now;
+        match kept.filter(|_| tick < now) {
+            None => self.advance_baselines(ids, tick, |_| true),
+            Some(kept) => {
+                self.advance_baselines(ids, tick, |it| widen(it.sent, now) <= tick || !kept.contains(&it.acked(now)))
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn advance_baselines<'a>(
+        &mut self,
+        mut ids: &'a [ReplicaId],
+        tick: Tick,
+        advances: impl Fn(Compact) -> bool,
+    ) -> &'a [ReplicaId] {
         // A new table, which has no replicas yet, lags behind until the next tick.
         let (now, age) = (self.now.0 as u16, u16::try_from(self.now.0.saturating_sub(tick.0)).unwrap_or(u16::MAX));
         let all = &mut self.compact[..];
@@ -206,7 +238,9 @@ impl Table {
             if !compact.is_steady() {
                 break;
             }
-            compact.acked = now.wrapping_sub(now.wrapping_sub(compact.acked).min(age));
+            if advances(*compact) {
+                compact.acked = now.wrapping_sub(now.wrapping_sub(compact.acked).min(age));
+            }
             ids = later;
         }
         ids

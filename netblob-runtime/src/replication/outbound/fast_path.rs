@@ -1,16 +1,19 @@
-//! The fast path of `records`: differences that another connection has encoded already. With many connections, that is
-//! nearly all of them.
+//! The fast path of `records`: short differences for replicas that have nothing else to see to, copied from the cache.
+//! That is nearly all of them.
 
-use netblob_core::BitWriter;
 use netblob_core::internal::Code;
+use netblob_core::{BitWriter, ObjectId};
 
 use super::compact::{Due, LOOKAHEAD, SteadyReplicas};
+use super::references::root_of;
+use super::replicas::ByRoot;
+use crate::packet::exports;
 use crate::packet::payload::{Inline, Payload};
-use crate::replication::encode::body::{Body, Key};
-use crate::replication::encode::cache::BodyCache;
+use crate::replication::encode::body::{Body, Encoder, Key, Source};
 use crate::replication::format::record::{Baseline, Context, Head};
 use crate::replication::format::view::View;
 use crate::replication::ids::ReplicaId;
+use crate::replication::published::Published;
 
 /// What starts a record, by the order of the code and the gap. A record after a longer gap takes the general path.
 static POSITIONS: [[Code; 128]; 7] = {
@@ -26,6 +29,15 @@ static POSITIONS: [[Code; 128]; 7] = {
 /// The most that precedes a body: 16 bits of position, and a head that names an age of 16 bits. It fits one [`Code`].
 const PREFIX_BITS: usize = 16 + 3 + 31 + 3;
 
+/// What records are made of.
+pub(super) struct Sources<'a> {
+    pub(super) replicas: SteadyReplicas<'a>,
+    pub(super) by_root: &'a ByRoot,
+    /// For a body that the cache lacks. Without it, the run ends there.
+    pub(super) encoder: Option<&'a mut Encoder>,
+    pub(super) world: &'a Published,
+}
+
 /// Records that go on with a section.
 pub(super) struct Run<'a> {
     pub(super) waiting: &'a [ReplicaId],
@@ -38,16 +50,15 @@ pub(super) struct Run<'a> {
 }
 
 impl Run<'_> {
-    /// Writes records for as long as each is a cached difference that fits, and returns how many it wrote.
+    /// Writes records for as long as each is a short difference that fits, and returns how many it wrote.
     #[inline(never)]
     pub(super) fn write(
         self,
         writer: &mut BitWriter<'_>,
         context: &mut Context,
-        mut replicas: SteadyReplicas<'_>,
-        cache: &BodyCache,
+        Sources { mut replicas, by_root, mut encoder, world }: Sources<'_>,
     ) -> usize {
-        let Self { waiting, mut after, order, end } = self;
+        let (Self { waiting, mut after, order, end }, cache) = (self, &world.cache);
         let Some(positions) = POSITIONS.get(order as usize) else { return 0 };
         let (end, tick) = (end.saturating_sub(PREFIX_BITS), context.tick);
         // A local writer stays in registers.
@@ -61,20 +72,31 @@ impl Run<'_> {
             let Some(Due { root, acked, view, is_settled }) = replicas.due(*id, tick) else { break };
             let Some(position) = positions.get(id.index() - after) else { break };
             let key = Key { root, acked: Some(acked), view, unsettled: View::NONE };
-            let Some(&Body { payload: Payload::Inline(ref body), absolute: false, has_members, .. }) = cache.find(key)
+            let found = cache.find(key).or_else(|| encode(key, encoder.as_deref_mut()?, world));
+            let Some(&Body { payload: Payload::Inline(ref body), only_target, absolute: false, has_members, .. }) =
+                found
             else {
                 break;
             };
             if w.bit_len() + body.bit_len() > end {
                 break;
             }
-            let mut head = |baseline, has_members| {
-                position.then(Head { baseline, has_exports: false, has_members, has_resolved: false }.code(context))
+            let mut head = |baseline, has_members, has_exports| {
+                position.then(Head { baseline, has_exports, has_members, has_resolved: false }.code(context))
             };
             // The first arm is the second with a constant head.
-            match (Baseline::at(acked, is_settled), has_members) {
-                (Baseline::Newest, false) => write_record(head(Baseline::Newest, false), body, &mut w),
-                (baseline, has_members) => write_record(head(baseline, has_members), body, &mut w),
+            match (Baseline::at(acked, is_settled), has_members, only_target) {
+                (Baseline::Newest, false, None) => write_record(head(Baseline::Newest, false, false), body, &mut w),
+                (baseline, has_members, None) => write_record(head(baseline, has_members, false), body, &mut w),
+                (baseline, has_members, Some(target)) => {
+                    let exports = exports::only_reference(target);
+                    let fits = exports.is_whole() && w.bit_len() + exports.bit_len() + body.bit_len() <= end;
+                    if !fits || !replica_of(target, by_root, world).is_some_and(|id| replicas.is_steady(id)) {
+                        break;
+                    }
+                    head(baseline, has_members, true).write(&mut w);
+                    write_record(exports, body, &mut w);
+                }
             }
             replicas.on_sent(*id, tick);
             (after, rest) = (id.index() + 1, later);
@@ -82,6 +104,18 @@ impl Run<'_> {
         *writer = w;
         waiting.len() - rest.len()
     }
+}
+
+/// Adds a body to the cache, unless this tick has no room for it.
+#[inline(never)]
+fn encode<'a>(key: Key, encoder: &mut Encoder, world: &'a Published) -> Option<&'a Body> {
+    let encode = || encoder.encode(key, Source::Published, &world.store, &world.registry);
+    world.cache.has_room().then(encode).and_then(|body| world.cache.keep(key, body).ok())
+}
+
+#[inline(never)]
+fn replica_of(object: ObjectId, by_root: &ByRoot, world: &Published) -> Option<ReplicaId> {
+    by_root.get(root_of(object, world)?)
 }
 
 /// Writes a record, in one go if it is short.

@@ -4,6 +4,7 @@
 //! acknowledgements, `records` writes updates, `snapshot` takes snapshots, `departure` makes despawns, and `known` claims.
 
 mod backlog;
+mod baselines;
 mod bits;
 mod compact;
 mod departure;
@@ -37,6 +38,7 @@ use crate::packet::writer::Packet;
 use crate::stats::Stats;
 use crate::tick::{Clock, Tick};
 use backlog::{Backlog, Rank};
+use baselines::Baselines;
 use despawns::Despawns;
 use first_sync::FirstSync;
 use known::Known;
@@ -59,6 +61,7 @@ const DESPAWN_BITS: usize = 64;
 pub(crate) struct Outbound {
     peer: PeerIndex,
     replicas: Replicas,
+    baselines: Baselines,
     backlog: Backlog,
     despawns: Despawns,
     references: References,
@@ -215,13 +218,14 @@ impl Outbound {
 
     /// Due when a tick's departures are done. Returns how many roots the connection may take on before the next.
     #[inline]
-    pub(super) fn end_tick(&mut self, is_established: bool, has_intake: bool) -> usize {
-        self.has_intake = has_intake;
+    pub(super) fn end_tick(&mut self, is_established: bool, intake: usize) -> usize {
+        self.has_intake = intake > 0;
+        self.replicas.expect(intake);
         if !self.unshown.is_empty() {
             self.unshown.clear();
         }
         if is_established {
-            self.first_sync.tick(has_intake);
+            self.first_sync.tick(self.has_intake);
         }
         self.intake_quota()
     }
@@ -295,7 +299,13 @@ impl Outbound {
         self.first_sync.on_packet_sent(sequence);
     }
 
-    pub(crate) fn on_fate(&mut self, Outcome { sequence, clock, fate }: Outcome) {
+    /// Due before the fates that have become known together, with the `newest` packet of them that arrived.
+    #[inline]
+    pub(crate) fn begin_acknowledgements(&mut self, newest: Outcome, world: &Published) {
+        self.baselines.begin(newest, world);
+    }
+
+    pub(crate) fn on_fate(&mut self, Outcome { sequence, clock, fate }: Outcome, world: &Published) {
         if fate.delivered() && self.acked_clock.is_none_or(|acked| acked.tick < clock.tick) {
             self.acked_clock = Some(clock);
         }
@@ -305,7 +315,7 @@ impl Outbound {
         let sent = std::mem::take(&mut self.sent);
         for ids in sent.slices(sequence) {
             if fate.delivered() {
-                self.acknowledge_all(ids, clock.tick);
+                self.acknowledge_all(ids, sequence, clock.tick, world);
             } else {
                 let newest = ids.iter().filter(|&&id| self.replicas.get(id).sent == clock.tick);
                 newest.for_each(|&id| self.backlog.on_lost(id));
@@ -316,9 +326,18 @@ impl Outbound {
         self.first_sync.on_fate(sequence, fate);
     }
 
-    fn acknowledge_all(&mut self, mut ids: &[ReplicaId], tick: Tick) {
+    fn acknowledge_all(&mut self, mut ids: &[ReplicaId], sequence: u64, tick: Tick, world: &Published) {
+        if self.baselines.is_overtaken(sequence) {
+            for &id in ids {
+                if self.replicas.get(id).sent <= tick {
+                    self.acknowledge(id, tick);
+                }
+            }
+            return;
+        }
+        let kept = self.baselines.kept(sequence, tick, world);
         self.replicas.table().prefetch_start(ids);
-        while let [id, later @ ..] = self.replicas.table_mut().acknowledge_steady(ids, tick) {
+        while let [id, later @ ..] = self.replicas.table_mut().acknowledge_steady(ids, tick, kept.clone()) {
             self.acknowledge(*id, tick);
             ids = later;
         }

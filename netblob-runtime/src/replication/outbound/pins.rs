@@ -41,6 +41,11 @@ impl Pins {
     }
 
     #[inline]
+    pub(super) fn is_empty(&self) -> bool {
+        self.pins.is_empty()
+    }
+
+    #[inline]
     pub(super) fn get(&self, id: ReplicaId, baseline: Option<Tick>) -> Option<&[(ObjectId, State)]> {
         if self.pins.is_empty() {
             return None;

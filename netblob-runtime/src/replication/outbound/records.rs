@@ -9,7 +9,7 @@ use netblob_core::internal::Scratch;
 use super::Outbound;
 use super::backlog::Class;
 use super::compact::LOOKAHEAD;
-use super::fast_path::Run;
+use super::fast_path::{Run, Sources};
 use super::replica::{Phase, Replica};
 use crate::packet::payload::Payload;
 use crate::packet::section::Section;
@@ -129,8 +129,10 @@ impl Outbound {
         let Some(after) = records.after else { return };
         let waiting = self.backlog.rest(class);
         let run = Run { waiting, after, order: records.order, end: packet.limit(turn_end) };
-        let replicas = self.replicas.table_mut().steady();
-        let count = run.write(&mut packet.w, &mut records.context, replicas, &world.cache);
+        let (replicas, by_root) = self.replicas.steady();
+        // A pinned baseline is no business of the cache.
+        let encoder = self.pins.is_empty().then_some(&mut self.encoder);
+        let count = run.write(&mut packet.w, &mut records.context, Sources { replicas, by_root, encoder, world });
         if let Some(last) = waiting[..count].last() {
             records.after = Some(last.index() + 1);
             self.sent.extend(&waiting[..count]);
@@ -262,12 +264,13 @@ impl Outbound {
             Some(acked) => Baseline::at(acked, is_settled),
             None => Baseline::Absolute { spawn: key.acked.is_none().then(|| self.spawn(id, world)), view: key.view },
         };
-        let has_exports = !body.payload.exports().is_empty();
+        let payload = body.whole_payload();
+        let has_exports = !payload.exports().is_empty();
         Record {
             head: Head { baseline, has_exports, has_members: body.has_members, has_resolved: false },
             body: match has_exports {
-                true => self.references.withhold(id, &body.payload, &self.replicas, world),
-                false => body.payload.clone(),
+                true => self.references.withhold(id, &payload, &self.replicas, world),
+                false => payload.into_owned(),
             },
         }
     }

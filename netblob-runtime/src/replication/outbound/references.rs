@@ -106,7 +106,8 @@ impl References {
     }
 }
 
-fn root_of(object: ObjectId, world: &Published) -> Option<ObjectId> {
+#[inline]
+pub(super) fn root_of(object: ObjectId, world: &Published) -> Option<ObjectId> {
     world.store.lookup(object).map(|shadow| world.store[shadow.root].id)
 }
 

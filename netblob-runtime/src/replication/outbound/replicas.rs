@@ -2,7 +2,7 @@
 
 use netblob_core::ObjectId;
 
-use super::compact::Table;
+use super::compact::{SteadyReplicas, Table};
 use super::replica::{Phase, Replica};
 use crate::map::Map;
 use crate::replication::format::view::View;
@@ -11,9 +11,21 @@ use crate::tick::Tick;
 
 const SLOTS_PER_TABLE: usize = 1 << 15;
 
-#[inline]
-fn table_of(root: ObjectId) -> usize {
-    Slot::of(root).index() / SLOTS_PER_TABLE
+/// The replica of each root. It is in several tables by slot, so that growing one takes no tick long.
+#[derive(Default)]
+pub(super) struct ByRoot(Vec<Map<ObjectId, ReplicaId>>);
+
+impl ByRoot {
+    #[inline]
+    pub(super) fn get(&self, root: ObjectId) -> Option<ReplicaId> {
+        self.0.get(Slot::of(root).index() / SLOTS_PER_TABLE)?.get(&root).copied()
+    }
+
+    fn table_of(&mut self, root: ObjectId) -> &mut Map<ObjectId, ReplicaId> {
+        let table = Slot::of(root).index() / SLOTS_PER_TABLE;
+        self.0.resize_with(self.0.len().max(table + 1), Map::default);
+        &mut self.0[table]
+    }
 }
 
 /// What is seldom read of a replica.
@@ -31,8 +43,7 @@ struct Details {
 pub(super) struct Replicas {
     table: Table,
     details: Vec<Details>,
-    /// In several tables by slot, so that growing one takes no tick long.
-    by_root: Vec<Map<ObjectId, ReplicaId>>,
+    by_root: ByRoot,
     free: Vec<ReplicaId>,
     /// How many have never been sent.
     unsent: usize,
@@ -47,6 +58,20 @@ impl Replicas {
     #[inline]
     pub(super) fn table_mut(&mut self) -> &mut Table {
         &mut self.table
+    }
+
+    #[inline]
+    pub(super) fn steady(&mut self) -> (SteadyReplicas<'_>, &ByRoot) {
+        (self.table.steady(), &self.by_root)
+    }
+
+    /// Makes room early in a large join, as moving the lists when they are long would hold up a tick.
+    #[inline]
+    pub(super) fn expect(&mut self, roots: usize) {
+        if roots > SLOTS_PER_TABLE.max(self.len()) {
+            self.table.reserve(roots);
+            self.details.reserve(roots);
+        }
     }
 
     /// One past the highest number ever used.
@@ -65,7 +90,7 @@ impl Replicas {
 
     #[inline]
     pub(super) fn find(&self, root: ObjectId) -> Option<ReplicaId> {
-        self.by_root.get(table_of(root))?.get(&root).copied()
+        self.by_root.get(root)
     }
 
     pub(super) fn root_id(&self, id: ReplicaId) -> ObjectId {
@@ -99,8 +124,7 @@ impl Replicas {
         }
         // One that returns keeps its number, so the client orders the despawn and the new spawn by their ticks.
         let id = known.or_else(|| self.free.pop()).unwrap_or(ReplicaId::new(self.len()));
-        self.by_root.resize_with(self.by_root.len().max(table_of(root) + 1), Map::default);
-        self.by_root[table_of(root)].insert(root, id);
+        self.by_root.table_of(root).insert(root, id);
         let has_returned = known.is_some();
         self.table.set(id, Replica::entering(Slot::of(root), tick, has_returned));
         id.put(&mut self.details, Details { root, unsettled_at: tick, first_sent: None, has_returned, pauses: 0 });
@@ -122,7 +146,7 @@ impl Replicas {
     pub(super) fn remove(&mut self, id: ReplicaId) {
         self.set_phase(id, Phase::Free);
         let root = self.details[id].root;
-        self.by_root[table_of(root)].remove(&root);
+        self.by_root.table_of(root).remove(&root);
         self.free.push(id);
     }
 

@@ -31,6 +31,9 @@ use crate::tick::Clock;
 pub(crate) use rewind::Rewinder;
 use watchers::{Watcher, Watchers};
 
+/// With more watchers than this to a root, the encodings that shared baselines save are worth their bytes.
+const CROWD: usize = 32;
+
 /// A subobject that the coming tick takes from a connection.
 pub(crate) struct Removal {
     pub(crate) peer: PeerIndex,
@@ -59,6 +62,7 @@ impl Replicator {
         let world = Published {
             time_code: registry.time_code(config),
             is_dated: config.scenes,
+            is_crowded: false,
             registry,
             clock: Clock::default(),
             store: Store::new(config.history, config.max_objects, rewind_ticks),
@@ -167,6 +171,7 @@ impl Replicator {
     fn spread_changes(&mut self) {
         let (cache, tick) = (&mut self.world.cache, self.world.clock.tick);
         let outbounds = &mut self.outbounds[..];
+        let mut watchers_in_all = 0;
         for (at, &Change { root, conditions }) in self.changes.iter().enumerate() {
             if let Some([soon, .., later]) = self.changes.get(at + 2..at + 6) {
                 self.watchers.prefetch(soon.root, later.root);
@@ -174,17 +179,19 @@ impl Replicator {
             }
             cache.on_change(root, tick);
             let watchers = self.watchers.of(root).iter();
+            watchers_in_all += watchers.len();
             match conditions.meets(View::ALWAYS) {
                 true => watchers.for_each(|watcher| outbounds[watcher.peer.index()].on_change(watcher.replica)),
                 false => watchers.for_each(|w| outbounds[w.peer.index()].on_conditional_change(w.replica, conditions)),
             }
         }
+        self.world.is_crowded = watchers_in_all > CROWD * self.changes.len();
     }
 
     #[inline]
     pub(crate) fn end_tick_for(&mut self, peer: PeerIndex, is_in_play: bool) {
         let intake = &mut self.intakes[peer];
-        intake.set_quota(self.outbounds[peer].end_tick(is_in_play, intake.len() > 0));
+        intake.set_quota(self.outbounds[peer].end_tick(is_in_play, intake.len()));
     }
 
     /// Frees the roots that were despawned in this tick.

@@ -9,6 +9,7 @@
 use std::collections::VecDeque;
 
 use netblob_core::internal::{Place, Shared, State};
+use prefetch_index::prefetch_index;
 
 use crate::tick::Tick;
 
@@ -17,6 +18,9 @@ const BLOCK_TICKS: u64 = 8;
 
 /// The words of an entry before its value.
 const HEAD_WORDS: usize = 2;
+
+/// Of the processor's cache.
+const WORDS_PER_LINE: usize = 8;
 
 /// When a field got its value, and where the value before it is.
 #[derive(Clone, Copy)]
@@ -198,10 +202,21 @@ impl History {
         (since_rest < u16::MAX).then(|| touch.tick - u64::from(since_rest))
     }
 
+    /// Fields that change together have their entries side by side, and are rewound one after the other. This has the
+    /// processor wait for all of them at once.
+    #[inline]
+    fn prefetch_later_fields(&self, touch: Touch) {
+        let (at, (front, back)) = (touch.previous.wrapping_sub(self.fronts.0) as usize, self.words.as_slices());
+        let (words, at) = if at < front.len() { (front, at) } else { (back, at - front.len()) };
+        prefetch_index(words, at.wrapping_add(WORDS_PER_LINE));
+        prefetch_index(words, at.wrapping_add(2 * WORDS_PER_LINE));
+    }
+
     /// Sets a field that was touched after `tick` back to what it was then, unless that has expired.
     #[inline]
     pub(crate) fn rewind(&self, mut touch: Touch, tick: Tick, place: &Place, state: &mut State) -> Option<()> {
         loop {
+            self.prefetch_later_fields(touch);
             let Head { before, skip, .. } = self.head(touch)?;
             // The value that is wanted is the one which the first touch after `tick` replaced.
             let is_short_of_it = |link: Link| u64::from(link.ticks) < touch.tick - tick;
