@@ -20,7 +20,8 @@ enum Figure {
     Ratio(&'static str),
 }
 
-const BARS: [(&str, Figure); 7] = [
+const BARS: [(&str, Figure); 8] = [
+    ("Battle, server time (bevy_replicon)", Figure::Speedup("battle.speedup")),
     ("Codec time, one value (fastest peer)", Figure::Speedup("codec.single_speedup")),
     ("Codec time, batches (fastest peer)", Figure::Speedup("codec.batch_speedup")),
     ("Message time, one client (renet)", Figure::Speedup("messages.speedup")),

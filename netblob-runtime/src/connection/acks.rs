@@ -56,7 +56,13 @@ impl Received {
                 }
             }
             Some(range) if range.start == sequence + 1 => range.start = sequence,
-            _ => self.ranges.insert(at, sequence..sequence + 1),
+            _ => {
+                // One gap foretells more, and a burst of them should not allocate long after the frames are warm.
+                if self.ranges.len() == 1 {
+                    self.ranges.reserve(MAX_RANGES);
+                }
+                self.ranges.insert(at, sequence..sequence + 1);
+            }
         }
         let next = self.next();
         while self.ranges.pop_front_if(|range| range.end + WINDOW < next).is_some() {}

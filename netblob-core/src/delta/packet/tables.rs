@@ -1,7 +1,7 @@
 //! The prefix codes of a group's width, and of how far each lane's length drops below it.
 //!
 //! No table knows which axis is up. They were fitted to two recorded matches mixed with synthetic walkers and ships, and
-//! flattened so that no symbol takes over eight bits.
+//! flattened so that no symbol takes over eight bits. docs/performance.md shows that the fit does not flatter those matches.
 
 use super::prefix_code::PrefixCode;
 
