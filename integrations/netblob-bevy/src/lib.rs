@@ -14,6 +14,7 @@
 //!
 //! Start with the [`guide`], and import the [`prelude`].
 #![forbid(unsafe_code)]
+#![expect(clippy::type_complexity, reason = "a Bevy query is spelled out as a type")]
 
 mod app;
 mod client;

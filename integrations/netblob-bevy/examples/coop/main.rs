@@ -1,5 +1,6 @@
 //! A host and two guests travel to a camp, over QUIC on loopback with a slow and lossy link. One guest rides, each
 //! arrival adds to a shared purse, and a stranger is turned away. It checks what every player saw, and stops.
+#![expect(clippy::type_complexity, reason = "a Bevy query is spelled out as a type")]
 
 mod game;
 mod player;
