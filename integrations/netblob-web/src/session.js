@@ -34,7 +34,7 @@ export class Session {
     this.#transport.ready.then(() => this.#open(token)).catch(() => {});
     this.#transport.closed.then(
       ({ closeCode, reason }) => this.#end(closeCode, reason),
-      (error) => this.#end(undefined, error.message),
+      (error) => this.#end(undefined, error.message.replace(/\.$/, "")),
     );
     setTimeout(() => this.wasOpened || this.#end(undefined, "the server did not answer"), HANDSHAKE_TIMEOUT);
   }
