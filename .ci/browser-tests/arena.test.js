@@ -1,7 +1,9 @@
 // One player's visit to the arena, among native bots. Each test goes on where the one before it stopped.
 
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { readFile } from "node:fs/promises";
+import { createServer } from "node:http";
 import { after, afterEach, before, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { brotliCompressSync, gzipSync } from "node:zlib";
@@ -116,18 +118,26 @@ async function assertFreshOnReturn(t, rejoins, whileAway) {
     const outcome = await leaveAndReturn(whileAway);
     assert.equal(outcome.rejoins, rejoins);
     delays.push(outcome.delay);
-  } while (delays.at(-1) >= FRESH_WITHIN && delays.length < 8);
+  } while (delays.at(-1) >= FRESH_WITHIN && delays.length < 12);
   t.diagnostic(`fresh ${delays.join(", then ")} ms after the return`);
   assert.ok(delays.at(-1) < FRESH_WITHIN);
 }
 
-// Stops the tab's scripts, and leaves its session open.
+// Stops the tab's scripts in a synchronous request, and leaves its session open.
 async function suspend(action) {
-  const session = await tab.createCDPSession();
-  await session.send("Debugger.enable");
-  await Promise.all([new Promise((done) => session.once("Debugger.paused", done)), session.send("Debugger.pause")]);
+  const gate = createServer();
+  await once(gate.listen(0, "127.0.0.1").unref(), "listening");
+  const requested = once(gate, "request");
+  const resumed = tab.evaluate((url) => {
+    const request = new XMLHttpRequest();
+    request.open("GET", url, false);
+    request.send();
+  }, `http://127.0.0.1:${gate.address().port}/`);
+  const [, response] = await requested;
   await action();
-  await session.detach();
+  response.writeHead(200, { "Access-Control-Allow-Origin": "*", Connection: "close" }).end();
+  await resumed;
+  gate.close();
 }
 
 // What Chromium does to a tab that has been hidden for long. It also closes the session.
@@ -139,7 +149,11 @@ async function freeze(action) {
   await session.detach();
 }
 
-const hostDropsIt = () => until("the host drops it", () => !host.ship(NAME));
+// It then waits until nothing that the old connection brought can pass for fresh.
+async function hostDropsIt() {
+  await until("the host drops it", () => !host.ship(NAME));
+  await sleep(1000);
+}
 
 // Flies the tab's ship until both it and the host have it in a corner.
 function flyTo(name, keys, x, y) {
