@@ -39,7 +39,7 @@ fn set_off(effects: Effects, input: Input<Controls>, server: &mut Server, world:
 /// Runs after the client has read its packets, and before it ticks. Gives what to draw.
 pub fn frame(client: &mut Client, now: Duration, seat: &mut Seat) -> Result<Screen, Error> {
     let step = |player: &mut Player, input: &Input<Controls>| (rules::step(player, &input.value), input.clone());
-    seat.log.spawn_events.extend(seat.rockets.reconcile(client, rules::fly)?);
+    seat.log.spawn_events.extend(seat.rockets.reconcile(client, |rocket, _| rules::fly(rocket))?);
     let view = client.scene_time(now);
     let mut screen = Screen::new(client.scene(view).all::<Player>(), client.scene(view).all::<Rocket>());
     if let Some(me) = Pawn::follow(&mut seat.me, client, Settings::default())? {
@@ -47,7 +47,7 @@ pub fn frame(client: &mut Client, now: Duration, seat: &mut Seat) -> Result<Scre
         client.set_input(me.id(), &seat.pad.read(now, me.id(), me.value(), &screen), view)?;
         while let Some(tick) = client.poll_tick(now) {
             let (effects, input) = me.advance(client, step)?;
-            seat.rockets.advance(tick, rules::fly);
+            seat.rockets.advance(tick, |rocket, _| rules::fly(rocket));
             if let Some(rocket) = effects.rocket {
                 seat.rockets.spawn(client, input.spawn_key(0), rocket)?;
             }

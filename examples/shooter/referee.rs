@@ -63,7 +63,7 @@ impl Referee {
             match event {
                 SpawnEvent::Answered { answer: SpawnAnswer::Refused, .. } => self.rockets_refused += 1,
                 SpawnEvent::Answered { .. } => self.rockets_matched += 1,
-                SpawnEvent::Corrected(_) => self.of_rockets += 1,
+                SpawnEvent::Corrected { .. } => self.of_rockets += 1,
                 _ => {}
             }
         }

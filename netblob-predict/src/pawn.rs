@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use netblob_core::{ObjectId, Replicated};
 use netblob_runtime::input::Input;
+use netblob_runtime::matches::Epoch;
 use netblob_runtime::{Client, Error};
 
 use crate::solo::Solo;
@@ -17,6 +18,7 @@ use crate::{Correction, Predicted, Settings};
 /// tick of [`Client::poll_tick`], and draw what [`shown`](Pawn::shown) gives.
 pub struct Pawn<T: Clone, I> {
     id: ObjectId,
+    epoch: Epoch,
     solo: Solo<T>,
     input: PhantomData<fn() -> I>,
 }
@@ -27,10 +29,16 @@ impl<T: Replicated + Clone, I: Replicated> Pawn<T, I> {
     /// # Errors
     /// If the object is not here or is not a `T`, or the server's ticks have no length.
     pub fn new(client: &Client, id: ObjectId, settings: Settings) -> Result<Self, Error> {
-        Ok(Self { id, solo: Solo::new(Predicted::new(client, id, settings)?, settings), input: PhantomData })
+        Ok(Self {
+            id,
+            epoch: client.epoch(),
+            solo: Solo::new(Predicted::new(client, id, settings)?, settings),
+            input: PhantomData,
+        })
     }
 
-    /// Keeps `slot` on a `T` that the client owns, as such objects come and go, and lends it. Call it in every frame.
+    /// Keeps `slot` on a `T` that the client owns, as such objects come and go, and lends it. After a resync it starts
+    /// afresh.
     ///
     /// # Errors
     /// If the server's ticks have no length.
@@ -39,7 +47,7 @@ impl<T: Replicated + Clone, I: Replicated> Pawn<T, I> {
         client: &Client,
         settings: Settings,
     ) -> Result<Option<&'a mut Self>, Error> {
-        if !slot.as_ref().is_some_and(|pawn| client.owns(pawn.id)) {
+        if !slot.as_ref().is_some_and(|pawn| client.owns(pawn.id) && client.epoch() == pawn.epoch) {
             let is_own = |&id: &ObjectId| client.owns(id) && client.root(id) == Some(id);
             let found = client.objects().filter(|&id| client.kind(id) == Some(T::OBJECT_ID)).filter(is_own).min();
             *slot = found.map(|id| Self::new(client, id, settings)).transpose()?;

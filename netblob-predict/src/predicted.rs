@@ -46,7 +46,7 @@ impl<T: Replicated + Clone> Predicted<T> {
     pub fn new(client: &Client, id: ObjectId, settings: Settings) -> Result<Self, Error> {
         let tick = client.known_tick(id).ok_or(Error::NoSuchObject(id))?;
         let predicted = Self::unconfirmed(client, tick, client.try_get(id)?, settings)?;
-        Ok(Self { id: Some(id), has_gap: true, ..predicted })
+        Ok(Self { id: Some(id), has_gap: client.predicted_tick() > Some(tick), ..predicted })
     }
 
     /// Starts from an object that the client has spawned by itself, as it is after `tick`. It is compared with nothing

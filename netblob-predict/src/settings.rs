@@ -35,7 +35,7 @@ impl Settings {
         self
     }
 
-    /// Replays in every frame, needed or not, and reports the first field that comes out otherwise as
+    /// Replays the unconfirmed ticks in every frame, needed or not, and reports the first field that comes out otherwise as
     /// [`Cause::NotReproduced`](crate::Cause::NotReproduced). It is for development. Default: off.
     #[must_use]
     pub fn check(mut self, on: bool) -> Self {

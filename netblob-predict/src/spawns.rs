@@ -47,7 +47,13 @@ pub enum SpawnEvent {
         id: ObjectId,
     },
     /// A copy was wrong, and has been corrected.
-    Corrected(Correction),
+    #[non_exhaustive]
+    Corrected {
+        /// Its key.
+        key: SpawnKey,
+        /// What was wrong.
+        correction: Correction,
+    },
 }
 
 impl<T: Replicated + Clone> Spawns<T> {
@@ -67,9 +73,9 @@ impl<T: Replicated + Clone> Spawns<T> {
     }
 
     /// Predicts the tick that [`Client::poll_tick`] has just given, for the objects that were spawned before it.
-    pub fn advance(&mut self, tick: Tick, mut step: impl FnMut(&mut T)) {
+    pub fn advance(&mut self, tick: Tick, mut step: impl FnMut(&mut T, Tick)) {
         let behind = self.objects.values_mut().filter(|object| object.predicted.tick() < tick);
-        behind.for_each(|object| object.advance(tick, &mut step));
+        behind.for_each(|object| object.advance(tick, |value| step(value, tick)));
     }
 
     /// Takes in the server's answers, removes what is refused or gone, and corrects the rest by running `step` again.
@@ -78,7 +84,11 @@ impl<T: Replicated + Clone> Spawns<T> {
     /// # Errors
     /// If the server's object is not a `T`, in which case the copy is removed, or a copy was outside the type's
     /// declaration. The others are dealt with all the same, and their events come with the next call.
-    pub fn reconcile(&mut self, client: &Client, mut step: impl FnMut(&mut T)) -> Result<Drain<'_, SpawnEvent>, Error> {
+    pub fn reconcile(
+        &mut self,
+        client: &Client,
+        mut step: impl FnMut(&mut T, Tick),
+    ) -> Result<Drain<'_, SpawnEvent>, Error> {
         let mut first_error = None;
         self.objects.retain(|&key, object| {
             if object.predicted.id().is_none()
@@ -89,11 +99,13 @@ impl<T: Replicated + Clone> Spawns<T> {
                 object.predicted.set_id(id);
                 self.matched.insert(id, None);
             }
-            match object.reconcile(client, |value, _| {
-                step(value);
+            match object.reconcile(client, |value, tick| {
+                step(value, tick);
                 Ok(())
             }) {
-                Ok(correction) => self.events.extend(correction.map(SpawnEvent::Corrected)),
+                Ok(correction) => {
+                    self.events.extend(correction.map(|correction| SpawnEvent::Corrected { key, correction }))
+                }
                 Err(Error::NoSuchObject(id)) => {
                     self.events.push(SpawnEvent::Despawned { key, id });
                     self.matched.insert(id, Some(client.server_tick()));

@@ -63,3 +63,14 @@ fn a_client_that_never_answers_a_kick_is_gone_in_five_seconds() {
     net.server.kick(id, "cheating");
     assert!(until(&mut net, |net| net.server.stats(id).is_none()) <= 5 * 60 + 5);
 }
+
+#[test]
+fn blobs_that_had_arrived_before_a_kick_are_refused_too() {
+    let (mut net, id) = joined_with(Config::default(), Faults::none());
+    (0..3).for_each(|number| net.client(id).send(&Number(number)).unwrap());
+    net.run(2);
+    while !matches!(net.server.poll_event().unwrap(), ServerEvent::Blob { .. }) {}
+    net.server.kick(id, "that was no login");
+    assert!(server_blobs(&mut net.server).is_empty());
+    assert_eq!(net.server.stats(id).unwrap().blobs_refused, 2);
+}

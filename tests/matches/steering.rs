@@ -163,7 +163,7 @@ fn a_resync_leaves_every_earlier_spawn_key_gone() {
     let client = race.net.client(id);
     for (key, object) in spawned {
         assert!(client.get::<Car>(object).is_some(), "the object stays, as an ordinary one");
-        assert_eq!((client.spawn_answer(key), client.spawn_key(object)), (Some(SpawnAnswer::Gone), None));
+        assert_eq!((client.spawn_answer(key), client.spawn_key_of(object)), (Some(SpawnAnswer::Gone), None));
     }
 }
 
@@ -179,7 +179,7 @@ fn a_spectator_cannot_steer_and_gets_no_exact_field_and_no_key() {
         let distances = [driver, spectator].map(|id| race.net.client(id).get::<Car>(object).unwrap().distance);
         assert_eq!(distances, [0.25, 0.0]);
     }
-    let has_key = [driver, spectator].map(|id| race.net.client(id).spawn_key(spawned.unwrap().id()).is_some());
+    let has_key = [driver, spectator].map(|id| race.net.client(id).spawn_key_of(spawned.unwrap().id()).is_some());
     assert_eq!(has_key, [true, false]);
     assert!(race.net.client(spectator).set_input(race.car.id(), &Pedals::default(), None).is_err());
 }
@@ -194,7 +194,7 @@ fn a_connection_that_is_replaced_after_its_input_was_taken_gets_no_key() {
     });
     race.run(5);
     let (client, object) = (race.net.client(old), spawned.unwrap().id());
-    assert_eq!((client.get(object), client.spawn_key(object)), (Some(Car::default()), None));
+    assert_eq!((client.get(object), client.spawn_key_of(object)), (Some(Car::default()), None));
 }
 
 #[test]

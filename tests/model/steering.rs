@@ -185,7 +185,7 @@ impl Driver {
     }
 
     pub fn frame(&mut self, id: ConnectionId, client: &mut Client, now: Duration, referee: &mut Referee) {
-        for event in self.sparks.reconcile(client, fly).unwrap() {
+        for event in self.sparks.reconcile(client, |it, _| fly(it)).unwrap() {
             if let SpawnEvent::Answered { key, answer: SpawnAnswer::Spawned(spark), .. } = event {
                 assert_eq!(referee.sparks.get(&key), Some(&spark), "13: a key names another object");
             }
@@ -206,7 +206,7 @@ impl Driver {
         let keys = Keys { walk: self.walk, strike: !self.is_resting && self.random.u32(..12) == 0 };
         client.set_input(pawn.id(), &keys, client.scene_time(now)).unwrap();
         while let Some(tick) = client.poll_tick(now) {
-            self.sparks.advance(tick, fly);
+            self.sparks.advance(tick, |it, _| fly(it));
             let input = pawn.advance(client, step).unwrap();
             if input.value.strike {
                 self.sparks.spawn(client, input.spawn_key(0), Spark::default()).unwrap();

@@ -171,3 +171,12 @@ fn no_damage_to_a_packet_with_inputs_or_reports_causes_a_panic() {
         assert!(game.client_stats().packets_refused > 0 || game.net.client(game.id).disconnect_reason().is_some());
     }
 }
+
+#[test]
+fn a_first_input_far_ahead_does_not_leave_those_before_it_unchecked() {
+    let mut forger = Forger::new();
+    let coming = forger.coming();
+    forger.send(&[(0, coming + 100, 1), (0, coming, 1)]).unwrap();
+    assert_eq!([forger.tick()[0], forger.tick()[0]], [true, false]);
+    assert_eq!(forger.net.server.stats(forger.id).unwrap().inputs_missed, 1);
+}

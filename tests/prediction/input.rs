@@ -337,3 +337,25 @@ fn a_press_in_the_first_frame_with_a_pawn_goes_to_the_next_tick() {
     game.run_for(ms(2000));
     assert_eq!((game.host.runner.jumps, game.client_stats().presses_lost), (1, 0));
 }
+
+#[test]
+fn a_press_does_not_get_past_a_supplied_input_by_being_late() {
+    let mut game = Game::warm(clean(), |_| walking(1.0));
+    game.jump_once();
+    game.hold_uplink(ms(150));
+    for _ in 0..60 {
+        game.net.server.supply_input(game.host.object, &walking(0.0)).unwrap();
+        game.tick();
+    }
+    assert_eq!((game.host.runner.jumps, game.client_stats().presses_lost), (0, 1));
+}
+
+#[test]
+fn a_press_for_an_object_that_never_takes_input_is_counted_as_lost() {
+    let mut game = Game::new(config(), clean(), 1);
+    game.jump_once();
+    for _ in 0..200 {
+        game.net.step_frames(|frame| game.player.frame(frame.client, frame.now));
+    }
+    assert_eq!(game.client_stats().presses_lost, 1);
+}

@@ -213,3 +213,28 @@ fn a_miss_is_named_as_the_cause_at_the_very_start_and_after_a_long_silence() {
         assert!(!causes.is_empty() && causes.iter().all(|&cause| cause == Cause::MissedInput), "{causes:?}");
     }
 }
+
+#[test]
+fn the_first_correction_of_a_host_is_reported() {
+    let mut game = Game::new(config(), clean(), 1);
+    game.id = game.net.connect_local();
+    game.net.server.set_owner(game.host.object, game.id).unwrap();
+    game.run_for(ms(1000));
+    game.host.runner.x += 5.0;
+    game.run_for(ms(100));
+    assert_eq!(Vec::from_iter(game.player.corrections.iter().map(|it| it.cause)), [Cause::Server]);
+}
+
+#[test]
+fn a_pawn_starts_afresh_after_a_loading_screen_that_did_not_follow_it() {
+    let mut game = Game::warm(clean(), |_| walking(1.0));
+    let epoch = game.net.server.resync(game.id).unwrap();
+    game.net.server.admit(game.id).unwrap();
+    game.host.runner = Runner { x: -500.0, ..Runner::default() };
+    for _ in 0..60 {
+        game.net.step_game(|server| game.host.serve(server), |frame| frame.client.ready(epoch));
+    }
+    let mut pawn = game.player.pawn.take();
+    let followed = Pawn::follow(&mut pawn, game.net.client(game.id), Settings::default()).unwrap();
+    assert_eq!(followed.unwrap().value().x, -500.0);
+}

@@ -64,10 +64,10 @@ impl Range {
                 if frame.connection != *id {
                     return;
                 }
-                self.events.extend(own.reconcile(client, fly).unwrap());
+                self.events.extend(own.reconcile(client, |it, _| fly(it)).unwrap());
                 player.frame(client, frame.now);
                 for input in &player.predicted[ticks_before..] {
-                    own.advance(input.tick, fly);
+                    own.advance(input.tick, |it, _| fly(it));
                     for key in keys(input) {
                         own.spawn(client, key, Bullet::default()).unwrap();
                         self.predicted.push(key);
@@ -113,7 +113,7 @@ fn a_bullet_stays_on_the_predicted_timeline_and_is_never_corrected() {
     for (key, answer) in range.answers() {
         assert_eq!(answer, SpawnAnswer::Spawned(range.spawned[&key].id()));
     }
-    assert!(!range.jumped_back && !range.events.iter().any(|event| matches!(event, SpawnEvent::Corrected(_))));
+    assert!(!range.jumped_back && !range.events.iter().any(|event| matches!(event, SpawnEvent::Corrected { .. })));
 }
 
 #[test]
@@ -161,12 +161,12 @@ fn a_bullet_that_arrives_before_the_client_predicts_it_is_still_one_bullet() {
     let object = game.net.server.spawn_predicted(&Bullet { x: 1.0 }, key).unwrap();
     game.run_for(ms(100));
     let (client, mut own) = (game.net.client(game.id), Spawns::default());
-    assert_eq!(client.spawn_key(object.id()), Some(key));
+    assert_eq!(client.spawn_key_of(object.id()), Some(key));
     own.spawn(client, key, Bullet::default()).unwrap();
-    own.reconcile(client, |_| {}).unwrap();
+    own.reconcile(client, |_, _| {}).unwrap();
     assert!(own.replaces(object.id()));
     // The first call has brought the copy up to the tick of the server's state.
-    own.reconcile(client, |_| {}).unwrap();
+    own.reconcile(client, |_, _| {}).unwrap();
     assert_eq!(own.values().collect::<Vec<_>>(), [(key, &Bullet { x: 1.0 })]);
 }
 
@@ -183,15 +183,29 @@ fn a_key_goes_to_its_own_client_alone_and_names_nothing_hidden() {
     let client = game.net.client(game.id);
     assert_eq!(keys.map(|key| client.spawn_answer(key)), [SpawnAnswer::Spawned(shown), SpawnAnswer::Gone].map(Some));
     assert_eq!(
-        (client.get(shown), client.spawn_key(hidden), client.spawn_key(second)),
+        (client.get(shown), client.spawn_key_of(hidden), client.spawn_key_of(second)),
         (Some(Bullet { x: 0.123 }), None, None)
     );
     assert_eq!(
-        (game.net.client(other).get(shown), game.net.client(other).spawn_key(shown)),
+        (game.net.client(other).get(shown), game.net.client(other).spawn_key_of(shown)),
         (Some(Bullet { x: 0.12 }), None)
     );
 
     let objects = game.net.server.objects().count();
     assert_eq!(game.net.server.spawn_predicted(&Bullet::default(), keys[0]), Err(Error::StaleSpawnKey(keys[0].tick())));
     assert_eq!(game.net.server.objects().count(), objects);
+}
+
+#[test]
+fn a_key_does_not_pass_to_the_pawns_next_owner() {
+    let mut game = Game::warm(clean(), |_| walking(1.0));
+    let other = game.net.connect();
+    game.run_for(ms(500));
+    let key = game.host.applied.last().unwrap().spawn_key(0);
+    game.net.server.set_owner(game.host.object, other).unwrap();
+    game.tick();
+    let bullet = game.net.server.spawn_predicted(&Bullet { x: 0.123 }, key).unwrap().id();
+    game.run_for(ms(500));
+    let client = game.net.client(other);
+    assert_eq!((client.spawn_key_of(bullet), client.get(bullet)), (None, Some(Bullet { x: 0.12 })));
 }

@@ -52,3 +52,14 @@ fn both_ends_list_and_read_their_objects_and_say_why_there_is_no_value() {
     assert_eq!(client.try_get::<Door>(gone.id()), Err(Error::NoSuchObject(gone.id())));
     assert!(matches!(client.try_get::<Door>(root.id()), Err(Error::WrongType { .. })));
 }
+
+#[test]
+fn a_deadline_from_the_servers_time_counts_down_on_a_client() {
+    let mut net = netblob::sim::Network::new(&GAME, scenes(), netblob::sim::Faults::none(), 1);
+    let id = net.connect();
+    net.run(60);
+    let deadline = net.server.current_time() + ms(3000);
+    net.run(60);
+    let now = net.now();
+    assert!((deadline - net.client(id).server_time(now)).abs_diff(ms(2000)) < ms(5));
+}

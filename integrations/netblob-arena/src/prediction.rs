@@ -19,14 +19,14 @@ pub(crate) struct Prediction {
 impl Prediction {
     /// Takes in the host's newest state, and runs the ticks that are due. Says whether there were any.
     pub(crate) fn update(&mut self, client: &mut Client, now: Duration, controls: Controls) -> Result<bool, Error> {
-        self.bolts.reconcile(client, |_| {})?;
+        self.bolts.reconcile(client, |_, _| {})?;
         let Some(ship) = Pawn::follow(&mut self.ship, client, Settings::default())? else { return Ok(false) };
         self.corrections += u32::from(ship.reconcile(client, Ship::step)?.is_some());
         client.set_input(ship.id(), &controls, None)?;
         let mut has_advanced = false;
         while let Some(tick) = client.poll_tick(now) {
             has_advanced = true;
-            self.bolts.advance(tick, |_| {});
+            self.bolts.advance(tick, |_, _| {});
             if let (Some(bolt), key) = ship.advance(client, |ship, input| (ship.step(input), input.spawn_key(0)))? {
                 self.bolts.spawn(client, key, bolt)?;
             }

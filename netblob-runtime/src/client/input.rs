@@ -107,7 +107,7 @@ impl Client {
         self.inbound.mirror().copy_newest::<T>(id, &mut confirmed.state, &mut confirmed.fields, &self.registry)?;
         confirmed.tick = tick;
         confirmed.teleported = self.steering.as_ref().and_then(|steering| steering.reported(root).teleported);
-        confirmed.last_missed = self.steering.as_ref().and_then(|steering| steering.last_missed(root, tick));
+        confirmed.last_missed = self.steering.as_ref().and_then(|steering| steering.last_missed(tick));
         Ok(())
     }
 
@@ -119,7 +119,7 @@ impl Client {
 
     /// The key with which the server spawned an object for this client, until the key is 30 s old. It comes with the
     /// object or before it, unless more than about ten keys are on their way at once.
-    pub fn spawn_key(&self, object: ObjectId) -> Option<SpawnKey> {
+    pub fn spawn_key_of(&self, object: ObjectId) -> Option<SpawnKey> {
         self.steering.as_ref()?.spawn_key(object)
     }
 }

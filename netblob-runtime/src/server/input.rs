@@ -53,7 +53,8 @@ impl Server {
         Ok(taken.map(|taken| self.hand_out(taken)))
     }
 
-    /// Gives a pawn its input for the coming tick, as a bot does. It replaces any that the owner has sent.
+    /// Gives a pawn its input for the coming tick, as a bot does. It replaces any that the owner has sent, and
+    /// ends the wait for late presses.
     pub fn supply_input<I: Replicated>(&mut self, pawn: impl Into<ObjectId>, value: &I) -> Result<(), Error> {
         let (pawn, tick) = (pawn.into(), self.current_tick().next());
         let pawns = enlist::<I>(&mut self.inputs, &mut self.replicator, pawn)?;
@@ -87,13 +88,15 @@ impl Server {
     }
 
     /// Tells the client that steers a key's pawn which object the key has spawned, and makes that client the object's
-    /// [predictor](Audience::PREDICTORS). Nobody else learns of the key. Call it in the tick of the spawn.
+    /// only [predictor](Audience::PREDICTORS). Nobody else learns of the key. Call it in the tick of the spawn.
     ///
     /// With a key that has been used, or whose pawn no client steers, the object stays an ordinary one. A key that is
     /// over 250 ms old fails, as its client may have been told that it was refused.
     pub fn set_spawn_key(&mut self, object: impl Into<ObjectId>, key: SpawnKey) -> Result<(), Error> {
         let (object, driver) = (object.into(), self.check_key(key)?);
-        self.replicator.publish_every_tick(object)?;
+        if self.replicator.root_of(object)? != object {
+            return Err(Error::Subobject(object));
+        }
         let Some(driver) = driver else { return Ok(()) };
         let reporter = find(&mut self.peers, driver).and_then(|peer| peer.reporter.as_mut());
         match reporter.is_some_and(|reporter| reporter.add_answer(key, object)) {
@@ -107,7 +110,9 @@ impl Server {
         let pawns = &self.inputs.as_ref().ok_or(Error::NoTickLength)?.pawns;
         let coming = self.current_tick().next();
         match (coming - pawns.spans.late..=coming).contains(&key.tick) {
-            true => Ok(pawns.driver(key.pawn).filter(|&id| driver_of(&self.replicator, key.pawn) == Some(id))),
+            true => {
+                Ok(pawns.driver_at(key.pawn, key.tick).filter(|&id| driver_of(&self.replicator, key.pawn) == Some(id)))
+            }
             false => Err(Error::StaleSpawnKey(key.tick)),
         }
     }

@@ -29,7 +29,7 @@ pub(super) struct Peer {
     in_transit: InTransit,
     /// Packets read since the last tick.
     packets: usize,
-    blobs_refused: u64,
+    pub(super) blobs_refused: u64,
     /// A tick has seen it closed, so the game has had its chance to send the farewells.
     has_lingered: bool,
     tap: Option<Box<Tap>>,

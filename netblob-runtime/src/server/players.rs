@@ -76,6 +76,10 @@ impl Server {
         let Some(peer) = find(&mut self.peers, id) else { return };
         if peer.endpoint.connection.closed().is_none() && !peer.admission.is_kicked() {
             peer.admission.kick(reason, peer.endpoint.sender.fence());
+            let is_its_blob = |event: &ServerEvent| matches!(event, ServerEvent::Blob { sender, .. } if *sender == id);
+            let events = self.events.len();
+            self.events.retain(|event| !is_its_blob(event));
+            peer.blobs_refused += (events - self.events.len()) as u64;
             self.follow_hold(id);
         }
     }

@@ -12,7 +12,8 @@ use crate::tick::{Clock, Moment, ServerTime, Tick, nanos};
 /// fields. It comes from [`Server::scene`].
 ///
 /// What that client predicts is not rewound: the pawns that it steers, and the objects that have it among their
-/// [predictors](netblob_core::Audience::PREDICTORS), are as they were last synced.
+/// [predictors](netblob_core::Audience::PREDICTORS), are as they were last synced. Once despawned, they are
+/// rewound like any other.
 #[derive(Clone, Copy)]
 pub struct ServerScene<'a> {
     server: &'a Server,

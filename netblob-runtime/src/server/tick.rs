@@ -6,7 +6,7 @@ use netblob_core::ConnectionId;
 
 use super::{Server, ServerEvent};
 use crate::replication::PeerIndex;
-use crate::tick::Tick;
+use crate::tick::{ServerTime, Tick};
 
 impl Server {
     /// Makes everything since the last tick take effect together, and runs the timers.
@@ -36,6 +36,11 @@ impl Server {
     /// The last tick, or 0 before the first.
     pub fn current_tick(&self) -> Tick {
         self.replicator.world().clock.tick
+    }
+
+    /// The time of the last tick, on the clock that [`Client::server_time`](crate::Client::server_time) follows.
+    pub fn current_time(&self) -> ServerTime {
+        ServerTime::new(self.replicator.world().clock.time())
     }
 
     /// Runs a connection's timers, and removes it once it has ended and has had the chance to say so.

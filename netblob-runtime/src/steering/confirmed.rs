@@ -29,6 +29,7 @@ pub struct Confirmed<T> {
 
 /// How a prediction stands to the server's state.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Comparison {
     /// They are equal: exactly in `predict` fields, and when quantized in the others.
     Equal,
@@ -77,7 +78,7 @@ impl<T: Replicated> Confirmed<T> {
         self.teleported
     }
 
-    /// The last tick in which the server missed the input of this object's root, or applied a press late. A tick whose
+    /// The last tick in which the server missed an input of this client's, or applied a press late. A tick whose
     /// report has not arrived counts as one.
     pub fn last_missed(&self) -> Option<Tick> {
         self.last_missed

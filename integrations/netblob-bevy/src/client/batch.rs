@@ -163,7 +163,7 @@ impl<'a> Batch<'a> {
 
     /// Whichever end spawns first, a key has one entity.
     fn match_prediction(&mut self, entity: Entity, root: ObjectId) {
-        let Some(key) = self.link.client.spawn_key(root) else { return };
+        let Some(key) = self.link.client.spawn_key_of(root) else { return };
         let is_unconfirmed =
             |own: &Entity| self.world.entities().contains_spawned(*own) && self.link.directory.root(*own).is_err();
         match self.link.predicted_spawns.get(&key).copied().filter(is_unconfirmed) {

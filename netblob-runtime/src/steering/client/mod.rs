@@ -36,7 +36,7 @@ pub(crate) struct Reported {
     /// The newest tick at which the client's state of it was the server's.
     pub(crate) current: Option<Tick>,
     pub(crate) teleported: Option<Tick>,
-    pub(crate) last_missed: Option<Tick>,
+    last_missed: Option<Tick>,
     /// The tick of the newest report.
     noted: Tick,
 }
@@ -137,10 +137,10 @@ impl Steering {
         self.reported.get(&root).copied().unwrap_or_default()
     }
 
-    /// The last tick that missed a root's input, or may have: a state can arrive ahead of its tick's report.
-    pub(crate) fn last_missed(&self, root: ObjectId, known: Tick) -> Option<Tick> {
-        let reported = self.reported(root);
-        if self.pawns.contains_key(&root) && reported.noted < known { Some(known) } else { reported.last_missed }
+    /// The last tick that missed an input, or may have: a state of the `known` tick can arrive ahead of its report.
+    pub(crate) fn last_missed(&self, known: Tick) -> Option<Tick> {
+        let reports = self.pawns.keys().map(|&pawn| self.reported(pawn));
+        reports.filter_map(|report| if report.noted < known { Some(known) } else { report.last_missed }).max()
     }
 
     pub(crate) fn spawn_answer(&self, key: SpawnKey) -> Option<SpawnAnswer> {

@@ -54,7 +54,8 @@ impl Answers {
     pub(super) fn end_tick(&mut self, settled: Tick, whereabouts: impl Fn(ObjectId) -> Whereabouts) {
         self.answers.retain(|key, answer| {
             answer.is_published = true;
-            match answer.object.filter(|_| !answer.has_arrived).map(&whereabouts) {
+            let is_settled = answer.has_arrived && answer.is_acknowledged;
+            match answer.object.filter(|_| !is_settled).map(&whereabouts) {
                 Some(Whereabouts::Gone) => (answer.object, answer.is_acknowledged) = (None, false),
                 Some(Whereabouts::Arrived) => answer.has_arrived = true,
                 Some(Whereabouts::OnItsWay) | None => {}

@@ -27,7 +27,7 @@ struct Pawn {
     /// The last tick before that connection could. A late copy of an input from an earlier turn must not apply again.
     driver_since: Tick,
     log: Log,
-    /// The tick of the first input that came from the driver. Those before it do not count as missed.
+    /// The earliest tick for which the driver has sent an input. Those before it do not count as missed.
     first: Option<Tick>,
     /// The last tick that took its input, and the newest input that had arrived by then.
     taken: Option<(Tick, Option<Tick>)>,
@@ -71,6 +71,11 @@ impl Pawns {
 
     pub(crate) fn driver(&self, pawn: ObjectId) -> Option<ConnectionId> {
         self.pawns.get(&pawn)?.driver
+    }
+
+    /// The driver, if it was that in this tick already.
+    pub(crate) fn driver_at(&self, pawn: ObjectId, tick: Tick) -> Option<ConnectionId> {
+        self.pawns.get(&pawn).filter(|pawn| tick > pawn.driver_since)?.driver
     }
 
     /// Makes an object a pawn. Another type or driver starts afresh, so that nobody inherits another's input.
@@ -133,6 +138,8 @@ impl Pawns {
         registry: &Registry,
     ) -> Result<Option<Taken<I>>, Error> {
         let pawn = self.pawns.entry(id).or_default();
+        // Or a client could get past the server's own input by being late.
+        pawn.late_presses.retain(|&pressed| pressed > pawn.supplied.tick);
         let Some(entry) = pawn.late_presses.pop_front().and_then(|pressed| pawn.log.get(pressed)) else {
             return Ok(None);
         };
@@ -182,7 +189,7 @@ impl Pawns {
             let has_passed = input.tick < tick || pawn.taken_at(input.tick).is_some();
             let Some(entry) = pawn.log.insert(input.tick, input.lag, &input.state) else { continue };
             entry.early = input.tick - tick;
-            pawn.first.get_or_insert(input.tick);
+            pawn.first = Some(pawn.first.map_or(input.tick, |first| first.min(input.tick)));
             if tick - input.tick > self.spans.late {
                 refused += 1;
             } else if has_passed {

@@ -78,6 +78,14 @@ impl Reporter {
 
     pub(crate) fn on_refused(&mut self, inputs: u64) {
         self.refused += inputs;
+        // A press among them has to be counted as lost, also if this client steers nothing.
+        if inputs > 0 {
+            self.prolong_reports();
+        }
+    }
+
+    fn prolong_reports(&mut self) {
+        self.report_until = Some(self.tick + self.spans.ahead + self.spans.late);
     }
 
     /// False if the key has been used.
@@ -99,7 +107,7 @@ impl Reporter {
     }
 
     pub(crate) fn add_pawn(&mut self, note: Note) {
-        self.report_until = Some(self.tick + self.spans.ahead + self.spans.late);
+        self.prolong_reports();
         self.notes.push(note);
         self.pawns.push(note.root);
     }
