@@ -28,7 +28,8 @@ pub(super) struct Received {
 
 impl Received {
     pub(super) fn new() -> Self {
-        Self { ranges: VecDeque::new(), unreported: [None; REPEATS] }
+        // Or a burst of loss would allocate long after the frames are warm.
+        Self { ranges: VecDeque::with_capacity(MAX_RANGES), unreported: [None; REPEATS] }
     }
 
     /// One past the newest packet.
@@ -56,13 +57,7 @@ impl Received {
                 }
             }
             Some(range) if range.start == sequence + 1 => range.start = sequence,
-            _ => {
-                // One gap foretells more, and a burst of them should not allocate long after the frames are warm.
-                if self.ranges.len() == 1 {
-                    self.ranges.reserve(MAX_RANGES);
-                }
-                self.ranges.insert(at, sequence..sequence + 1);
-            }
+            _ => self.ranges.insert(at, sequence..sequence + 1),
         }
         let next = self.next();
         while self.ranges.pop_front_if(|range| range.end + WINDOW < next).is_some() {}
