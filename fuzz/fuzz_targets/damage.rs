@@ -22,7 +22,8 @@ impl Game {
     fn new(features: u8) -> Self {
         let mut pair = Pair::connected(features | 2);
         let tent = vec![Some((7, "stove".into())), None, Some((900, String::new()))];
-        let camp = Camp { tents: [(1, tent.clone()), (4, tent)].into(), visitors: (0..40).collect(), ..Camp::default() };
+        let camp =
+            Camp { tents: [(1, tent.clone()), (4, tent)].into(), visitors: (0..40).collect(), ..Camp::default() };
         let object = pair.server.spawn(&camp).unwrap();
         pair.server.set_owner(object, pair.id).unwrap();
         let bystander = (pair.server.connect(pair.now), Client::new(&GAME, config(), pair.now));
@@ -68,7 +69,8 @@ impl Game {
         let Ok(Some(pawn)) = Pawn::follow(&mut self.pawn, client, Settings::default()) else { return };
         _ = pawn.reconcile(client, |camp, input| camp.x += input.value.walk);
         let word = "go".repeat(usize::from(how % 4));
-        let keys = Keys { walk: f32::from(how % 3) - 1.0, target: self.pair.unit.into(), word, fire: how % 2 == 0 };
+        let keys =
+            Keys { walk: f32::from(how % 3) - 1.0, target: self.pair.unit.into(), word, fire: how.is_multiple_of(2) };
         _ = client.set_input(pawn.id(), &keys, client.scene_time(now));
         while client.poll_tick(now).is_some() {
             _ = pawn.advance(client, |camp, input| camp.x += input.value.walk);
@@ -118,7 +120,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let (mut game, mut rest) = (Game::new(*features), rest);
     for _ in 0..MOST_TICKS {
         let [how, start, mode, tail @ ..] = rest else { return };
-        let (mask, is_up, start) = (tail.get(..usize::from(mode & 31)).unwrap_or(tail), mode & 32 != 0, usize::from(*start));
+        let (mask, is_up, start) =
+            (tail.get(..usize::from(mode & 31)).unwrap_or(tail), mode & 32 != 0, usize::from(*start));
         rest = &tail[mask.len()..];
         game.tick(*how, |goes_up, packet| match mode >> 6 {
             _ if goes_up != is_up => {}

@@ -63,7 +63,8 @@ pub fn run(options: &Options) -> Result<()> {
         drift: options.drift / 100.0,
         length: Duration::from_secs(options.seconds),
     };
-    let table = Table::new(&["Link", "Library", "Latency, ms", "In the last quarter", "Missed", "Corrections a minute"]);
+    let table =
+        Table::new(&["Link", "Library", "Latency, ms", "In the last quarter", "Missed", "Corrections a minute"]);
     let mut workload = Workload { script, cellular, timing, more_links: options.more_links, table };
 
     let ours = workload.measure::<ours::Netblob>()?;
@@ -128,7 +129,8 @@ fn print_ratios(ours: &Results, peer: &Results) {
     let latency = |ours: Outcome, peer: Outcome| ours.latency_ms / peer.latency_ms;
     let upstream = |link: usize| ours.upstream[link] / peer.upstream[link];
     // Where neither misses an input, they are level.
-    let missed = if ours.cellular.missed == peer.cellular.missed { 1.0 } else { ours.cellular.missed / peer.cellular.missed };
+    let missed =
+        if ours.cellular.missed == peer.cellular.missed { 1.0 } else { ours.cellular.missed / peer.cellular.missed };
     figure("play.peer_recovery_s", peer.step.recovery_seconds, 2);
     figure("play.peer_upstream_bytes", peer.upstream[0].max(peer.upstream[1]), 0);
     figure("play.latency_ratio", latency(ours.clean, peer.clean).max(latency(ours.lossy, peer.lossy)), 3);

@@ -156,7 +156,8 @@ impl Record {
             mean(ticks.iter().filter_map(|&(_, latency)| latency).map(|latency| latency.as_secs_f64() * 1e3))
         };
         let misses = || self.ticks.iter().filter(|(_, latency)| latency.is_none()).map(|&(time, _)| time);
-        let recovered = misses().fold(timing.halfway(), |last, miss| if miss < last + CALM { last.max(miss) } else { last });
+        let recovered =
+            misses().fold(timing.halfway(), |last, miss| if miss < last + CALM { last.max(miss) } else { last });
         Outcome {
             latency_ms: latency_ms(&self.ticks),
             final_latency_ms: latency_ms(&self.ticks[self.ticks.len() * 3 / 4..]),

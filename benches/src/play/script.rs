@@ -101,7 +101,9 @@ impl Cell<'_> {
     fn number<T: FromStr + PartialOrd + Display>(&self, meaning: &str, range: RangeInclusive<T>) -> Result<T> {
         let (Self { column, text }, least, most) = (self, range.start(), range.end());
         let number = text.parse().ok().filter(|number| range.contains(number));
-        number.with_context(|| format!("column `{column}`: expected {meaning} from {least} to {most}, and found {text:?}"))
+        number.with_context(|| {
+            format!("column `{column}`: expected {meaning} from {least} to {most}, and found {text:?}")
+        })
     }
 }
 
@@ -112,7 +114,8 @@ mod tests {
     #[test]
     fn a_file_that_a_spreadsheet_has_saved_gives_the_same_rows() {
         let clean = "tick,pitch,yaw,forward,side,buttons\n0,-90,45,450,-175,9\n1,0,360,0,0,0\n";
-        let saved = "\u{feff}Yaw, Tick,pitch,side,forward,buttons,note\r\n45,0,-90,-175,450.0,9,x\r\n\r\n,,,\r\n360,1,0,0,0,0";
+        let saved =
+            "\u{feff}Yaw, Tick,pitch,side,forward,buttons,note\r\n45,0,-90,-175,450.0,9,x\r\n\r\n,,,\r\n360,1,0,0,0,0";
         let first = Controls { pitch: 49_152, yaw: 8192, forward: 450, side: -175, buttons: 9 };
         for text in [clean, saved] {
             assert_eq!(*Script::parse(text).unwrap().rows, [first, Controls::default()]);
