@@ -22,7 +22,9 @@ const MAX_ENDED: usize = 256;
 
 /// [`Tap::read`], which only [`Config::record_traffic`] names. So a program that never calls that is linked without a second
 /// reader of packets, which is a tenth of a page's download.
-static READ: OnceLock<fn(&mut Tap, Duration, &[u8], &Registry)> = OnceLock::new();
+static READ: OnceLock<ReadPacket> = OnceLock::new();
+
+type ReadPacket = fn(&mut Tap, Duration, &[u8], &Registry);
 
 impl Config {
     /// Counts every bit sent by type, field and connection, for [`Server::traffic`](crate::Server::traffic) and

@@ -86,10 +86,15 @@ struct Entry {
     body: Body,
 }
 
+/// Room for an entry. It is aligned so that a search reads two cache lines, and not three.
+#[derive(Default)]
+#[repr(align(64))]
+struct Spare(OnceLock<Entry>);
+
 pub(crate) struct BodyCache {
     /// By slot.
     rows: Vec<Row>,
-    entries: VecDeque<OnceLock<Entry>>,
+    entries: VecDeque<Spare>,
     first_number: u32,
     /// The index of the next spare entry. It passes the end if this tick runs out of them.
     used: AtomicUsize,
@@ -178,7 +183,7 @@ impl BodyCache {
 
     fn make_room(&mut self, needed: usize) {
         if self.entries.len() < needed {
-            self.entries.resize_with(needed, OnceLock::new);
+            self.entries.resize_with(needed, Spare::default);
         }
         self.most_needed = self.most_needed.max(needed);
         if self.tick.0.is_multiple_of(SHRINK_TICKS) {
@@ -196,7 +201,7 @@ impl BodyCache {
         let class = row.class_of(key.acked);
         let mut number = row.place(class).load(Relaxed);
         for _ in 0..LONGEST_SEARCH {
-            let entry = self.entries.get(number.wrapping_sub(self.first_number) as usize)?.get()?;
+            let entry = self.entries.get(number.wrapping_sub(self.first_number) as usize)?.0.get()?;
             if entry.class == class && entry.unsettled == key.unsettled && entry.suits(key.view) {
                 return (self.tick <= entry.last_tick).then_some(&entry.body);
             }
@@ -222,7 +227,8 @@ impl BodyCache {
         let is_lasting = !body.absolute && !body.is_dated;
         let last_tick = if is_lasting { self.tick.max(first_change + self.history - 1) } else { self.tick };
         let (place, Key { view, unsettled, .. }) = (row.place(class), key);
-        let entry = spare.get_or_init(|| Entry { class, last_tick, view, unsettled, next: place.load(Relaxed), body });
+        let entry =
+            spare.0.get_or_init(|| Entry { class, last_tick, view, unsettled, next: place.load(Relaxed), body });
         place.store(self.first_number + index as u32, Relaxed);
         Ok(&entry.body)
     }
