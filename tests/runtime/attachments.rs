@@ -1,7 +1,7 @@
 //! Blobs on objects: their order against spawns and despawns, and who may send them.
 
 use netblob::sim::Faults;
-use netblob::{Config, Delivery, Error, Owner, Relevancy, SendOptions, Target, TargetKey, To};
+use netblob::{Budget, Config, Delivery, Error, Owner, Relevancy, SendOptions, Target, TargetKey, To};
 
 use crate::common::*;
 
@@ -127,6 +127,33 @@ fn a_root_keeps_updating_while_addressed_subobjects_come_and_go_every_round_trip
         net.step();
     }
     assert!(net.client(id).get::<Gear>(root.id()).unwrap().0 > 285);
+}
+
+/// An attachment may need a large update while a later one's snapshot waits behind it. Neither may leave the job to the other.
+#[test]
+fn attachments_of_every_delivery_flow_on_a_root_whose_updates_fit_no_packet() {
+    for (loss, budget) in [(0.0, 60_000), (0.2, 60_000), (0.2, 400_000)] {
+        let config = Config::default().budget(Budget::bytes_per_second(budget));
+        let (mut net, id) = joined_with(config, Faults::none().delay(millis(30)).loss(loss));
+        let (root, mut random) = (net.server.spawn(&Hero::default()).unwrap(), fastrand::Rng::with_seed(1));
+        let unreliable = SendOptions::new().delivery(Delivery::Unreliable);
+        let mut sent = Vec::new();
+        for tick in 0..600 {
+            if tick % 30 == 0 {
+                let items = (0..400).map(|_| random.u32(..)).collect();
+                net.server.sync(root, &Hero { items, ..Hero::default() }).unwrap();
+                let part = net.server.attach(root, &Gear(tick)).unwrap();
+                net.server.send_on(part, To::Relevant, &Number(tick)).unwrap();
+                sent.push(tick);
+            }
+            for options in [unreliable, SendOptions::new()] {
+                net.server.send_with(To::Relevant, &Bytes(vec![0; random.usize(..150)]), options.on(root)).unwrap();
+            }
+            net.step();
+        }
+        let arrived = numbers(net.client(id));
+        assert!(sent.starts_with(&arrived) && arrived.last() > Some(&400), "{arrived:?} at a loss of {loss}");
+    }
 }
 
 #[test]

@@ -139,8 +139,7 @@ impl Objects for Feed<'_> {
         self.snapshots(sender).release_lingering();
     }
 
-    fn on_large_update_sent(&mut self, root: ObjectId, sender: &mut Sender) {
+    fn on_large_update_sent(&mut self, root: ObjectId) {
         self.in_transit.on_large_update_sent(root);
-        sender.retry_blocked();
     }
 }

@@ -64,9 +64,11 @@ impl Sender {
         entries.filter_map(move |(position, entry)| Gate::of(entry, key, position))
     }
 
+    /// Whether a queue's next turn starts with a gate, and not with a resend or an unreliable blob.
     pub(crate) fn gate_is_next(&mut self, key: QueueKey) -> bool {
-        let next = self.queues.find(key).and_then(|id| self.queues[id].line.next());
-        next.is_some_and(|entry| matches!(entry.stage, Stage::Gate { .. }))
+        let Some(queue) = self.queues.find(key).map(|id| &mut self.queues[id]) else { return false };
+        let is_preceded = queue.line.next_lost().is_some() || (queue.ring_has_turn() && queue.ring_is_ready());
+        !is_preceded && queue.line.next().is_some_and(|entry| matches!(entry.stage, Stage::Gate { .. }))
     }
 
     /// Puts a snapshot of `tick` in a gate's place.

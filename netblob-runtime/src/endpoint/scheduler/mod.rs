@@ -302,9 +302,14 @@ impl Scheduler {
 
     fn serve_large_update(&mut self, filling: &mut Filling<'_, '_, impl Objects>, turn_end: usize) -> TurnEnd {
         let Some(id) = self.large_updates.pop_front() else { return TurnEnd::Done };
+        let start = filling.packet.w.bit_len();
         let end = self.serve_queue(id, filling, turn_end);
         if let (QueueEnd::Empty, QueueKey::LargeUpdates(root)) = (&end, filling.sender.key(id)) {
-            filling.objects.on_large_update_sent(root, filling.sender);
+            filling.objects.on_large_update_sent(root);
+            // A blocked queue is offered again only after bits were written, so filling a packet always ends.
+            if filling.packet.w.bit_len() > start {
+                filling.sender.retry_blocked();
+            }
         }
         match end {
             QueueEnd::Empty | QueueEnd::Blocked => filling.sender.hand_back(id, matches!(end, QueueEnd::Blocked)),

@@ -73,5 +73,5 @@ pub(crate) trait Objects {
     fn on_attachments_sent(&mut self, _: &mut Sender) {}
 
     /// All of a root's large update has been sent once.
-    fn on_large_update_sent(&mut self, _root: ObjectId, _: &mut Sender) {}
+    fn on_large_update_sent(&mut self, _root: ObjectId) {}
 }
