@@ -43,6 +43,9 @@ impl Game {
                 if self.world.viewers.values().any(|viewer| viewer.target == Some(someone)) {
                     server.kick(someone, KICK_REASON);
                 }
+                // Nor would it keep its target, if that were handed over meanwhile.
+                server.spectate(someone, None).unwrap();
+                self.world.viewers.entry(someone).and_modify(|viewer| viewer.target = None);
                 server.disconnect(someone);
                 self.leave(someone);
             }

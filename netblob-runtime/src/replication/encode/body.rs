@@ -152,9 +152,8 @@ impl Job<'_> {
         let (store, root) = (self.store, self.root);
         self.select(root);
         self.write_fields(w, root)?;
-        // A spawn that lists no members implies an empty list.
-        let needs_list = self.key.acked.map_or(!root.members.is_empty(), |acked| root.has_lost_members_since(acked));
-        if root.members.is_empty() && !needs_list {
+        let has_lost_members = self.key.acked.is_some_and(|acked| root.has_lost_members_since(acked));
+        if root.members.is_empty() && !has_lost_members {
             return Some(false);
         }
         let is_staged = matches!(self.source, Source::Staged);
@@ -163,6 +162,8 @@ impl Job<'_> {
             false => member.born <= store.tick(),
         };
         let members = store.family(self.key.root).skip(1).filter(is_shown);
+        // A spawn that lists no members implies an empty list. Those that it does not show must leave no trace.
+        let needs_list = has_lost_members || (self.key.acked.is_none() && members.clone().next().is_some());
         let start = w.checkpoint();
         let by_position = !self.absolute && !needs_list && members.clone().all(|member| member.born <= self.since);
         if !self.absolute {
