@@ -300,3 +300,19 @@ fn a_snapshot_that_an_update_has_overtaken_is_no_baseline() {
     chatter(&mut net, 60);
     assert_eq!(net.client(id).get(gear.id()), Some(Gear(1005)));
 }
+
+#[test]
+fn a_subobject_that_no_tick_has_shown_leaves_no_trace_in_its_roots_spawn() {
+    let [with, without] = [true, false].map(|attaches| {
+        let (mut net, id) = joined();
+        let (root, now) = (net.server.spawn(&Gear(1)).unwrap(), net.now() + millis(16));
+        net.server.tick(now);
+        if attaches {
+            net.server.attach(root, &Gear(2)).unwrap();
+        }
+        let mut packet = vec![0; netblob::PACKET_SIZE];
+        let len = net.server.poll_transmit(id, &mut packet).expect("the spawn is due");
+        packet[..len].to_vec()
+    });
+    assert_eq!(with, without);
+}
