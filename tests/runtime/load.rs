@@ -174,3 +174,16 @@ fn a_narrow_link_is_well_used_and_the_own_player_is_fresh_at_any_tick_rate() {
     }
     assert_eq!(misses, []);
 }
+
+/// With these delays a packet arrives a tick early now and then, so the usual round trip lies well above the shortest.
+#[test]
+fn jitter_is_not_taken_for_a_queue_wherever_the_delay_falls_within_a_tick() {
+    for (delay, jitter, loss) in [(15, 16, 0.1), (32, 16, 0.03), (65, 16, 0.1), (82, 8, 0.1), (99, 16, 0.0)] {
+        let faults = Faults::none().delay(millis(delay)).jitter(millis(jitter)).loss(loss);
+        let (mut net, id) = joined_with(limited(64_000), faults);
+        net.server.send(To::All, &file(2_000_000)).unwrap();
+        net.run(20 * 60);
+        let rate = stats(&net, id).bytes_sent / 20;
+        assert!(rate > 58_000, "{rate} bytes a second at {faults:?}");
+    }
+}

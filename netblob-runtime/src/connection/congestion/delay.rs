@@ -19,14 +19,29 @@ const MOST_JITTER: Duration = Duration::from_millis(60);
 pub(super) struct QueueDelay {
     /// Recent times and samples. The samples rise, so the first is the least.
     recent: VecDeque<(Duration, Duration)>,
-    /// The least samples of this epoch and of the last.
+    /// The least of this epoch and of the last that two samples in a row have reached. One alone may be a rare piece of
+    /// luck with jitter, beside which all others would look like a queue.
     least: [Option<Duration>; 2],
     epoch_start: Duration,
     least_seen_at: Duration,
     last_sample: Option<Duration>,
-    last_rise: Duration,
-    /// By how much a sample stands out above both of its neighbours, on average. A queue that fills or drains adds nothing.
-    mean_spike: Duration,
+    above: Spikes,
+    below: Spikes,
+}
+
+/// By how much a sample stands out from both of its neighbours on one side. A queue that fills or drains adds nothing.
+#[derive(Default)]
+struct Spikes {
+    last_step_out: Duration,
+    mean: Duration,
+}
+
+impl Spikes {
+    /// Takes the step between two samples, out to that side or back from it.
+    fn add(&mut self, step_out: Duration, step_back: Duration) {
+        let spike = std::mem::replace(&mut self.last_step_out, step_out).min(step_back).min(MOST_JITTER);
+        self.mean = (self.mean * 31 + spike) / 32;
+    }
 }
 
 impl QueueDelay {
@@ -35,7 +50,8 @@ impl QueueDelay {
             self.least = [None, self.least[0]];
             self.epoch_start = now;
         }
-        self.least[0] = Some(self.least[0].map_or(sample, |least| least.min(sample)));
+        let confirmed = sample.max(self.last_sample.unwrap_or_default());
+        self.least[0] = Some(self.least[0].map_or(confirmed, |least| least.min(confirmed)));
         if self.least_round_trip().is_some_and(|least| sample <= least + CLOSE) {
             self.least_seen_at = now;
         }
@@ -43,9 +59,9 @@ impl QueueDelay {
         while self.recent.pop_front_if(|&mut (at, _)| now - at > RECENT).is_some() {}
         self.recent.push_back((now, sample));
         if let Some(last) = self.last_sample.replace(sample) {
-            let spike = self.last_rise.min(last.saturating_sub(sample)).min(MOST_JITTER);
-            self.mean_spike = (self.mean_spike * 31 + spike) / 32;
-            self.last_rise = sample.saturating_sub(last);
+            let (rise, fall) = (sample.saturating_sub(last), last.saturating_sub(sample));
+            self.above.add(rise, fall);
+            self.below.add(fall, rise);
         }
     }
 
@@ -67,8 +83,9 @@ impl QueueDelay {
         self.least_seen_at
     }
 
-    /// About how far jitter alone lifts the recent round trips above the least.
+    /// About how far jitter alone lifts the recent round trips above the least. Round trips are timed in whole
+    /// ticks, so it may show on either side only.
     pub(super) fn jitter(&self) -> Duration {
-        (self.mean_spike * 8).min(MOST_JITTER)
+        (self.above.mean.max(self.below.mean) * 8).min(MOST_JITTER)
     }
 }
