@@ -12,6 +12,7 @@ mod mirror;
 mod outbound;
 mod published;
 mod replicator;
+mod watchers;
 mod world;
 
 pub use handle::{DespawnReason, Group, Object, Owner, Relevancy, UpdateRate, Viewers};

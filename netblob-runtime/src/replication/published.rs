@@ -5,6 +5,7 @@ use netblob_core::ObjectId;
 use super::encode::cache::BodyCache;
 use super::format::record::Context;
 use super::interest::Interest;
+use super::watchers::Watchers;
 use super::world::store::Store;
 use crate::packet::clock::TimeCode;
 use crate::registry::Registry;
@@ -21,6 +22,7 @@ pub(crate) struct Published {
     pub(super) is_crowded: bool,
     pub(super) store: Store,
     pub(super) interest: Interest,
+    pub(super) watchers: Watchers,
     pub(super) cache: BodyCache,
 }
 

@@ -5,14 +5,12 @@ use netblob_core::internal::Code;
 use netblob_core::{BitWriter, ObjectId};
 
 use super::compact::{Due, LOOKAHEAD, SteadyReplicas};
-use super::references::root_of;
-use super::replicas::ByRoot;
 use crate::packet::exports;
 use crate::packet::payload::{Inline, Payload};
 use crate::replication::encode::body::{Body, Encoder, Key, Source};
 use crate::replication::format::record::{Baseline, Context, Head};
 use crate::replication::format::view::View;
-use crate::replication::ids::ReplicaId;
+use crate::replication::ids::{PeerIndex, ReplicaId};
 use crate::replication::published::Published;
 
 /// What starts a record, by the order of the code and the gap. A record after a longer gap takes the general path.
@@ -32,7 +30,7 @@ const PREFIX_BITS: usize = 16 + 3 + 31 + 3;
 /// What records are made of.
 pub(super) struct Sources<'a> {
     pub(super) replicas: SteadyReplicas<'a>,
-    pub(super) by_root: &'a ByRoot,
+    pub(super) peer: PeerIndex,
     /// For a body that the cache lacks. Without it, the run ends there.
     pub(super) encoder: Option<&'a mut Encoder>,
     pub(super) world: &'a Published,
@@ -56,7 +54,7 @@ impl Run<'_> {
         self,
         writer: &mut BitWriter<'_>,
         context: &mut Context,
-        Sources { mut replicas, by_root, mut encoder, world }: Sources<'_>,
+        Sources { mut replicas, peer, mut encoder, world }: Sources<'_>,
     ) -> usize {
         let (Self { waiting, mut after, order, end }, cache) = (self, &world.cache);
         let Some(positions) = POSITIONS.get(order as usize) else { return 0 };
@@ -91,7 +89,7 @@ impl Run<'_> {
                 (baseline, has_members, Some(target)) => {
                     let exports = exports::only_reference(target);
                     let fits = exports.is_whole() && w.bit_len() + exports.bit_len() + body.bit_len() <= end;
-                    if !fits || !replica_of(target, by_root, world).is_some_and(|id| replicas.is_steady(id)) {
+                    if !fits || !replica_of(target, peer, world).is_some_and(|id| replicas.is_steady(id)) {
                         break;
                     }
                     head(baseline, has_members, true).write(&mut w);
@@ -113,9 +111,10 @@ fn encode<'a>(key: Key, encoder: &mut Encoder, world: &'a Published) -> Option<&
     world.cache.has_room().then(encode).and_then(|body| world.cache.keep(key, body).ok())
 }
 
+/// All connections ask for the same few objects, so those objects' watchers are in the processor's cache.
 #[inline(never)]
-fn replica_of(object: ObjectId, by_root: &ByRoot, world: &Published) -> Option<ReplicaId> {
-    by_root.get(root_of(object, world)?)
+fn replica_of(object: ObjectId, peer: PeerIndex, world: &Published) -> Option<ReplicaId> {
+    world.watchers.find(world.store.lookup(object)?.root, peer)
 }
 
 /// Writes a record, in one go if it is short.

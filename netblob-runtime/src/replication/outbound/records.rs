@@ -129,10 +129,10 @@ impl Outbound {
         let Some(after) = records.after else { return };
         let waiting = self.backlog.rest(class);
         let run = Run { waiting, after, order: records.order, end: packet.limit(turn_end) };
-        let (replicas, by_root) = self.replicas.steady();
+        let (replicas, peer) = (self.replicas.table_mut().steady(), self.peer);
         // A pinned baseline is no business of the cache.
         let encoder = self.pins.is_empty().then_some(&mut self.encoder);
-        let count = run.write(&mut packet.w, &mut records.context, Sources { replicas, by_root, encoder, world });
+        let count = run.write(&mut packet.w, &mut records.context, Sources { replicas, peer, encoder, world });
         if let Some(last) = waiting[..count].last() {
             records.after = Some(last.index() + 1);
             self.sent.extend(&waiting[..count]);

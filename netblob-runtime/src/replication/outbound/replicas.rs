@@ -2,7 +2,7 @@
 
 use netblob_core::ObjectId;
 
-use super::compact::{SteadyReplicas, Table};
+use super::compact::Table;
 use super::replica::{Phase, Replica};
 use crate::map::Map;
 use crate::replication::format::view::View;
@@ -13,11 +13,11 @@ const SLOTS_PER_TABLE: usize = 1 << 15;
 
 /// The replica of each root. It is in several tables by slot, so that growing one takes no tick long.
 #[derive(Default)]
-pub(super) struct ByRoot(Vec<Map<ObjectId, ReplicaId>>);
+struct ByRoot(Vec<Map<ObjectId, ReplicaId>>);
 
 impl ByRoot {
     #[inline]
-    pub(super) fn get(&self, root: ObjectId) -> Option<ReplicaId> {
+    fn get(&self, root: ObjectId) -> Option<ReplicaId> {
         self.0.get(Slot::of(root).index() / SLOTS_PER_TABLE)?.get(&root).copied()
     }
 
@@ -58,11 +58,6 @@ impl Replicas {
     #[inline]
     pub(super) fn table_mut(&mut self) -> &mut Table {
         &mut self.table
-    }
-
-    #[inline]
-    pub(super) fn steady(&mut self) -> (SteadyReplicas<'_>, &ByRoot) {
-        (self.table.steady(), &self.by_root)
     }
 
     /// Makes room early in a large join, as moving the lists when they are long would hold up a tick.

@@ -20,9 +20,9 @@ impl Replicator {
     pub(crate) fn spawn<T: Replicated>(&mut self, value: &T, parent: Option<ObjectId>) -> Result<ObjectId, Error> {
         let root = parent.map(|parent| self.world.store.get(parent).map(|shadow| shadow.root)).transpose()?;
         root.inspect(|&root| self.before_change(root));
-        let Published { store, interest, registry, cache, .. } = &mut self.world;
+        let Published { watchers, store, interest, registry, cache, .. } = &mut self.world;
         let id = store.insert(value, root, registry)?;
-        self.watchers.make_room(store.slots());
+        watchers.make_room(store.slots());
         cache.add(Slot::of(id), store.tick().next());
         match root {
             Some(root) => self.changes.push(Change { root, conditions: View::ALWAYS }),
@@ -54,7 +54,7 @@ impl Replicator {
         if store.address(Slot::of(target)) && store.flush(root) {
             self.schedule.add_out_of_turn(root);
         }
-        let replica = self.watchers.find(root, peer).unwrap_or_else(|| {
+        let replica = self.world.watchers.find(root, peer).unwrap_or_else(|| {
             // Its viewpoints may move on before the tick, to where no cell leads back to this root.
             self.world.interest.queue_pair(root, peer);
             self.watch(root, peer)
@@ -187,7 +187,8 @@ impl Replicator {
     pub(crate) fn set_priority(&mut self, id: ObjectId, priority: f32) -> Result<(), Error> {
         let root = self.root_slot(id)?;
         if priority > self.world.interest.set_priority(root, priority) {
-            self.watchers
+            self.world
+                .watchers
                 .of(root)
                 .iter()
                 .for_each(|watcher| self.outbounds[watcher.peer].on_priority_raised(watcher.replica));
@@ -205,7 +206,7 @@ impl Replicator {
         let before = self.world.interest.priority(peer, root);
         self.world.interest.set_priority_for(root, connection, priority);
         if let Some(replica) =
-            self.watchers.find(root, peer).filter(|_| self.world.interest.priority(peer, root) > before)
+            self.world.watchers.find(root, peer).filter(|_| self.world.interest.priority(peer, root) > before)
         {
             self.outbounds[peer].on_priority_raised(replica);
         }

@@ -7,7 +7,6 @@ mod calls;
 mod predicted;
 mod relevancy;
 mod rewind;
-mod watchers;
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -22,6 +21,7 @@ use super::interest::grid::Grid;
 use super::interest::intake::Intake;
 use super::outbound::Outbound;
 use super::published::Published;
+use super::watchers::{Watcher, Watchers};
 use super::world::schedule::Schedule;
 use super::world::store::{Change, Store};
 use crate::config::Config;
@@ -29,7 +29,6 @@ use crate::registry::Registry;
 use crate::stats::Stats;
 use crate::tick::Clock;
 pub(crate) use rewind::Rewinder;
-use watchers::{Watcher, Watchers};
 
 /// With more watchers than this to a root, the encodings that shared baselines save are worth their bytes.
 const CROWD: usize = 32;
@@ -47,7 +46,6 @@ pub(crate) struct Replicator {
     intakes: Vec<Intake>,
     /// The connections whose intake is not empty.
     joining: Vec<PeerIndex>,
-    watchers: Watchers,
     schedule: Schedule,
     changes: Vec<Change>,
     dying: Vec<Slot>,
@@ -67,6 +65,7 @@ impl Replicator {
             clock: Clock::default(),
             store: Store::new(config.history, config.max_objects, rewind_ticks),
             interest: Interest::new(Grid::new(config.view_radius, config.view_hysteresis)),
+            watchers: Watchers::default(),
             cache: BodyCache::new(config.history),
         };
         Self {
@@ -74,7 +73,6 @@ impl Replicator {
             outbounds: Vec::new(),
             intakes: Vec::new(),
             joining: Vec::new(),
-            watchers: Watchers::default(),
             schedule: Schedule::default(),
             changes: Vec::new(),
             dying: Vec::new(),
@@ -128,7 +126,7 @@ impl Replicator {
         let members = self.dying.iter().map(|&slot| &store[slot]).filter(|shadow| !shadow.is_root());
         for member in members.filter(|member| member.leaves_at(store.tick().next())) {
             let removal = |&Watcher { peer, replica }: &Watcher| Removal { peer, replica, member: member.id };
-            out.extend(self.watchers.of(member.root).iter().map(removal));
+            out.extend(self.world.watchers.of(member.root).iter().map(removal));
         }
     }
 
@@ -174,11 +172,11 @@ impl Replicator {
         let mut watchers_in_all = 0;
         for (at, &Change { root, conditions }) in self.changes.iter().enumerate() {
             if let Some([soon, .., later]) = self.changes.get(at + 2..at + 6) {
-                self.watchers.prefetch(soon.root, later.root);
+                self.world.watchers.prefetch(soon.root, later.root);
                 cache.prefetch(soon.root);
             }
             cache.on_change(root, tick);
-            let watchers = self.watchers.of(root).iter();
+            let watchers = self.world.watchers.of(root).iter();
             watchers_in_all += watchers.len();
             match conditions.meets(View::ALWAYS) {
                 true => watchers.for_each(|watcher| outbounds[watcher.peer.index()].on_change(watcher.replica)),

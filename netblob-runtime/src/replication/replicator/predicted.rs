@@ -35,7 +35,7 @@ impl Replicator {
         let Some(shadow) = store.lookup(root) else { return };
         let has_jumped = shadow.teleported >= shadow.born && tick - shadow.teleported < recent;
         if has_jumped || !store.has_changed_since(shadow.root, tick - 1, View::ALWAYS, &self.world.registry) {
-            let watchers = self.watchers.of(shadow.root).iter().map(|watcher| watcher.peer);
+            let watchers = self.world.watchers.of(shadow.root).iter().map(|watcher| watcher.peer);
             out.extend(watchers.filter(|&peer| self.is_predictor(peer, root)));
         }
     }

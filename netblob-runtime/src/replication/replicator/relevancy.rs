@@ -3,10 +3,10 @@
 use netblob_core::ObjectId;
 
 use super::Replicator;
-use super::watchers::{Watcher, Watchers};
 use crate::replication::ids::{PeerIndex, ReplicaId, Slot};
 use crate::replication::interest::Interest;
 use crate::replication::interest::scopes::Reach;
+use crate::replication::watchers::{Watcher, Watchers};
 
 /// Lists that `refresh` keeps for their buffers.
 #[derive(Default)]
@@ -19,7 +19,7 @@ pub(super) struct Buffers {
 
 impl Replicator {
     fn is_scheduled(&self, root: Slot) -> bool {
-        !self.watchers.of(root).is_empty() && !self.world.interest.is_dormant(root)
+        !self.world.watchers.of(root).is_empty() && !self.world.interest.is_dormant(root)
     }
 
     pub(super) fn reschedule(&mut self, root: Slot) {
@@ -40,19 +40,23 @@ impl Replicator {
     /// Whether a connection may see an object, by the settings as they are now.
     pub(crate) fn sees(&self, peer: PeerIndex, id: ObjectId) -> bool {
         let root = self.world.store.get(id).map(|shadow| shadow.root);
-        root.is_ok_and(|root| self.world.interest.is_relevant(peer, root, self.watchers.find(root, peer).is_some()))
+        root.is_ok_and(|root| {
+            self.world.interest.is_relevant(peer, root, self.world.watchers.find(root, peer).is_some())
+        })
     }
 
     /// Whether it does so in its own right, and not only as a spectator.
     pub(crate) fn sees_for_itself(&self, peer: PeerIndex, id: ObjectId) -> bool {
         let root = self.world.store.get(id).map(|shadow| shadow.root);
-        root.is_ok_and(|root| self.world.interest.is_in_own_view(peer, root, self.watchers.find(root, peer).is_some()))
+        root.is_ok_and(|root| {
+            self.world.interest.is_in_own_view(peer, root, self.world.watchers.find(root, peer).is_some())
+        })
     }
 
     /// Whether a blob may name an object to a connection: one that it sees, or saw until it was despawned in this tick.
     pub(crate) fn may_name(&self, peer: PeerIndex, id: ObjectId) -> bool {
         match self.world.store.lookup(id).filter(|shadow| !shadow.is_alive()) {
-            Some(just_died) => self.watchers.find(just_died.root, peer).is_some(),
+            Some(just_died) => self.world.watchers.find(just_died.root, peer).is_some(),
             None => self.sees(peer, id),
         }
     }
@@ -61,7 +65,7 @@ impl Replicator {
     pub(crate) fn viewers(&self, root: ObjectId, out: &mut Vec<PeerIndex>) {
         self.world.interest.candidates_for_root(Slot::of(root), out);
         out.extend(self.world.interest.queued_viewers());
-        out.extend(self.watchers.of(Slot::of(root)).iter().map(|watcher| watcher.peer));
+        out.extend(self.world.watchers.of(Slot::of(root)).iter().map(|watcher| watcher.peer));
         out.sort_unstable();
         out.dedup();
         out.retain(|&peer| self.sees(peer, root));
@@ -71,8 +75,8 @@ impl Replicator {
         let store = &mut self.world.store;
         store.note_turn(peer, root, false);
         let replica = self.outbounds[peer].enter(store[root].id, store.tick());
-        self.watchers.add(root, Watcher { peer, replica });
-        if self.watchers.of(root).len() == 1 {
+        self.world.watchers.add(root, Watcher { peer, replica });
+        if self.world.watchers.of(root).len() == 1 {
             store.flush(root);
             self.schedule.add_out_of_turn(root);
             self.reschedule(root);
@@ -82,8 +86,8 @@ impl Replicator {
 
     pub(super) fn unwatch(&mut self, root: Slot, peer: PeerIndex) {
         self.world.store.note_turn(peer, root, true);
-        self.watchers.remove(root, peer);
-        if self.watchers.of(root).is_empty() {
+        self.world.watchers.remove(root, peer);
+        if self.world.watchers.of(root).is_empty() {
             self.reschedule(root);
         }
     }
@@ -91,7 +95,7 @@ impl Replicator {
     /// Makes a connection hold a root or not, as the settings say. With `review`, its view is looked at too.
     #[inline]
     fn reconsider(&mut self, peer: PeerIndex, root: Slot, review: bool) {
-        let replica = self.watchers.find(root, peer);
+        let replica = self.world.watchers.find(root, peer);
         match (replica, self.world.interest.is_relevant(peer, root, replica.is_some())) {
             (Some(replica), true) if review => self.outbounds[peer].review(replica),
             (None, true) => _ = self.watch(root, peer),
@@ -121,7 +125,7 @@ impl Replicator {
         let mut joining = std::mem::take(&mut self.joining);
         joining.retain(|&peer| {
             let interest = &self.world.interest;
-            self.intakes[peer].search(interest, |root| priority_if_new(peer, root, interest, &self.watchers));
+            self.intakes[peer].search(interest, |root| priority_if_new(peer, root, interest, &self.world.watchers));
             while let Some(root) = self.intakes[peer].next() {
                 self.reconsider(peer, root, false);
             }
@@ -131,7 +135,7 @@ impl Replicator {
     }
 
     fn refresh_root(&mut self, root: Slot, peers: &mut Vec<PeerIndex>) {
-        peers.extend(self.watchers.of(root).iter().rev().map(|watcher| watcher.peer));
+        peers.extend(self.world.watchers.of(root).iter().rev().map(|watcher| watcher.peer));
         let holders = peers.len();
         self.world.interest.candidates_for_root(root, peers);
         peers.drain(..).enumerate().for_each(|(at, peer)| self.reconsider(peer, root, at < holders));
@@ -158,7 +162,9 @@ impl Replicator {
     /// As [`Replicator::reconsider`], but leaves a root that is not held to the intake.
     #[inline]
     fn reconsider_held(&mut self, peer: PeerIndex, root: Slot, review: bool) {
-        if (review || !self.world.interest.is_relevant(peer, root, true)) && self.watchers.find(root, peer).is_some() {
+        if (review || !self.world.interest.is_relevant(peer, root, true))
+            && self.world.watchers.find(root, peer).is_some()
+        {
             self.reconsider(peer, root, review);
         }
     }
@@ -167,7 +173,7 @@ impl Replicator {
         let (interest, intake) = (&self.world.interest, &mut self.intakes[peer]);
         let was_joining = intake.len() > 0;
         if reach.has_moved {
-            let ranked = |&root: &Slot| Some((root, priority_if_new(peer, root, interest, &self.watchers)?));
+            let ranked = |&root: &Slot| Some((root, priority_if_new(peer, root, interest, &self.world.watchers)?));
             intake.set_nearby(reach.nearby.iter().filter_map(ranked));
         }
         if reach.is_unlimited {

@@ -48,7 +48,7 @@ impl Replicator {
     }
 
     fn holds_now(&self, peer: PeerIndex, root: ObjectId) -> bool {
-        self.world.store.lookup(root).is_some() && self.watchers.find(Slot::of(root), peer).is_some()
+        self.world.store.lookup(root).is_some() && self.world.watchers.find(Slot::of(root), peer).is_some()
     }
 
     fn is_shown(&self, life: &Life<'_>, peer: PeerIndex, tick: Tick) -> bool {
