@@ -54,14 +54,16 @@ impl Referee {
         *self.unapplied_presses.entry(owner).or_default() -= u64::from(input.value.strike);
     }
 
-    /// `since` is the tick of that client's correction before this one.
-    fn check(&self, correction: &Correction, since: Tick) {
+    /// `since` is the tick of that client's correction before this one. Says whether the walker was taken over meanwhile.
+    fn check(&self, correction: &Correction, since: Tick) -> bool {
         let has_happened = |events: &BTreeSet<(Tick, ObjectId)>| {
             let later = events.range((since + 1, correction.object)..);
             later.take_while(|(tick, _)| *tick <= correction.tick).any(|(_, walker)| *walker == correction.object)
         };
         let is_miss = correction.cause == Cause::MissedInput && has_happened(&self.misses);
-        assert!(is_miss || has_happened(&self.takeovers), "13: {correction}");
+        let is_takeover = has_happened(&self.takeovers);
+        assert!(is_miss || is_takeover, "13: {correction}");
+        is_takeover
     }
 
     fn forget_before(&mut self, tick: Tick) {
@@ -175,13 +177,15 @@ pub struct Driver {
     walk: f32,
     /// The tick of its last correction. The next needs a later cause.
     explained_until: Tick,
+    /// A client that loses a walker and gets it back forgets the inputs that are on their way. Those reach to this tick.
+    forgotten_until: Option<Tick>,
     pub is_resting: bool,
 }
 
 impl Driver {
     pub fn new(seed: u64) -> Self {
-        let (pawn, sparks, walk, explained_until, is_resting) = Default::default();
-        Self { random: Rng::with_seed(seed), pawn, sparks, walk, explained_until, is_resting }
+        let (pawn, sparks, walk, explained_until, forgotten_until, is_resting) = Default::default();
+        Self { random: Rng::with_seed(seed), pawn, sparks, walk, explained_until, forgotten_until, is_resting }
     }
 
     pub fn frame(&mut self, id: ConnectionId, client: &mut Client, now: Duration, referee: &mut Referee) {
@@ -195,8 +199,11 @@ impl Driver {
             step(walker, &input.value);
             input.clone()
         };
-        if let Some(correction) = pawn.reconcile(client, step).unwrap() {
-            referee.check(&correction, self.explained_until);
+        let correction = pawn.reconcile(client, step).unwrap();
+        if let Some(correction) = correction.filter(|it| Some(it.tick) > self.forgotten_until) {
+            if referee.check(&correction, self.explained_until) {
+                self.forgotten_until = client.predicted_tick();
+            }
             self.explained_until = correction.tick;
         }
 

@@ -198,6 +198,8 @@ impl World {
         }
         let is_open = self.viewers.contains_key(&from);
         self.families.values_mut().for_each(|family| family.hand_over(from, to, is_open));
+        // A last state goes by the audiences at the end of its tick.
+        self.dead.iter_mut().for_each(|(_, family, _)| family.hand_over_team(from, to));
 
         server.hand_over(from, to).unwrap();
         self.offer_vault(server, to, !self.viewers[&to].is_admitted);
@@ -211,12 +213,16 @@ impl Family {
         if self.owner == from.into() {
             self.owner = to.into();
         }
-        if let Viewers::Only(ids) = &mut self.team {
-            ids.iter_mut().filter(|id| **id == from).for_each(|id| *id = to);
-        }
+        self.hand_over_team(from, to);
         if let Some(shown) = self.overrides.remove(&from) {
             self.overrides.entry(to).or_insert(shown);
             self.overrides.extend((is_open && !shown).then_some((from, false)));
+        }
+    }
+
+    fn hand_over_team(&mut self, from: ConnectionId, to: ConnectionId) {
+        if let Viewers::Only(ids) = &mut self.team {
+            ids.iter_mut().filter(|id| **id == from).for_each(|id| *id = to);
         }
     }
 }

@@ -138,7 +138,12 @@ impl Guest {
         };
         let (hero, chat) = (usual_worst(take(&mut self.hero_ages)), usual_worst(take(&mut self.chat_ages)));
         let slack = Duration::from_millis(150);
-        assert!(hero <= self.way + slack, "11: the client's own object was {hero:?} old, on a way of {:?}", self.way);
+        // A probe for a higher rate builds a queue until news of that is back.
+        assert!(
+            hero <= self.way * 2 + slack,
+            "11: the client's own object was {hero:?} old, on a way of {:?}",
+            self.way
+        );
         // A lost blob is missed after one round trip, and holds up those behind it.
         assert!(chat <= self.way * 5 + slack * 2, "11: chat took {chat:?}, on a way of {:?}", self.way);
 
