@@ -38,6 +38,9 @@ use crate::tick::{Clock, Tick, nanos};
 pub(crate) use inbound::Inbound;
 pub(crate) use past::Life;
 
+/// Of a root with more subobjects than this, an update seldom has most.
+const PREFETCHED_MEMBERS: usize = 8;
+
 pub(crate) struct Notice {
     pub(crate) id: ObjectId,
     pub(crate) kind: NetTypeId,
@@ -162,8 +165,11 @@ impl Mirror {
     /// Asks for the memory that updates of these replicas will touch.
     fn prefetch(&self, replicas: Range<u32>, baseline: Baseline) {
         let roots = replicas.filter_map(|number| self.binding(ReplicaId::new(number as usize)).root);
+        let baseline = if let Baseline::Tick(tick) = baseline { Some(tick) } else { None };
         for object in roots.filter_map(|root| self.objects.get(&root)) {
-            object.versions.prefetch(if let Baseline::Tick(tick) = baseline { Some(tick) } else { None });
+            object.versions.prefetch(baseline);
+            let members = object.members.iter().take(PREFETCHED_MEMBERS).filter_map(|id| self.objects.get(id));
+            members.for_each(|member| member.versions.prefetch(baseline));
         }
     }
 
