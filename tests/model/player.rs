@@ -211,7 +211,8 @@ impl Player {
         }
     }
 
-    /// A root leaves in its state of the last tick that showed it, or of the tick that despawned it.
+    /// A root leaves in its state of the last tick that showed it, or of the tick that despawned it. The record lacks
+    /// the state in which one was hidden within a tick.
     fn has_last_state(&self, root: ObjectId, tick: u64, client: &Client, record: &Record) -> bool {
         let got: Unit = client.get(root).expect("it can be read at its despawn");
         let is_last_state = |moment: &Moment| {
@@ -220,7 +221,8 @@ impl Player {
                 && (got.bag.is_empty() || (moment.shows_owners_fields(self.id) && got.bag == *bag))
                 && (got.plan.is_empty() || (moment.team.contains(&self.id) && got.plan == *plan))
         };
-        [tick - 1, tick].into_iter().filter_map(|tick| record.at(root, tick)).any(is_last_state)
+        let mut moments = [tick - 1, tick].into_iter().filter_map(|tick| record.at(root, tick));
+        moments.any(|moment| is_last_state(moment) || moment.hidden_early.contains(&self.id))
     }
 
     pub fn check_all(&mut self, client: &Client, record: &Record, summary: &mut Summary) {
