@@ -52,7 +52,7 @@ impl QueueDelay {
         }
         let confirmed = sample.max(self.last_sample.unwrap_or_default());
         self.least[0] = Some(self.least[0].map_or(confirmed, |least| least.min(confirmed)));
-        if self.least_round_trip().is_some_and(|least| sample <= least + CLOSE) {
+        if self.least_round_trip().is_some_and(|least| confirmed <= least + CLOSE) {
             self.least_seen_at = now;
         }
         while self.recent.pop_back_if(|&mut (_, other)| other >= sample).is_some() {}
