@@ -19,14 +19,32 @@ const MOST_JITTER: Duration = Duration::from_millis(60);
 pub(super) struct QueueDelay {
     /// Recent times and samples. The samples rise, so the first is the least.
     recent: VecDeque<(Duration, Duration)>,
-    /// The least of this epoch and of the last that two samples in a row have reached. One alone may be a rare piece of
-    /// luck with jitter, beside which all others would look like a queue.
-    least: [Option<Duration>; 2],
+    /// The least sample, and the least that two samples in a row have reached.
+    least_single: Least,
+    least_pair: Least,
     epoch_start: Duration,
     least_seen_at: Duration,
     last_sample: Option<Duration>,
     above: Spikes,
     below: Spikes,
+}
+
+/// Of this epoch and of the last.
+#[derive(Default)]
+struct Least([Option<Duration>; 2]);
+
+impl Least {
+    fn add(&mut self, sample: Duration) {
+        self.0[0] = Some(self.0[0].map_or(sample, |least| least.min(sample)));
+    }
+
+    fn begin_epoch(&mut self) {
+        self.0 = [None, self.0[0]];
+    }
+
+    fn get(&self) -> Option<Duration> {
+        self.0.into_iter().flatten().min()
+    }
 }
 
 /// By how much a sample stands out from both of its neighbours on one side. A queue that fills or drains adds nothing.
@@ -47,13 +65,16 @@ impl Spikes {
 impl QueueDelay {
     pub(super) fn add(&mut self, sample: Duration, now: Duration) {
         if now - self.epoch_start >= EPOCH {
-            self.least = [None, self.least[0]];
+            self.least_single.begin_epoch();
+            self.least_pair.begin_epoch();
             self.epoch_start = now;
         }
-        let confirmed = sample.max(self.last_sample.unwrap_or_default());
-        self.least[0] = Some(self.least[0].map_or(confirmed, |least| least.min(confirmed)));
-        if self.least_round_trip().is_some_and(|least| confirmed <= least + CLOSE) {
-            self.least_seen_at = now;
+        self.least_single.add(sample);
+        if let Some(pair) = self.last_sample.map(|last| last.max(sample)) {
+            self.least_pair.add(pair);
+            if self.least_round_trip().is_some_and(|least| pair <= least + CLOSE) {
+                self.least_seen_at = now;
+            }
         }
         while self.recent.pop_back_if(|&mut (_, other)| other >= sample).is_some() {}
         while self.recent.pop_front_if(|&mut (at, _)| now - at > RECENT).is_some() {}
@@ -75,8 +96,10 @@ impl QueueDelay {
         Some(self.recent.front()?.1.saturating_sub(self.least_round_trip()?))
     }
 
+    /// One sample alone may be a rare piece of luck with jitter, beside which all others would look queued.
     pub(super) fn least_round_trip(&self) -> Option<Duration> {
-        self.least.into_iter().flatten().min()
+        let single = self.least_single.get()? + self.jitter();
+        Some(self.least_pair.get().map_or(single, |pair| pair.min(single)))
     }
 
     pub(super) fn least_seen_at(&self) -> Duration {
