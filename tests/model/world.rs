@@ -187,6 +187,7 @@ impl World {
                 family.every_tick = period == 1;
                 server.set_update_rate(root, UpdateRate::every(period)).unwrap();
             }
+            _ if random.bool() => server.set_priority_for(root, someone, random.bool().then_some(4.0)).unwrap(),
             _ => server.set_priority(root, 0.1 + random.f32() * 5.0).unwrap(),
         }
     }

@@ -11,7 +11,7 @@ use netblob::sim::{Capacity, Faults, Link};
 use netblob::{Client, ClientEvent, Config, ObjectId, PACKET_SIZE, Replicated, ServerTime, Stats, Tick};
 
 use super::super::{Summary, TICK};
-use super::types::{Chat, Drone, GAME, Hero, Stick, Weather, walk};
+use super::types::{Alert, Chat, Drone, GAME, Hero, Stick, Weather, walk};
 
 /// The link's rate is found in this long, and ages count from then on.
 const SETTLING: Duration = Duration::from_secs(3);
@@ -29,7 +29,9 @@ pub struct Guest {
     /// In ticks, since the last review.
     hero_ages: Vec<u64>,
     chat_ages: Vec<u64>,
-    last_chat: Tick,
+    chats_received: u32,
+    /// The drones that alerts have named, and that were not here. They must have been despawned.
+    pub unknown_named: Vec<ObjectId>,
     at_review: Stats,
 }
 
@@ -53,7 +55,8 @@ impl Guest {
             view: ServerTime::default(),
             hero_ages: Vec::new(),
             chat_ages: Vec::new(),
-            last_chat: Tick::default(),
+            chats_received: 0,
+            unknown_named: Vec::new(),
             at_review: Stats::default(),
         }
     }
@@ -90,9 +93,13 @@ impl Guest {
             }
             ClientEvent::Blob { blob, .. } => {
                 summary.blobs_delivered += 1;
-                if let Some(Chat(sent)) = blob.get().expect("3: not whole") {
-                    assert!(std::mem::replace(&mut self.last_chat, sent) < sent, "3: chat came out of order");
+                if let Some(Chat { sent, serial }) = blob.get().expect("3: not whole") {
+                    assert_eq!(serial, self.chats_received, "3: chat was lost, repeated or out of order");
+                    self.chats_received += 1;
                     self.chat_ages.push(tick - sent);
+                }
+                if let Some(Alert(drone)) = blob.get().expect("3: not whole") {
+                    self.unknown_named.extend(drone.id().filter(|&id| self.client.kind(id).is_none()));
                 }
             }
             ClientEvent::Disconnected { reason, .. } => panic!("9: an honest client was disconnected: {reason}"),

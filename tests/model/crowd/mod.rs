@@ -12,7 +12,7 @@ use netblob::{Budget, Config, ConnectionId, Object, PACKET_SIZE, PacketWriter, R
 
 use super::{Summary, TICK};
 use guest::Guest;
-use types::{Chat, Drone, Effect, GAME, Hero, Weather, walk};
+use types::{Alert, Chat, Drone, Effect, GAME, Hero, Weather, walk};
 
 /// The narrowest link or budget catches up with a drone in this long, with time to spare.
 const CATCHING_UP: Duration = Duration::from_millis(4);
@@ -35,6 +35,7 @@ pub struct Crowd {
     drones: Vec<Object<Drone>>,
     heroes: Vec<(Object<Hero>, Hero)>,
     guests: BTreeMap<ConnectionId, Guest>,
+    chats_sent: u32,
     pub summary: Summary,
 }
 
@@ -64,7 +65,7 @@ impl Crowd {
             heroes.push((hero, Hero::default()));
             guests.insert(id, Guest::new(config.clone(), &mut random));
         }
-        Self { random, server, weather, drones, heroes, guests, summary: Summary::default() }
+        Self { random, server, weather, drones, heroes, guests, chats_sent: 0, summary: Summary::default() }
     }
 
     /// One tick.
@@ -84,6 +85,9 @@ impl Crowd {
         }
         for guest in self.guests.values_mut() {
             guest.frame(tick, now, self.weather, &mut self.summary);
+            for named in guest.unknown_named.drain(..) {
+                assert!(self.server.kind(named).is_none(), "4: an alert came before {named}");
+            }
         }
         self.check(tick);
     }
@@ -97,7 +101,11 @@ impl Crowd {
             server.sync(*object, hero).unwrap();
         }
         if tick.get().is_multiple_of(6) {
-            server.send(To::All, &Chat(tick)).unwrap();
+            // The longer bursts are shared among the connections' queues.
+            for _ in 0..random.u32(1..9) {
+                server.send(To::All, &Chat { sent: tick, serial: self.chats_sent }).unwrap();
+                self.chats_sent += 1;
+            }
         }
         if !weather.is_stormy(tick) {
             return;
@@ -111,6 +119,9 @@ impl Crowd {
         let replaced = random.usize(..drones.len());
         server.despawn(drones[replaced]).unwrap();
         drones[replaced] = server.spawn(&weather.drone(replaced as u16, tick)).unwrap();
+        if random.u32(..30) == 0 {
+            server.send(To::All, &Alert(drones[replaced].into())).unwrap();
+        }
     }
 
     fn write_packets(&mut self) -> Vec<(ConnectionId, Vec<u8>)> {

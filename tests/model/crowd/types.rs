@@ -1,8 +1,8 @@
 //! The crowd's objects and blobs. A drone's state follows from its number and the tick, so no record is needed.
 
-use netblob::{NetBlob, Protocol, Replicated, Tick};
+use netblob::{NetBlob, NetRef, Protocol, Replicated, Tick};
 
-pub const GAME: Protocol = netblob::protocol! { inputs: [Stick], objects: [Drone, Hero], blobs: [Chat, Effect] };
+pub const GAME: Protocol = netblob::protocol! { inputs: [Stick], objects: [Drone, Hero], blobs: [Chat, Effect, Alert] };
 
 #[derive(Replicated, Clone, Debug, PartialEq)]
 pub struct Drone {
@@ -22,9 +22,16 @@ pub struct Hero {
 #[derive(Replicated, Clone, Debug, Default, PartialEq)]
 pub struct Stick(pub u8);
 
-/// The tick in which it was sent.
 #[derive(NetBlob)]
-pub struct Chat(pub Tick);
+pub struct Chat {
+    pub sent: Tick,
+    pub serial: u32,
+}
+
+/// Names a drone that has just been spawned.
+#[derive(NetBlob)]
+#[net(after_objects, channel = 1)]
+pub struct Alert(pub NetRef);
 
 #[derive(NetBlob)]
 #[net(unreliable)]
