@@ -70,7 +70,13 @@ impl Run<'_> {
             let Some(Due { root, acked, view, is_settled }) = replicas.due(*id, tick) else { break };
             let Some(position) = positions.get(id.index() - after) else { break };
             let key = Key { root, acked: Some(acked), view, unsettled: View::NONE };
-            let found = cache.find(key).or_else(|| encode(key, encoder.as_deref_mut()?, world));
+            let found = cache.find(key).or_else(|| {
+                // Where one body is missing, the next ones mostly are too.
+                if let [soon, after_that, ..] = later {
+                    world.store.prefetch(replicas.root(*soon), replicas.root(*after_that));
+                }
+                encode(key, encoder.as_deref_mut()?, world)
+            });
             let Some(&Body { payload: Payload::Inline(ref body), only_target, absolute: false, has_members, .. }) =
                 found
             else {

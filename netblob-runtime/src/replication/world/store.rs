@@ -292,15 +292,23 @@ impl Store {
         staged
     }
 
+    /// Asks for the shadow of an object that is read `later`, and for what that of one which is read `soon` points to.
+    #[inline]
+    pub(crate) fn prefetch(&self, soon: Slot, later: Slot) {
+        prefetch_index(std::slice::from_ref(&self[later].touches), 0);
+        prefetch_index(std::slice::from_ref(&self[later].state), 0);
+        prefetch_index(std::slice::from_ref(&self[later].kind), 0);
+        self[soon].touches.chunks(64 / size_of::<Touch>()).for_each(|line| prefetch_index(line, 0));
+        prefetch_index(&self[soon].state.words, 0);
+    }
+
     /// Starts the next tick with the staged changes whose turn it is, and lists them.
     pub(crate) fn publish(&mut self, registry: &Registry, changes: &mut Vec<Change>) {
         self.tick = self.tick.next();
         let mut kept = 0;
         for at in 0..self.staging.entries().len() {
-            // A sync has just read the state, but not the rest of the shadow, nor its touches.
             if let Some([soon, .., later]) = self.staging.entries().get(at + 4..at + 8) {
-                prefetch_index(std::slice::from_ref(&self[later.slot].touches), 0);
-                self[soon.slot].touches.chunks(64 / size_of::<Touch>()).for_each(|line| prefetch_index(line, 0));
+                self.prefetch(soon.slot, later.slot);
             }
             let slot = self.staging.entries()[at].slot;
             let root = &self[self[slot].root];
