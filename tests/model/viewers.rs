@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use netblob::matches::Epoch;
-use netblob::{ConnectionId, Group, ObjectId, Owner, Relevancy, Server, Viewers};
+use netblob::{ConnectionId, Group, ObjectId, Owner, Relevancy, Server, Tick, Viewers};
 
 use super::types::Walker;
 use super::world::{Family, HYSTERESIS, RADIUS, World, point};
@@ -24,6 +24,8 @@ pub struct Viewer {
     /// The resync that it has yet to answer.
     pub awaited: Option<Epoch>,
     pub target: Option<ConnectionId>,
+    /// An ended connection is open on the server for a tick or two longer. It is surely gone at this tick.
+    gone_at: Tick,
     groups: BTreeSet<Group>,
     viewpoints: Vec<[f32; 3]>,
 }
@@ -112,7 +114,7 @@ impl World {
 
     pub fn leave(&mut self, server: &Server, id: ConnectionId) {
         self.check_owned(server, id);
-        self.left.extend(self.viewers.remove_entry(&id));
+        self.left.extend(self.viewers.remove(&id).map(|it| (id, Viewer { gone_at: server.current_tick() + 4, ..it })));
         if self.left.len() > REMEMBERED {
             self.left.remove(0);
         }
@@ -181,7 +183,8 @@ impl World {
         let to_outsider = self.viewers[&to].is_outsider;
         let everyone = self.viewers.iter_mut().chain(self.left.iter_mut().map(|(id, viewer)| (&*id, viewer)));
         let is_safe = |(id, viewer): &(&ConnectionId, &mut Viewer)| {
-            **id != to && viewer.is_outsider == to_outsider && (to != self.spy || viewer.target.is_none())
+            let keeps_secrets = viewer.is_outsider == to_outsider && (to != self.spy || viewer.target.is_none());
+            **id != to && keeps_secrets && viewer.gone_at <= server.current_tick()
         };
         let Some((&from, old)) = random.choice(everyone.filter(is_safe).collect::<Vec<_>>()) else { return false };
         let (groups, viewpoints) = (std::mem::take(&mut old.groups), std::mem::take(&mut old.viewpoints));
