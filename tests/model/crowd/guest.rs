@@ -74,8 +74,6 @@ impl Guest {
         if time > SETTLING {
             let hero = self.hero.as_ref().expect("11: the client's own object has not come").id();
             self.hero_ages.push(tick - self.client.known_tick(hero).expect("it is held"));
-        } else {
-            self.chat_ages.clear();
         }
         self.client.tick(now);
         let mut buffer = [0; PACKET_SIZE];
@@ -96,7 +94,7 @@ impl Guest {
                 if let Some(Chat { sent, serial }) = blob.get().expect("3: not whole") {
                     assert_eq!(serial, self.chats_received, "3: chat was lost, repeated or out of order");
                     self.chats_received += 1;
-                    self.chat_ages.push(tick - sent);
+                    self.chat_ages.extend((TICK * sent.get() as u32 > SETTLING).then_some(tick - sent));
                 }
                 if let Some(Alert(drone)) = blob.get().expect("3: not whole") {
                     self.unknown_named.extend(drone.id().filter(|&id| self.client.kind(id).is_none()));
