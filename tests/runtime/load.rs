@@ -178,12 +178,28 @@ fn a_narrow_link_is_well_used_and_the_own_player_is_fresh_at_any_tick_rate() {
 /// With these delays a packet arrives a tick early now and then, so the usual round trip lies well above the shortest.
 #[test]
 fn jitter_is_not_taken_for_a_queue_wherever_the_delay_falls_within_a_tick() {
-    for (delay, jitter, loss) in [(15, 16, 0.1), (32, 16, 0.03), (65, 16, 0.1), (82, 8, 0.1), (99, 16, 0.0)] {
+    for (delay, jitter, loss) in
+        [(15, 16, 0.1), (32, 16, 0.03), (65, 16, 0.1), (82, 8, 0.1), (83, 14, 0.1), (99, 16, 0.0)]
+    {
         let faults = Faults::none().delay(millis(delay)).jitter(millis(jitter)).loss(loss);
         let (mut net, id) = joined_with(limited(64_000), faults);
         net.server.send(To::All, &file(2_000_000)).unwrap();
         net.run(20 * 60);
         let rate = stats(&net, id).bytes_sent / 20;
         assert!(rate > 58_000, "{rate} bytes a second at {faults:?}");
+    }
+}
+
+#[test]
+fn a_route_that_becomes_a_little_longer_is_not_taken_for_a_queue() {
+    for (delay, loss) in [(33, 0.0), (33, 0.1), (45, 0.03)] {
+        let (mut net, id) = joined_with(limited(64_000), Faults::none().delay(millis(10)).loss(loss));
+        net.server.send(To::All, &file(2_000_000)).unwrap();
+        net.run(120);
+        net.set_faults(Faults::none().delay(millis(delay)).jitter(millis(8)).loss(loss));
+        let before = stats(&net, id).bytes_sent;
+        net.run(15 * 60);
+        let rate = (stats(&net, id).bytes_sent - before) / 15;
+        assert!(rate > 54_000, "{rate} bytes a second at {delay} ms and a loss of {loss}");
     }
 }

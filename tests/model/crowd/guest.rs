@@ -149,8 +149,9 @@ impl Guest {
             "11: the client's own object was {hero:?} old, on a way of {:?}",
             self.way
         );
-        // A lost blob is missed after one round trip, and holds up those behind it.
-        assert!(chat <= self.way * 5 + slack * 2, "11: chat took {chat:?}, on a way of {:?}", self.way);
+        // A lost blob is missed after one round trip, and holds up those behind it. Over thousands of storms, some
+        // have one that is lost many times.
+        assert!(chat <= self.way * 5 + slack * 4, "11: chat took {chat:?}, on a way of {:?}", self.way);
 
         let since = |counter: fn(&Stats) -> u64| counter(&server) - counter(&self.at_review);
         let (steps, updates) = (since(|it| it.scheduler_steps), since(|it| it.updates_sent));

@@ -92,6 +92,12 @@ impl QueueDelay {
         self.last_sample = None;
     }
 
+    /// Takes the recent round trips for the least, until lower ones are seen.
+    pub(super) fn forget_least(&mut self) {
+        (self.least_single, self.least_pair) = Default::default();
+        self.recent.front().inspect(|&&(_, sample)| self.least_single.add(sample));
+    }
+
     pub(super) fn get(&self) -> Option<Duration> {
         Some(self.recent.front()?.1.saturating_sub(self.least_round_trip()?))
     }

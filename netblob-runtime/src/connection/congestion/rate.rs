@@ -66,6 +66,13 @@ const CALM_LOSS: f64 = 0.12;
 /// If the queue has not fallen after this many cuts, it is someone else's.
 const STUBBORN_ROUNDS: u8 = 4;
 
+/// A queue of under this many targets is none, if it is still there at this share of the rate at which it was first seen.
+const SHORT_QUEUE_TARGETS: u32 = 2;
+const DISPROVING_SHARE: f64 = 0.6;
+
+/// For this long after a longer queue, a short one may be the start of someone else's next.
+const LONG_QUEUE_REMEMBERED: Duration = Duration::from_secs(3);
+
 /// Beside someone else's queue we act as TCP does, and test after this long whether they are still there.
 const SHARING: Duration = Duration::from_secs(10);
 const SHARING_REMEMBERED: Duration = Duration::from_secs(5);
@@ -113,6 +120,9 @@ pub(super) struct RateControl {
     capacity: f64,
     /// The highest delivery rate since `capacity` was measured, while draining.
     peak: f64,
+    /// The highest delivery rate at which a short queue was seen, since the last long one.
+    short_queue_rate: f64,
+    last_long_queue: Option<Duration>,
     last_cut: Option<Duration>,
     /// A packet sent since the last cut has been timed, so that cut's effect can be judged.
     round_is_over: bool,
@@ -138,6 +148,8 @@ impl RateControl {
             loss: LossMeter::default(),
             capacity: 0.0,
             peak: 0.0,
+            short_queue_rate: 0.0,
+            last_long_queue: None,
             last_cut: None,
             round_is_over: true,
             has_new_sample: false,
@@ -217,6 +229,13 @@ impl RateControl {
             return self.cut_for_loss(now, delivered, conditions);
         }
         let delivered = delivered / (1.0 - self.loss.background());
+        if self.is_full(queue, lost) && self.is_disproved(now, queue, delivered) {
+            self.delay.forget_least();
+            self.capacity = std::mem::take(&mut self.short_queue_rate);
+            self.rate = self.rate.map(|rate| rate.max(self.capacity * RESUME));
+            self.phase = Phase::Growing;
+            return;
+        }
         match self.phase {
             Phase::Growing if self.is_full(queue, lost) => {
                 if self.round_is_over && (conditions.in_flight > FEWEST_BYTES_QUEUED || conditions.was_limited) {
@@ -246,6 +265,16 @@ impl RateControl {
     /// A buffer that is little longer than the target overflows first, so a loss behind any queue counts too.
     fn is_full(&self, queue: Duration, lost: bool) -> bool {
         queue > self.target() || (lost && queue > SHORTEST_QUEUE + self.delay.jitter())
+    }
+
+    /// Whether a queue is only a least round trip that is too short, from luck with jitter or from an earlier route.
+    fn is_disproved(&mut self, now: Duration, queue: Duration, delivered: f64) -> bool {
+        if queue >= self.target() * SHORT_QUEUE_TARGETS {
+            self.last_long_queue = Some(now);
+        }
+        let is_short = self.last_long_queue.is_none_or(|seen| now - seen > LONG_QUEUE_REMEMBERED);
+        self.short_queue_rate = if is_short { self.short_queue_rate.max(delivered) } else { 0.0 };
+        self.rate.is_some_and(|rate| rate.max(delivered) < self.short_queue_rate * DISPROVING_SHARE)
     }
 
     fn is_drained(&self, queue: Duration) -> bool {
