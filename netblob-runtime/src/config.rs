@@ -240,7 +240,8 @@ impl Config {
 
     /// For how many ticks a replaced value can serve as a baseline, from 1 to 1,024. Default: 64.
     ///
-    /// It should cover a round trip. A server with input keeps as many more as [`Config::max_rewind`] needs. Clients take the server's setting.
+    /// It should cover a round trip. A server with input keeps as many more as [`Config::max_rewind`] needs. Clients take
+    /// the server's setting.
     #[must_use]
     pub fn history_ticks(mut self, ticks: u16) -> Self {
         self.history = ticks.clamp(1, MAX_HISTORY);

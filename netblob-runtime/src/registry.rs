@@ -1,7 +1,6 @@
 //! A protocol in the form that the runtime uses: types in the order of their IDs, which gives their wire indices.
 
 use std::any::{TypeId, type_name};
-use std::convert::Infallible;
 
 use bitvec::vec::BitVec;
 use netblob_core::__generated::hash_name;
@@ -113,10 +112,7 @@ impl InputKind {
     fn wire_schema(&self) -> u64 {
         let mut idle = Scratch::default();
         if self.problem.is_none() {
-            let Ok(()) = idle.encode(None, |w| {
-                internal::write_update(&self.object.plan, &self.all_fields, None, &self.idle, w);
-                Ok::<(), Infallible>(())
-            });
+            idle.write(|w| internal::write_update(&self.object.plan, &self.all_fields, None, &self.idle, w));
         }
         let presses = self.presses.iter_ones().map(|handle| handle as u64);
         let idle = idle.bytes().iter().map(|&byte| u64::from(byte));

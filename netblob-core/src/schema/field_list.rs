@@ -8,7 +8,7 @@ use core::ops::Range;
 use super::Walk;
 use super::layout::{Condition, Content, Layout, Notify, count_handles};
 use crate::codec::Shape;
-use crate::object::{Kind, Shared, State};
+use crate::object::{Kind, Shared, State, StateRef};
 
 /// Every field of an object type, indexed by its handle.
 #[derive(Clone, Debug)]
@@ -73,7 +73,7 @@ impl Place {
 
     /// Copies this field from one state to another.
     #[inline]
-    pub fn copy(&self, to: &mut State, from: &State) {
+    pub fn copy(&self, to: &mut State, from: StateRef<'_>) {
         match self {
             Self::Words(range) => to.words[range.clone()].copy_from_slice(&from.words[range.clone()]),
             Self::Shared(index) => to.shared[*index] = from.shared[*index].clone(),

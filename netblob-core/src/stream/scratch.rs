@@ -52,6 +52,15 @@ impl Scratch {
         }
     }
 
+    /// As [`Scratch::encode`], for bits that cannot be refused and that are the same for every connection.
+    #[inline]
+    pub fn write(&mut self, mut write: impl FnMut(&mut BitWriter<'_>)) {
+        let Ok(()) = self.encode(None, |w| {
+            write(w);
+            Ok::<(), core::convert::Infallible>(())
+        });
+    }
+
     /// The bits, with the last byte padded by zeros.
     #[inline]
     pub fn bytes(&self) -> &[u8] {

@@ -2,8 +2,6 @@
 //!
 //! The payload comes first, so the sender reads it in place. Names are spelled out, since parts may arrive in any order.
 
-use std::convert::Infallible;
-
 use netblob_core::internal::Scratch;
 use netblob_core::{BitReader, RawBits};
 
@@ -20,10 +18,7 @@ pub(super) const MOST_EXTRA: usize = 16;
 pub(super) fn trailer(payload: &Payload) -> Vec<u8> {
     let mut list = Scratch::default();
     if !payload.exports().is_empty() {
-        let Ok(()) = list.encode(None, |w| {
-            exports::write_list(w, payload.exports(), |_| None);
-            Ok::<(), Infallible>(())
-        });
+        list.write(|w| exports::write_list(w, payload.exports(), |_| None));
     }
     [list.bytes(), &(payload.bit_len() as u64).to_le_bytes()].concat()
 }

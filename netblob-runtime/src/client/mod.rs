@@ -28,7 +28,7 @@ use crate::stats::Stats;
 use crate::steady::SteadyTime;
 use crate::steering::{Spans, Steering};
 use crate::tick::{Clock, Tick};
-use crate::traffic::{Recording, Tap, Traffic};
+use crate::traffic::{Recorder, Tap, Traffic};
 use event::EventQueue;
 use input::InputFeed;
 
@@ -55,7 +55,7 @@ pub struct Client {
     /// The object whose `Despawned` was polled last.
     leaving: Option<ObjectId>,
     scratch: Scratch,
-    recording: Option<(Box<Recording>, Box<Tap>)>,
+    recorder: Option<(Box<Recorder>, Box<Tap>)>,
 }
 
 impl Client {
@@ -77,7 +77,7 @@ impl Client {
             said_goodbye: false,
             leaving: None,
             scratch: Scratch::default(),
-            recording: Recording::new(&config).zip(Tap::new(Side::Client, &config, &registry)),
+            recorder: Recorder::new(&config).zip(Tap::new(Side::Client, &config, &registry)),
             registry,
             config,
         }
@@ -121,8 +121,8 @@ impl Client {
 
     /// Where the bits sent so far went, if [`Config::record_traffic`] is on.
     pub fn traffic(&self) -> Option<Traffic> {
-        let (recording, tap) = self.recording.as_ref()?;
-        Some(recording.traffic([(None, self.stats(), &**tap)].into_iter(), &self.registry))
+        let (recorder, tap) = self.recorder.as_ref()?;
+        Some(recorder.traffic([(None, self.stats(), &**tap)].into_iter(), &self.registry))
     }
 
     /// Reads a packet from the server. Duplicates and packets out of order are fine.
@@ -210,7 +210,7 @@ impl Client {
         self.endpoint.settle(|_| {});
         self.answer_if_due();
         self.endpoint.close_if_done();
-        if let Some((_, tap)) = &mut self.recording {
+        if let Some((_, tap)) = &mut self.recorder {
             tap.sample_load(self.endpoint.connection.now(), self.endpoint.stats().load);
         }
     }
@@ -222,7 +222,7 @@ impl Client {
         let now = self.endpoint.connection.now();
         let mut feed = InputFeed { steering: self.steering.as_deref_mut(), now, registry: &self.registry };
         let len = self.endpoint.transmit(buffer, &mut feed, &self.registry, &self.config)?.len;
-        if let Some((_, tap)) = &mut self.recording {
+        if let Some((_, tap)) = &mut self.recorder {
             tap.record(self.endpoint.connection.now(), &buffer[..len], &self.registry);
         }
         Some(len)
@@ -266,8 +266,8 @@ impl Client {
         let (payload, _) = Outgoing::encode(blob, None, sender.limits(), &mut self.scratch)?;
         sender.check_room(&outgoing, &payload)?;
         sender.push(key, &outgoing, payload, Tick::default(), &self.config);
-        if let Some((recording, _)) = &mut self.recording {
-            recording.check_blob(blob, &self.registry);
+        if let Some((recorder, _)) = &mut self.recorder {
+            recorder.check_blob(blob, &self.registry);
         }
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! How far the scene stays behind the newest state: just enough that the next state has nearly always arrived.
 //!
 //! Each new tick, and each update of a moving object, shows the delay that it would have needed: from the start of the
-//! stretch that it covers to its arrival. So jitter, loss and the interval between updates all count alike.
+//! span that it covers to its arrival. So jitter, loss and the interval between updates all count alike.
 
 use std::ops::{Range, RangeInclusive};
 use std::time::Duration;
@@ -60,31 +60,31 @@ impl Delay {
         Duration::try_from_secs_f64(self.seconds.at(now)).unwrap_or_default()
     }
 
-    /// A tick has arrived. The stretch is from the newest before it.
-    pub(super) fn on_tick(&mut self, stretch: Range<Duration>, now: Duration) {
+    /// A tick has arrived. The span is from the newest before it.
+    pub(super) fn on_tick(&mut self, span: Range<Duration>, now: Duration) {
         if self.last_tick_arrived.replace(now).is_none_or(|last| now.saturating_sub(last) > STALL) {
             self.stall_end = now;
         }
-        self.add_need(&stretch, now);
+        self.add_need(&span, now);
         if now.saturating_sub(*self.last_review.get_or_insert(now)) >= REVIEW_EVERY {
             self.review(now);
         }
     }
 
-    /// An update has arrived that moves an object over this stretch.
-    pub(super) fn on_motion(&mut self, stretch: Range<Duration>, now: Duration) {
-        let interval = stretch.end.saturating_sub(stretch.start);
-        if stretch.start >= self.stall_end {
+    /// An update has arrived that moves an object over this span.
+    pub(super) fn on_motion(&mut self, span: Range<Duration>, now: Duration) {
+        let interval = span.end.saturating_sub(span.start);
+        if span.start >= self.stall_end {
             self.intervals.add(interval, interval.as_secs_f32());
         }
         if interval <= self.starved_above {
-            self.add_need(&stretch, now);
+            self.add_need(&span, now);
         }
     }
 
-    fn add_need(&mut self, stretch: &Range<Duration>, now: Duration) {
-        if stretch.start >= self.stall_end {
-            self.needs.add(now.saturating_sub(stretch.start), 1.0);
+    fn add_need(&mut self, span: &Range<Duration>, now: Duration) {
+        if span.start >= self.stall_end {
+            self.needs.add(now.saturating_sub(span.start), 1.0);
         }
     }
 

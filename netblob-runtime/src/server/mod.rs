@@ -35,7 +35,7 @@ use crate::replication::{Audit, Departure, PeerIndex, Removal, Replicator};
 use crate::stats::Stats;
 use crate::steady::SteadyTime;
 use crate::steering::Spans;
-use crate::traffic::{Recording, Traffic};
+use crate::traffic::{Recorder, Traffic};
 use inbox::ClientBlobs;
 use input::Inputs;
 use peer::Peer;
@@ -57,7 +57,7 @@ pub struct Server {
     events: VecDeque<ServerEvent>,
     inputs: Option<Box<Inputs>>,
     audit: Option<Audit>,
-    recording: Option<Box<Recording>>,
+    recorder: Option<Box<Recorder>>,
     scratch: Scratch,
     removals: Vec<Removal>,
     departures: Vec<(PeerIndex, Departure)>,
@@ -83,7 +83,7 @@ impl Server {
             vacant: Vec::new(),
             events: VecDeque::new(),
             audit: config.audit.then(Audit::default),
-            recording: Recording::new(&config),
+            recorder: Recorder::new(&config),
             scratch: Scratch::default(),
             removals: Vec::new(),
             departures: Vec::new(),
@@ -175,7 +175,7 @@ impl Server {
     pub fn traffic(&self) -> Option<Traffic> {
         let peers = self.peers.iter().flatten();
         let open = peers.filter_map(|peer| Some((Some(peer.id), self.stats(peer.id)?, peer.tap()?)));
-        Some(self.recording.as_ref()?.traffic(open, &self.replicator.world().registry))
+        Some(self.recorder.as_ref()?.traffic(open, &self.replicator.world().registry))
     }
 
     /// The split reliable blobs on their way to a client.

@@ -101,8 +101,8 @@ impl Server {
 
     #[inline]
     fn audit<T: Replicated>(&mut self, id: ObjectId, value: &T) {
-        if let Some(recording) = &mut self.recording {
-            recording.check_object(value, &self.replicator.world().registry);
+        if let Some(recorder) = &mut self.recorder {
+            recorder.check_object(value, &self.replicator.world().registry);
         }
         if let Some(audit) = &mut self.audit {
             let report = |finding| self.events.push_back(ServerEvent::Finding(finding));

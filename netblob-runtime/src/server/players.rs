@@ -38,8 +38,8 @@ impl Server {
     /// The client loses all its objects, inputs and spawn keys, and gets the reliable blobs that were sent up to the next
     /// tick. Then it gets [`ClientEvent::Resync`](crate::ClientEvent::Resync).
     ///
-    /// No object comes until it has [answered](crate::Client::ready)
-    /// and the game has [admitted](Server::admit) it, in either order. `Synced` follows as it does after a join.
+    /// No object comes until it has [answered](crate::Client::ready) and the game has [admitted](Server::admit) it, in
+    /// either order. `Synced` follows as it does after a join.
     pub fn resync(&mut self, id: ConnectionId) -> Result<Epoch, Error> {
         let epoch = self.open_peer(id)?.admission.begin_resync();
         self.replicator.outbound(PeerIndex::of(id)).0.restart_first_sync();

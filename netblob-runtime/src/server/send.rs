@@ -72,8 +72,8 @@ impl Server {
         };
         let first = first.map(|peer| peer.id);
         let (shared, personal) = Outgoing::encode(blob, first, &self.limits, &mut self.scratch)?;
-        if let Some(recording) = &mut self.recording {
-            recording.check_blob(blob, &self.replicator.world().registry);
+        if let Some(recorder) = &mut self.recorder {
+            recorder.check_blob(blob, &self.replicator.world().registry);
         }
         if gathers && !personal && matches!(shared, Payload::Inline(_)) {
             if self.batch.is_closed_to(&outgoing) {

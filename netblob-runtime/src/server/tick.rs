@@ -47,14 +47,14 @@ impl Server {
     #[inline]
     fn tick_connection(&mut self, index: PeerIndex, now: Duration) {
         let load =
-            self.recording.as_ref().and_then(|_| self.stats(self.peers[index].as_ref()?.id)).map(|stats| stats.load);
+            self.recorder.as_ref().and_then(|_| self.stats(self.peers[index].as_ref()?.id)).map(|stats| stats.load);
         let Some(peer) = &mut self.peers[index] else { return };
         let (outbound, world) = self.replicator.outbound(index);
         let Some(reason) = peer.tick(now, load, outbound, world, &self.config) else { return };
         let id = peer.id;
         self.events.push_back(ServerEvent::Disconnected { connection: id, reason });
-        if let (Some(tap), Some(stats), Some(recording)) = (peer.take_tap(), self.stats(id), &mut self.recording) {
-            recording.end(id, stats, *tap);
+        if let (Some(tap), Some(stats), Some(recorder)) = (peer.take_tap(), self.stats(id), &mut self.recorder) {
+            recorder.end(id, stats, *tap);
         }
         self.peers[index] = None;
         self.replicator.disconnect(index);

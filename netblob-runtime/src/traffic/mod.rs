@@ -15,7 +15,7 @@ mod inspector;
 mod ledger;
 mod listener;
 mod load_log;
-mod recording;
+mod recorder;
 mod span;
 
 pub use figures::{Account, AccountKind, ConnectionTraffic, Row, Traffic};
@@ -23,4 +23,4 @@ pub use hints::{Hint, HintKind};
 pub use inspector::Inspector;
 pub use load_log::LoadSample;
 
-pub(crate) use recording::{Recording, Tap};
+pub(crate) use recorder::{Recorder, Tap};

@@ -4,7 +4,6 @@
 //! value at the baseline, or absolute if the history no longer has that.
 
 use std::borrow::Cow;
-use std::convert::Infallible;
 
 use netblob_core::internal::{self, Export, FieldMask, Indices, Plan, Scratch, State};
 use netblob_core::{BitWriter, ObjectId};
@@ -104,7 +103,7 @@ impl Encoder {
             base: &mut self.base,
         };
         let mut has_members = false;
-        let Ok(()) = self.scratch.encode(None, |w| {
+        self.scratch.write(|w| {
             let start = w.checkpoint();
             has_members = loop {
                 match job.write(w) {
@@ -115,7 +114,6 @@ impl Encoder {
                     }
                 }
             };
-            Ok::<(), Infallible>(())
         });
         let Job { absolute, conditions, is_dated, .. } = job;
         let only_target = match self.scratch.exports() {

@@ -5,7 +5,6 @@ use netblob_core::internal::{FieldSet, Plan, State};
 
 use super::past::Ended;
 use super::references::for_each_reference;
-use super::sample::copy_field;
 use super::staged::{Despawn, Members, Piece, Update};
 use super::transition::{self, Transition};
 use super::versions::{Version, Versions};
@@ -262,7 +261,7 @@ fn reconcile(plan: &Plan, old: Version<'_>, view: View, piece: &mut Piece) {
             for_each_reference(old.state, &field.place, |target| withheld |= target.is_none());
             piece.mask.set(handle, withheld);
             if !withheld {
-                copy_field(&mut piece.state, old.state, &field.place);
+                field.place.copy(&mut piece.state, old.state);
             }
         }
     }

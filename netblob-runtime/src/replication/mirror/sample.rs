@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use netblob_core::internal::{self, Place, Plan, State, StateRef};
+use netblob_core::internal::{self, Plan, State};
 use netblob_core::{DecodeError, Replicated};
 
 use super::versions::{Version, Versions};
@@ -113,28 +113,21 @@ impl Versions {
         state.copy_from(current.state);
         for (handle, field) in fields.iter().enumerate() {
             if let Some(lender) = self.lender_of(handle, index, plan) {
-                copy_field(state, lender.state, &field.place);
+                field.place.copy(state, lender.state);
             }
         }
         let Some(next) = self.next_after(index, current, moment) else { return internal::restore(&*state, &shown) };
         for handle in self.switched(next.clock.tick, moment.tick) {
-            copy_field(state, next.state, &fields[handle].place);
+            fields[handle].place.copy(state, next.state);
         }
         let mut value = internal::restore(&*state, &shown)?;
         if let Some(progress) = next.transition.progress(moment) {
             // A field that the next version hides stays as it is.
             for field in fields.iter().filter(|field| next.view.shows(field.condition)) {
-                copy_field(state, next.state, &field.place);
+                field.place.copy(state, next.state);
             }
             internal::blend(&mut value, &internal::restore(&*state, &shown)?, progress);
         }
         Ok(value)
-    }
-}
-
-pub(super) fn copy_field(to: &mut State, from: StateRef<'_>, place: &Place) {
-    match place {
-        Place::Words(range) => to.words[range.clone()].copy_from_slice(&from.words[range.clone()]),
-        Place::Shared(index) => to.shared[*index] = from.shared[*index].clone(),
     }
 }

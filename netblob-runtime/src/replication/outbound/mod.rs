@@ -1,7 +1,7 @@
 //! One connection's side of replication: what it holds, what it is owed, and what it is sent.
 //!
-//! [`Outbound`] ties together mechanisms that each have a file. Its own methods are in five: this one follows ticks and
-//! acknowledgements, `records` writes updates, `snapshot` takes snapshots, `departure` makes despawns, and `known` claims.
+//! [`Outbound`] ties together mechanisms that each have a file. This one follows ticks and acknowledgements. Its other
+//! methods are with their mechanism: `records`, `snapshot`, `departure`, `known`, `first_sync` and `predicted`.
 
 mod backlog;
 mod baselines;

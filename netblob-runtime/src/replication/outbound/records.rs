@@ -1,7 +1,6 @@
 //! Writes the updates that one connection is owed into packets.
 
 use std::borrow::Cow;
-use std::convert::Infallible;
 
 use netblob_core::RawBits;
 use netblob_core::internal::Scratch;
@@ -305,9 +304,6 @@ pub(super) fn has_news(replica: &Replica, world: &Published) -> bool {
 /// A payload of what `write` writes, with the exports of another.
 pub(super) fn rewrite(exports_of: &Payload, write: impl Fn(&mut netblob_core::BitWriter<'_>)) -> Payload {
     let mut scratch = Scratch::default();
-    let Ok(()) = scratch.encode(None, |w| {
-        write(w);
-        Ok::<(), Infallible>(())
-    });
+    scratch.write(write);
     Payload::shared(RawBits::from_parts(scratch.bytes().to_vec(), scratch.bit_len()), exports_of.exports().to_vec())
 }

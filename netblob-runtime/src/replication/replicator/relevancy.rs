@@ -73,7 +73,7 @@ impl Replicator {
 
     pub(super) fn watch(&mut self, root: Slot, peer: PeerIndex) -> ReplicaId {
         let store = &mut self.world.store;
-        store.note_turn(peer, root, false);
+        store.note_gain_or_loss(peer, root, false);
         let replica = self.outbounds[peer].enter(store[root].id, store.tick());
         self.world.watchers.add(root, Watcher { peer, replica });
         if self.world.watchers.of(root).len() == 1 {
@@ -85,7 +85,7 @@ impl Replicator {
     }
 
     pub(super) fn unwatch(&mut self, root: Slot, peer: PeerIndex) {
-        self.world.store.note_turn(peer, root, true);
+        self.world.store.note_gain_or_loss(peer, root, true);
         self.world.watchers.remove(root, peer);
         if self.world.watchers.of(root).is_empty() {
             self.reschedule(root);

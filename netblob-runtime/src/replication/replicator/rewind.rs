@@ -62,7 +62,7 @@ impl Replicator {
     pub(crate) fn recently_held(&self, peer: PeerIndex) -> impl Iterator<Item = ObjectId> {
         let (store, outbound) = (&self.world.store, &self.outbounds[peer]);
         let held = outbound.ids().filter_map(|replica| outbound.held_root(replica));
-        let lost = store.past().into_iter().flat_map(move |past| past.turned(peer));
+        let lost = store.past().into_iter().flat_map(move |past| past.gained_or_lost(peer));
         let hidden =
             lost.filter(move |&root| store.lookup(root).is_some() && !self.holds_now(peer, root)).map(Slot::of);
         let living = held.chain(hidden).flat_map(|root| store.family(root)).map(|shadow| shadow.id);

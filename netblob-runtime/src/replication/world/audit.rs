@@ -6,7 +6,6 @@ use std::fmt;
 use netblob_core::internal::{self, Scratch, State};
 use netblob_core::{ObjectId, Replicated};
 
-use super::history;
 use crate::registry::Registry;
 
 /// What [`Config::audit`](crate::Config::audit) found. Each field of a type is reported once for each problem.
@@ -70,7 +69,7 @@ impl Audit {
         // A value that cannot be encoded fails the call that marks it. Until then the fields before it are still checked.
         _ = internal::capture(value, None, &mut whole, &mut self.scratch);
         for (handle, field) in fields.iter().enumerate() {
-            if history::differs(&field.place, state, &whole) {
+            if field.place.differs(state, &whole) {
                 found(handle, FindingKind::MissedMark);
             }
         }

@@ -239,12 +239,3 @@ impl History {
         Some(())
     }
 }
-
-#[inline]
-pub(crate) fn differs(place: &Place, a: &State, b: &State) -> bool {
-    match place {
-        // Faster than a call to `memcmp` for the few words that a field has.
-        Place::Words(range) => a.words[range.clone()].iter().zip(&b.words[range.clone()]).any(|(a, b)| a != b),
-        Place::Shared(index) => a.shared[*index] != b.shared[*index],
-    }
-}

@@ -53,19 +53,19 @@ pub(crate) struct Past {
     gone: Expiring<ObjectId, Gone>,
     jumps: Expiring<(ObjectId, Tick), ()>,
     /// The ticks in which a connection gained or lost a root, and whether it held the root before.
-    turns: Expiring<(PeerIndex, ObjectId, Tick), bool>,
+    gains_and_losses: Expiring<(PeerIndex, ObjectId, Tick), bool>,
 }
 
 impl Past {
     pub(crate) fn new(ticks: u64) -> Self {
-        Self { ticks, gone: Expiring::new(), jumps: Expiring::new(), turns: Expiring::new() }
+        Self { ticks, gone: Expiring::new(), jumps: Expiring::new(), gains_and_losses: Expiring::new() }
     }
 
     pub(super) fn end_tick(&mut self, tick: Tick) {
         let oldest = tick - self.ticks;
         self.gone.forget_before(oldest);
         self.jumps.forget_before(oldest);
-        self.turns.forget_before(oldest);
+        self.gains_and_losses.forget_before(oldest);
     }
 
     pub(super) fn add_gone(&mut self, id: ObjectId, gone: Gone) {
@@ -76,13 +76,13 @@ impl Past {
         self.jumps.add(tick, (id, tick), ());
     }
 
-    pub(crate) fn add_turn(&mut self, peer: PeerIndex, root: ObjectId, tick: Tick, was_held: bool) {
-        self.turns.add(tick, (peer, root, tick), was_held);
+    pub(crate) fn add_gain_or_loss(&mut self, peer: PeerIndex, root: ObjectId, tick: Tick, was_held: bool) {
+        self.gains_and_losses.add(tick, (peer, root, tick), was_held);
     }
 
     /// For a connection that takes the place of one that has ended.
     pub(crate) fn forget_peer(&mut self, peer: PeerIndex) {
-        self.turns.entries.extract_if(all_of(peer), |_, _| true).for_each(drop);
+        self.gains_and_losses.entries.extract_if(all_of(peer), |_, _| true).for_each(drop);
     }
 
     pub(crate) fn gone(&self, id: ObjectId) -> Option<&Gone> {
@@ -100,13 +100,13 @@ impl Past {
     /// Whether a connection held a root at a tick, if that has changed since.
     pub(crate) fn held_at(&self, peer: PeerIndex, root: ObjectId, tick: Tick) -> Option<bool> {
         let later = (peer, root, tick.next())..=(peer, root, Tick(u64::MAX));
-        self.turns.entries.range(later).next().map(|(_, &was_held)| was_held)
+        self.gains_and_losses.entries.range(later).next().map(|(_, &was_held)| was_held)
     }
 
     /// The roots that a connection has gained or lost, each once.
-    pub(crate) fn turned(&self, peer: PeerIndex) -> impl Iterator<Item = ObjectId> {
+    pub(crate) fn gained_or_lost(&self, peer: PeerIndex) -> impl Iterator<Item = ObjectId> {
         let mut last = None;
-        self.turns
+        self.gains_and_losses
             .entries
             .range(all_of(peer))
             .map(|(&(_, root, _), _)| root)

@@ -10,7 +10,7 @@ use netblob_core::internal::{self, Scratch, State};
 use netblob_core::{ObjectId, Replicated};
 use prefetch_index::prefetch_index;
 
-use super::history::{self, History, Rhythm, Touch};
+use super::history::{History, Rhythm, Touch};
 use super::past::{Gone, Past};
 use super::shadow::{Life, Shadow};
 use super::staging::{Staged, Staging};
@@ -88,10 +88,10 @@ impl Store {
 
     /// Notes, for rewinds, that the coming tick gives a root to a connection or takes it away.
     #[inline]
-    pub(crate) fn note_turn(&mut self, peer: PeerIndex, root: Slot, was_held: bool) {
+    pub(crate) fn note_gain_or_loss(&mut self, peer: PeerIndex, root: Slot, was_held: bool) {
         // Before its first tick nobody can have held it.
         if let Some(past) = self.past.as_mut().filter(|_| self.shadows[root].born <= self.tick) {
-            past.add_turn(peer, self.shadows[root].id, self.tick.next(), was_held);
+            past.add_gain_or_loss(peer, self.shadows[root].id, self.tick.next(), was_held);
         }
     }
 
@@ -201,9 +201,7 @@ impl Store {
         let shadow = &self[slot];
         let fields = registry.objects[shadow.kind].plan.fields().iter();
         let mut common = fields.filter(|field| View::ALWAYS.follows(field.condition));
-        if shadow.born <= self.tick
-            && common.any(|field| history::differs(&field.place, &shadow.state, self.latest(shadow)))
-        {
+        if shadow.born <= self.tick && common.any(|field| field.place.differs(&shadow.state, self.latest(shadow))) {
             self.shadows[slot].last_shown = self.tick.next();
         }
     }
@@ -334,7 +332,7 @@ impl Store {
         let fields = registry.objects[shadow.kind].plan.fields();
         for (handle, (field, touch)) in fields.iter().zip(&mut shadow.touches).enumerate() {
             let forced = staged.forced.iter().any(|handles| handles.contains(&handle));
-            if forced || history::differs(&field.place, &shadow.state, &staged.state) {
+            if forced || field.place.differs(&shadow.state, &staged.state) {
                 self.history.replace(touch, &field.place, &shadow.state, self.tick, rhythm);
                 changed |= View::of(field.condition);
             }

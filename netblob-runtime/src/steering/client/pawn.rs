@@ -45,9 +45,9 @@ impl Pawn {
                 self.pressed.view = view;
             }
             if !field.place.differs(&self.pressed.state, &kind.idle) {
-                field.place.copy(&mut self.pressed.state, state);
+                field.place.copy(&mut self.pressed.state, state.as_ref());
             }
-            field.place.copy(&mut self.newest.state, &kind.idle);
+            field.place.copy(&mut self.newest.state, kind.idle.as_ref());
         }
     }
 

@@ -1,7 +1,5 @@
 //! Some of one pawn's inputs, oldest first, each as its differences from the one before.
 
-use std::convert::Infallible;
-
 use netblob_core::internal::{self, Export, FieldMask, Scratch, State, unzigzag, zigzag};
 use netblob_core::{BitReader, BitWriter, ObjectId};
 
@@ -50,10 +48,7 @@ impl ChainWriter {
     ) -> bool {
         let Some(first) = inputs.clone().next() else { return true };
         let kind = &registry.inputs[kind_index];
-        let Ok(()) = self.scratch.encode(None, |w| {
-            write_inputs(w, baseline, inputs.clone(), kind, &mut self.mask);
-            Ok::<(), Infallible>(())
-        });
+        self.scratch.write(|w| write_inputs(w, baseline, inputs.clone(), kind, &mut self.mask));
         let undo = packet.begin_item();
         packet.begin_section(Section::Inputs);
         codes::write_id(&mut packet.w, pawn);

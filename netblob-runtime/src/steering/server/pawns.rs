@@ -24,7 +24,7 @@ struct Pawn {
     kind: usize,
     /// The connection that may steer it.
     driver: Option<ConnectionId>,
-    /// The last tick before that connection could. A late copy of an input from an earlier turn must not apply again.
+    /// The last tick before that connection could. A late copy of an input from before then must not apply again.
     driver_since: Tick,
     log: Log,
     /// The earliest tick for which the driver has sent an input. Those before it do not count as missed.

@@ -71,15 +71,15 @@ impl Tap {
 
 /// What belongs to no open connection.
 #[derive(Default)]
-pub(crate) struct Recording {
+pub(crate) struct Recorder {
     saturations: Saturations,
     ended: VecDeque<(ConnectionId, Stats, Ledger)>,
     /// The connections that ended before those.
     forgotten: Ledger,
 }
 
-impl Recording {
-    /// A recording, if the settings ask for one.
+impl Recorder {
+    /// A recorder, if the settings ask for one.
     pub(crate) fn new(config: &Config) -> Option<Box<Self>> {
         config.record_traffic.then(Box::default)
     }
