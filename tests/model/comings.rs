@@ -36,6 +36,7 @@ impl Game {
         let (is_spy, is_kicked) = (someone == self.world.spy, viewer.is_kicked);
         // When a client answers depends on what it is sent. Between twins that is the same only for the first.
         let may_await_answer = !is_kicked && (is_spy || self.rules.secrets.is_none());
+        let is_joining = viewer.is_admitted && server.current_tick() - viewer.admitted_at < 10;
         match self.random.u32(..300) {
             0..5 if self.players.len() < MOST_PLAYERS => self.join(),
             5..7 if !is_spy => {
@@ -53,11 +54,7 @@ impl Game {
                 self.world.kick(server, someone, KICK_REASON);
                 self.players.get_mut(&someone).expect("it was chosen from these").is_kicked = true;
             }
-            8..10 if may_await_answer => {
-                let epoch = self.world.resync(server, someone);
-                let player = self.players.get_mut(&someone).expect("it was chosen from these");
-                player.resyncs.insert(epoch, server.current_tick().get() + 1);
-            }
+            8..10 if may_await_answer => self.resync(someone),
             10..20 => self.world.spectate(server, &mut self.random),
             20..26 => {
                 self.summary.handovers += u64::from(self.world.hand_over(server, &mut self.random));
@@ -65,8 +62,16 @@ impl Game {
                 self.spys_walker.inspect(|&walker| server.set_owner(walker, self.world.spy).unwrap());
             }
             26..90 if !viewer.is_admitted && !is_kicked => self.world.admit(server, someone),
+            // So that the end of one epoch's first sync races the start of the next.
+            90..120 if may_await_answer && is_joining => self.resync(someone),
             _ => {}
         }
+    }
+
+    fn resync(&mut self, id: ConnectionId) {
+        let epoch = self.world.resync(&mut self.network.server, id);
+        let player = self.players.get_mut(&id).expect("only players are resynced");
+        player.resyncs.insert(epoch, self.network.server.current_tick().get() + 1);
     }
 
     pub(super) fn admit_all(&mut self) {

@@ -28,6 +28,7 @@ pub struct Letter {
     delivery: Delivery,
     queue: Queue,
     urgent: bool,
+    has_name: bool,
     pub target: Option<Target>,
     pub about: Option<ObjectId>,
 }
@@ -56,9 +57,17 @@ impl Letter {
                 [random.usize(..4)],
             queue: on.map_or(Queue::Channel(channel), |(_, root)| Queue::Object(root)),
             urgent: random.u32(..8) == 0,
+            has_name: serial.is_multiple_of(3),
             target: on.map(|(id, _)| if key < 2 { Target::keyed(id, TargetKey::new(key)) } else { id.into() }),
             about: about.filter(|_| matches!(shape, Shape::Note(_))),
         }
+    }
+
+    /// Small and reliable, as the broadcasts are that queues share.
+    pub fn small(serial: u32, channel: u8, random: &mut Rng) -> Self {
+        let shape = if random.bool() { Shape::Poke } else { Shape::Note(random.usize(..30)) };
+        let (delivery, queue) = (Delivery::Reliable, Queue::Channel(channel));
+        Self { serial, shape, delivery, queue, urgent: false, has_name: false, target: None, about: None }
     }
 
     fn bytes(&self, len: usize) -> Vec<u8> {
@@ -69,7 +78,7 @@ impl Letter {
     }
 
     fn name(&self) -> Option<netblob::NetName> {
-        self.serial.is_multiple_of(3).then(|| types::name(self.serial % 7))
+        self.has_name.then(|| types::name(self.serial % 7))
     }
 
     pub fn send(&self, end: &mut impl Post) -> Result<(), Error> {

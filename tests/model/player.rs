@@ -260,6 +260,7 @@ impl Player {
         };
         let got: Unit = client.get(root).expect("it is held");
         let (mut wanted, has_owners_fields) = (moment.unit_for(self.id), moment.shows_owners_fields(self.id));
+        allow_withheld(&mut wanted.maker, &got.maker);
         wanted.friends.iter_mut().zip(&got.friends).for_each(|(wanted, got)| allow_withheld(wanted, got));
         assert_eq!(got, wanted, "{number}: {root} at {:?}", client.confirmed_tick(root));
         assert_eq!(self.units[&root], got, "{number}: `apply` left the game's copy of {root} behind");

@@ -19,7 +19,7 @@ const FAR_BEHIND_BYTES: usize = 16 * 1024;
 #[derive(Debug, PartialEq)]
 pub struct Moment {
     pub unit: Rc<Unit>,
-    /// The flag marks a subobject that was despawned in this tick, and that an attachment may have kept for it.
+    /// The flag marks a subobject that was despawned in this tick, and that may have been kept for it.
     pub parts: BTreeMap<ObjectId, (Part, bool)>,
     pub owner: Option<ConnectionId>,
     /// Those who get the owner's fields beside their own.
@@ -46,7 +46,7 @@ impl Moment {
             unit.bag.clear();
         }
         if !self.team.contains(&id) {
-            unit.plan.clear();
+            (unit.plan, unit.lean) = Default::default();
         }
         unit
     }
@@ -89,7 +89,7 @@ impl Record {
         for family in world.families.values_mut() {
             family.addressed.clear();
             family.parts.retain(|_, part| !part.despawned);
-            family.parts.values_mut().for_each(|part| part.addressed = false);
+            family.parts.values_mut().for_each(|part| part.may_linger = false);
         }
         if tick.is_multiple_of(1024) {
             self.forget_before(tick.saturating_sub(MEMORY));
@@ -109,7 +109,7 @@ impl Record {
         viewers.extend(&family.addressed);
         let subject = Subject { family, owner };
         let dead = !self.living.contains(&root);
-        let parts = family.parts.iter().filter(|(_, part)| !part.despawned || part.addressed || dead);
+        let parts = family.parts.iter().filter(|(_, part)| !part.despawned || part.may_linger || dead);
         let moment = Moment {
             unit: family.synced.clone(),
             parts: parts.map(|(&id, part)| (id, (part.synced.clone(), part.despawned))).collect(),

@@ -6,11 +6,11 @@ use std::time::Duration;
 use fastrand::Rng;
 use netblob::input::{Input, SpawnAnswer, SpawnKey};
 use netblob::predict::{Cause, Correction, Pawn, Settings, SpawnEvent, Spawns};
-use netblob::{Client, ConnectionId, Object, ObjectId, Relevancy, Server, Stats, Tick};
+use netblob::{Client, ConnectionId, Object, ObjectId, Relevancy, Server, ServerTime, Stats, Tick};
 
+use super::Summary;
 use super::record::Record;
 use super::types::{Keys, Spark, Unit, Walker};
-use super::{Summary, TICK};
 
 const MOST_WALKERS: usize = 6;
 const SPARK_TICKS: u64 = 20;
@@ -27,8 +27,9 @@ fn step(walker: &mut Walker, keys: &Keys) {
     walker.strikes += u32::from(keys.strike);
 }
 
+/// It comes to rest halfway through its life, and then only reports keep its predictor's known tick going.
 fn fly(spark: &mut Spark) {
-    spark.x += 0.123;
+    spark.x = (spark.x + 0.123).min(1.2);
 }
 
 /// What both ends have done.
@@ -160,9 +161,12 @@ impl Walkers {
 
 /// The server's scene for a press is within its limit, and is its own past.
 fn check_rewind(press: &Input<Keys>, server: &Server, record: &Record) {
-    let scene = server.scene(server.owner(press.pawn).expect("its press was applied"), press.view);
-    let ticks_back = server.current_tick() - scene.tick();
-    assert!(TICK * ticks_back as u32 <= MAX_REWIND + TICK, "13: a rewind of {ticks_back} ticks");
+    let owner = server.owner(press.pawn).expect("its press was applied");
+    let (scene, earliest) = (server.scene(owner, press.view), server.scene(owner, ServerTime::default()));
+    for time in [press.view, earliest.time()] {
+        let rewind = server.current_time() - time;
+        assert!(rewind <= MAX_REWIND, "13: a rewind of {rewind:?}");
+    }
     for (root, unit) in scene.all::<Unit>() {
         let then = &record.at(root, scene.tick().get()).expect("13: a rewind to before a spawn").unit;
         assert_eq!((unit.health, &unit.log, &unit.bag), (then.health, &then.log, &then.bag), "13: {root} rewound");

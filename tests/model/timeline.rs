@@ -6,9 +6,9 @@ use std::time::Duration;
 use netblob::scene::{Fidelity, Scene, SceneEvent};
 use netblob::{Client, ConnectionId, ObjectId, Replicated, ServerTime};
 
-use super::Summary;
 use super::record::Record;
 use super::types::Unit;
+use super::{Summary, TICK};
 
 #[derive(Default)]
 pub struct Timeline {
@@ -40,6 +40,8 @@ impl Timeline {
             if scene.fidelity(root) == Some(Fidelity::Exact) && record.remembers(scene.tick().get()) {
                 check_exact(id, root, &scene, record);
                 sum.scenes_checked += 1;
+            } else {
+                check_extrapolated(root, &scene);
             }
         }
     }
@@ -62,7 +64,18 @@ fn check_exact(id: ConnectionId, root: ObjectId, scene: &Scene<'_>, record: &Rec
         return;
     }
     let (got, wanted) = (scene.get::<Unit>(root).expect("it is in the scene"), moment.unit_for(id));
-    // A reference may still be withheld, and a position is on its way.
-    let got = Unit { position: wanted.position, friends: wanted.friends.clone(), ..got };
+    // A reference may still be withheld, and what is interpolated is on its way.
+    let lean = if moment.team.contains(&id) { wanted.lean } else { got.lean };
+    let got = Unit { position: wanted.position, lean, maker: wanted.maker, friends: wanted.friends.clone(), ..got };
     assert_eq!((got, scene.owns(root)), (wanted, moment.owner == Some(id)), "12: {root} in {scene:?}");
+}
+
+/// Extrapolation moves a position no further than its velocity can, and changes nothing else.
+fn check_extrapolated(root: ObjectId, scene: &Scene<'_>) {
+    let [held, moved] =
+        [*scene, scene.extrapolate(TICK * 6)].map(|it| it.get::<Unit>(root).expect("it is in the scene"));
+    let farthest = 64.0 * (TICK * 6).as_secs_f32() + 0.5;
+    let is_near = held.position.iter().zip(moved.position).all(|(from, to)| (to - from).abs() <= farthest);
+    assert!(is_near, "12: {root} was extrapolated from {:?} to {:?}", held.position, moved.position);
+    assert_eq!(Unit { position: held.position, ..moved }, held, "12: {root} was extrapolated in {scene:?}");
 }

@@ -14,6 +14,8 @@ pub const GAME: Protocol =
 pub struct Unit {
     #[net(initial_only)]
     pub tag: u32,
+    #[net(initial_only)]
+    pub maker: NetRef,
     #[net(step = 0.25, rate = velocity, interpolate)]
     pub position: [f32; 3],
     #[net(range = -64.0..=64.0, step = 0.25)]
@@ -29,6 +31,8 @@ pub struct Unit {
     pub disguise: u16,
     #[net(audience = TEAM)]
     pub plan: String,
+    #[net(audience = TEAM, step = 0.25, interpolate)]
+    pub lean: f32,
     pub skin: NetName,
     pub friends: Vec<NetRef>,
 }

@@ -20,6 +20,7 @@ pub struct Viewer {
     /// It never owns anything and is on no team, so its own view has no secret.
     pub is_outsider: bool,
     pub is_admitted: bool,
+    pub admitted_at: Tick,
     pub is_kicked: bool,
     /// The resync that it has yet to answer.
     pub awaited: Option<Epoch>,
@@ -137,7 +138,8 @@ impl World {
     pub fn admit(&mut self, server: &mut Server, id: ConnectionId) {
         self.offer_vault(server, id, false);
         server.admit(id).unwrap();
-        self.viewers.get_mut(&id).unwrap().is_admitted = true;
+        let viewer = self.viewers.get_mut(&id).unwrap();
+        (viewer.is_admitted, viewer.admitted_at) = (true, server.current_tick());
     }
 
     pub fn resync(&mut self, server: &mut Server, id: ConnectionId) -> Epoch {

@@ -38,7 +38,8 @@ pub struct SubObject {
     handle: Object<Part>,
     truth: Part,
     pub synced: Part,
-    pub addressed: bool,
+    /// An attachment or a change in this tick keeps it for the tick, if it is despawned.
+    pub may_linger: bool,
     pub despawned: bool,
 }
 
@@ -103,16 +104,23 @@ impl World {
         };
         let other = self.pick(random).unwrap_or((id, root));
         match random.u32(..100) {
-            0..5 => self.despawn(server, id, root),
-            5..30 => self.edit_settings(server, root, other.1, random),
-            30..42 => self.edit_viewer(server, random),
+            0..3 => self.despawn(server, id, root),
+            3..5 => {
+                self.families.get_mut(&root).unwrap().give_last_change(server, id);
+                self.despawn(server, id, root);
+            }
+            // This applies the settings so far, and later ones may undo them within the tick.
+            5..10 => server.due(&mut Vec::new()),
+            10..33 => self.edit_settings(server, root, other.1, random),
+            33..45 => self.edit_viewer(server, random),
             _ => self.families.get_mut(&root).unwrap().edit(server, id, other.0, random),
         }
     }
 
     fn spawn(&mut self, server: &mut Server, random: &mut Rng) {
         let log = (0..[0, 0, 0, 5, 20, 700][random.usize(..6)]).collect();
-        let truth = Unit { tag: random.u32(..), position: point(random), log, ..Unit::default() };
+        let maker = self.pick(random).map(|(id, _)| id.into()).unwrap_or_default();
+        let truth = Unit { tag: random.u32(..), maker, position: point(random), log, ..Unit::default() };
         let handle = server.spawn(&truth).unwrap();
         server.set_position(handle, truth.position).unwrap();
         let (parts, owner, relevancy, overrides, team, addressed) = Default::default();
@@ -205,6 +213,7 @@ impl World {
             (2, _) => family.truth.plan = "x".repeat(secrets.usize(..40)),
             (3, Some(part)) => part.truth.ammo = secrets.u32(..) >> secrets.u32(..32),
             (4, Some(part)) => part.truth.aim = aim,
+            (5, _) => family.truth.lean = secrets.i8(..).into(),
             _ => {}
         }
     }
@@ -243,9 +252,13 @@ impl World {
             server.send(To::One(someone), &Decree).unwrap();
             return players.get_mut(&someone).unwrap().down.decrees += 1;
         }
+        if random.u32(..150) == 0 {
+            return self.broadcast_burst(server, players, random);
+        }
         self.serial += 1;
         let [on, about] = [(); 2].map(|()| self.pick(random).filter(|_| random.bool()));
-        let letter = Letter::random(self.serial, on, about.map(|(id, _)| id), random);
+        let about = about.map(|(id, _)| id).or(self.dead.last().map(|(root, ..)| *root));
+        let letter = Letter::random(self.serial, on, about, random);
         let to =
             [To::All, To::All, To::Many(std::slice::from_ref(&someone)), To::AllExcept(someone)][random.usize(..4)];
         let chosen = |id: &ConnectionId| match to {
@@ -263,7 +276,19 @@ impl World {
         if let Some((id, root)) = on {
             let family = self.families.get_mut(&root).unwrap();
             family.addressed.extend(recipients);
-            family.parts.entry(id).and_modify(|part| part.addressed = true);
+            family.parts.entry(id).and_modify(|part| part.may_linger = true);
+        }
+    }
+
+    fn broadcast_burst(&mut self, server: &mut Server, players: &mut BTreeMap<ConnectionId, Player>, random: &mut Rng) {
+        let (channel, tick) = (random.u8(..3), server.current_tick().get() + 1);
+        // The longest are more than may be unacknowledged at once.
+        for _ in 0..if random.u32(..20) == 0 { 1200 } else { random.u32(4..60) } {
+            self.serial += 1;
+            let letter = Letter::small(self.serial, channel, random);
+            let recipients = players.values_mut().filter(|player| !self.viewers[&player.id].is_held());
+            recipients.for_each(|player| player.down.sent(letter, tick, None));
+            letter.send(&mut Addressed(server, To::All)).unwrap();
         }
     }
 
@@ -295,7 +320,7 @@ impl Family {
                 let handle = server.attach(id, &truth).unwrap();
                 self.parts.insert(
                     handle.id(),
-                    SubObject { handle, synced: truth.clone(), truth, addressed: false, despawned: false },
+                    SubObject { handle, synced: truth.clone(), truth, may_linger: false, despawned: false },
                 );
             }
             1 => unit.velocity = [(); 3].map(|()| random.i8(-60..=60).into()),
@@ -320,6 +345,15 @@ impl Family {
         }
     }
 
+    /// Changes a subobject that is about to be despawned, which keeps it for the coming tick.
+    fn give_last_change(&mut self, server: &mut Server, id: ObjectId) {
+        if let Some(part) = self.parts.get_mut(&id) {
+            part.truth.charge = !part.synced.charge;
+            part.sync(server);
+            part.may_linger = true;
+        }
+    }
+
     fn sync(&mut self, server: &mut Server) {
         // Most syncs of an equal value are left out, as they would take most of the time.
         if *self.synced != self.truth || server.current_tick().get().is_multiple_of(32) {
@@ -338,7 +372,10 @@ impl Family {
         macro_rules! changed {
             ($($name:ident),*) => { [$((self.synced.$name != self.truth.$name).then_some(field!(Unit, $name))),*] };
         }
-        changed!(position, velocity, health, log, bag, disguise, plan, skin, friends).into_iter().flatten().collect()
+        changed!(position, velocity, health, log, bag, disguise, plan, lean, skin, friends)
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     pub fn is_synced(&self) -> bool {

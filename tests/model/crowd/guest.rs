@@ -39,6 +39,7 @@ impl Guest {
     pub fn new(config: Config, random: &mut Rng) -> Self {
         let (delay, jitter) = (Duration::from_millis(random.u64(5..100)), Duration::from_millis(random.u64(..20)));
         let faults = Faults::none().delay(delay).jitter(jitter).loss([0.0, 0.02, 0.1][random.usize(..3)]);
+        let faults = faults.reordering([0.0, 0.02][random.usize(..2)]);
         let capacity = Capacity::kilobits_per_second([128, 256, 1000, 100_000][random.usize(..4)])
             .queue_time(Duration::from_millis([50, 200, 1000][random.usize(..3)]));
         let [mut up, mut down] = [(); 2].map(|()| Link::new(faults, random.u64(..)));
