@@ -184,8 +184,8 @@ impl Steering {
         }
         if let Some(totals) = summary.totals {
             self.on_totals(totals, settled);
-            self.reported.retain(|&root, _| mirror.holds(root));
         }
+        self.reported.retain(|&root, _| mirror.holds(root));
         feedback.notes.iter().filter(|note| mirror.holds(note.root)).for_each(|note| self.on_note(note, tick));
         if let Some(newest) = feedback.notes.iter().filter_map(|note| note.newest_input).max() {
             self.lead.on_report(tick, newest, now);
