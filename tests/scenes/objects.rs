@@ -35,6 +35,26 @@ fn a_bullet_enters_moving_is_drawn_to_the_end_of_its_way_and_leaves_its_last_sta
 }
 
 #[test]
+fn a_despawn_that_arrives_later_than_the_history_reaches_still_has_its_last_state() {
+    let mut rig = Rig::new(scenes(), clean());
+    let bullet = rig.net.server.spawn(&at(7.0)).unwrap();
+    rig.run(120);
+    let end_of_outage = rig.net.now() + ms(3000);
+    rig.net.downlink(rig.id).hold_until(end_of_outage);
+    rig.net.server.despawn(bullet).unwrap();
+    let mut last_states = Vec::new();
+    rig.play(300, |frame| {
+        let time = frame.client.scene_time(frame.now);
+        while let Some(event) = frame.client.poll_scene_event(time) {
+            if let SceneEvent::Despawned { id, .. } = event {
+                last_states.push(frame.client.scene(time).last_state::<Body>(id));
+            }
+        }
+    });
+    assert_eq!(last_states, [Some(at(7.0))]);
+}
+
+#[test]
 fn two_objects_that_switch_in_one_tick_switch_in_one_frame_under_loss() {
     let mut rig = Rig::new(scenes(), clean().loss(0.1));
     let first = rig.net.server.spawn(&Door(false)).unwrap();

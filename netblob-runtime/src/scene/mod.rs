@@ -115,7 +115,8 @@ impl<'a> Scene<'a> {
         Some(overdue.min(self.extrapolation).as_secs_f64())
     }
 
-    /// The state in which an object left, if that was before the scene's time and within the history.
+    /// The state in which an object left, if that was before the scene's time. It is kept for the length of the
+    /// [history](crate::Config::scene_delay) from when the despawn arrived, however late that was.
     pub fn last_state<T: Replicated>(&self, id: ObjectId) -> Option<T> {
         let life = self.mirror.life_ended_by(id, self.tick())?;
         let plan = &self.registry.objects.get(life.kind).filter(|kind| kind.is::<T>())?.plan;

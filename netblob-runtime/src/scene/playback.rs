@@ -40,7 +40,8 @@ impl Playback {
             let [start, end] = [ticks.start, ticks.end].map(|tick| Duration::from_nanos(self.timeline.nanos_of(tick)));
             self.delay.on_motion(start..end, server_time);
         }
-        mirror.forget_past(self.earliest_nanos());
+        let now = nanos(server_time);
+        mirror.forget_past(now, self.earliest_nanos().min(now.saturating_sub(self.history_nanos)));
     }
 
     /// From now on no scene is earlier than the newest tick, so the events that wait are all due.

@@ -238,8 +238,9 @@ impl Mirror {
         self.motion.drain(..)
     }
 
-    /// Drops the objects that were gone before this time.
-    pub(crate) fn forget_past(&mut self, before_nanos: u64) {
+    /// Due after each packet. Drops the objects whose despawn had happened and arrived before the second time.
+    pub(crate) fn forget_past(&mut self, now_nanos: u64, before_nanos: u64) {
+        self.past.on_arrival(now_nanos);
         self.past.forget(before_nanos, self.capacity);
     }
 

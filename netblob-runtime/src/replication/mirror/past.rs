@@ -38,14 +38,23 @@ impl Ended {
 pub(super) struct Past {
     /// Oldest first.
     lives: Map<ObjectId, VecDeque<Ended>>,
-    /// In the order in which they ended here, with the server's time then.
+    /// In the order in which they ended here, each with the server's time from which it ages.
     order: VecDeque<(u64, ObjectId)>,
+    /// How many of them have ended since [`Past::on_arrival`].
+    arriving: usize,
 }
 
 impl Past {
     pub(super) fn add(&mut self, id: ObjectId, life: Ended, nanos: u64) {
         self.lives.entry(id).or_default().push_back(life);
         self.order.push_back((nanos, id));
+        self.arriving += 1;
+    }
+
+    /// Lives age from when their end arrived, so that a despawn which comes late still has its last state.
+    pub(super) fn on_arrival(&mut self, now_nanos: u64) {
+        let arrived = self.order.iter_mut().rev().take(std::mem::take(&mut self.arriving));
+        arrived.for_each(|(nanos, _)| *nanos = now_nanos.max(*nanos));
     }
 
     /// Keeps at most `most` lives, and none that ended before the time.
