@@ -102,6 +102,7 @@ impl Game {
                     assert!(is_kick, "9: an honest client was disconnected: {reason}");
                     self.leave(id);
                 }
+                ServerEvent::Finding(finding) => panic!("1: {finding}"),
                 _ => {}
             }
         }

@@ -35,6 +35,9 @@ const AMPLE_KBIT: u32 = 1_000_000;
 
 const TICK: Duration = Duration::from_nanos(1_000_000_000 / 60);
 
+/// Longer than any run of faults.
+const TIMEOUT: Duration = Duration::from_secs(120);
+
 /// What a game exercises.
 #[derive(Clone, Copy)]
 pub struct Rules {
@@ -118,7 +121,7 @@ impl Game {
         let (has_scenes, has_input) = (random.bool(), random.bool());
         let config = if has_input { Config::default().tick_length(TICK) } else { Config::default() }
             .scenes(has_scenes)
-            .timeout(Duration::from_secs(120))
+            .timeout(TIMEOUT)
             .hold_connections(true)
             .hold_limit(Duration::from_secs(3600))
             .budget(budget.map_or(Budget::UNLIMITED, Budget::bytes_per_second))
@@ -128,6 +131,12 @@ impl Game {
             .queue_bytes(64 << 20)
             .unreliable_ring(random.usize(1..20))
             .channel_weight(Channel::new(1), Weight::new(3))
+            .object_weight(Weight::new([1, 4, 4, 9][random.usize(..4)]))
+            .attachment_weight(Weight::new([1, 2, 2, 9][random.usize(..4)]))
+            .channel_expiry(Channel::new(2), Duration::from_millis(random.u64(20..500)))
+            .split_reliable_above([20, 192, 192][random.usize(..3)])
+            .audit(random.u32(..8) == 0)
+            .record_traffic(random.u32(..16) == 0)
             .view_distance(world::RADIUS, world::HYSTERESIS);
         let mut network = Network::new(&GAME, config.clone(), Faults::none(), random.u64(..));
         network.set_tick_length(TICK);
@@ -202,6 +211,8 @@ impl Game {
                 self.network.freeze_until(someone, until);
                 self.players.get_mut(&someone).expect("it was chosen from these").frozen_until = until;
             }
+            // It fails only for a connection that is ending.
+            36 => _ = self.network.server.set_timeout(someone, TIMEOUT + (until - self.network.now())),
             _ => {}
         }
         // Comings, edits and blobs alternate, so that they meet in every order within a tick.
@@ -267,6 +278,21 @@ impl Game {
             for player in self.players.values_mut() {
                 player.check_all(self.network.client(player.id), &self.record, &mut self.summary);
             }
+            self.check_progress();
+        }
+    }
+
+    /// A large blob that is under way counts as queued, and is never more than done.
+    fn check_progress(&mut self) {
+        for &id in self.players.keys() {
+            let server = &self.network.server;
+            let mut transfers: Vec<_> = server.uploads(id).collect();
+            let queued = server.stats(id).map_or(0, |stats| stats.load.bytes_queued);
+            assert!(transfers.is_empty() || queued > 0, "3: {transfers:?} are not counted as queued");
+            transfers.extend(server.downloads(id));
+            let client = self.network.client(id);
+            transfers.extend(client.uploads().chain(client.downloads()));
+            assert!(transfers.iter().all(|it| it.done <= it.total && it.total <= MAX_BLOB), "3: {transfers:?}");
         }
     }
 

@@ -35,7 +35,7 @@ pub struct Player {
     serial: u32,
     /// What the events say is here, and each one's root.
     held: BTreeMap<ObjectId, ObjectId>,
-    /// The game's own copies, kept up by `apply` alone.
+    /// The game's own copies, kept up by `apply` and `reset` alone.
     units: BTreeMap<ObjectId, Unit>,
     owned: BTreeSet<ObjectId>,
     confirmed: BTreeMap<ObjectId, u64>,
@@ -156,8 +156,9 @@ impl Player {
                 self.units.extend(client.get(id).filter(|_| kind == Unit::OBJECT_ID).map(|unit| (id, unit)));
                 Some(root.unwrap_or(id))
             }
-            ClientEvent::Changed { id, .. } => {
-                self.units.entry(id).and_modify(|unit| _ = client.apply(id, unit).expect("it is held"));
+            ClientEvent::Changed { id, tick, .. } => {
+                let write = if tick.get().is_multiple_of(16) { Client::reset } else { Client::apply };
+                self.units.entry(id).and_modify(|unit| _ = write(client, id, unit).expect("it is held"));
                 Some(*self.held.get(&id).expect("2: a change to an object that is not here"))
             }
             ClientEvent::Ownership { id, owned, .. } => {

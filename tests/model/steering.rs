@@ -168,6 +168,7 @@ fn check_rewind(press: &Input<Keys>, server: &Server, record: &Record) {
         assert!(rewind <= MAX_REWIND, "13: a rewind of {rewind:?}");
     }
     for (root, unit) in scene.all::<Unit>() {
+        assert!(scene.objects().any(|id| id == root) && scene.get(root).as_ref() == Some(&unit), "13: {root} rewound");
         let then = &record.at(root, scene.tick().get()).expect("13: a rewind to before a spawn").unit;
         assert_eq!((unit.health, &unit.log, &unit.bag), (then.health, &then.log, &then.bag), "13: {root} rewound");
     }
@@ -198,7 +199,8 @@ impl Driver {
                 assert_eq!(referee.sparks.get(&key), Some(&spark), "13: a key names another object");
             }
         }
-        let Some(pawn) = Pawn::follow(&mut self.pawn, client, Settings::default()).unwrap() else { return };
+        let settings = Settings::default().check(self.random.u32(..4) == 0);
+        let Some(pawn) = Pawn::follow(&mut self.pawn, client, settings).unwrap() else { return };
         let step = |walker: &mut Walker, input: &Input<Keys>| {
             step(walker, &input.value);
             input.clone()
@@ -225,5 +227,8 @@ impl Driver {
             }
             referee.sent.insert((tick, pawn.id(), id), input.value);
         }
+        let (shown, predicted) = (pawn.shown(client, now), pawn.value());
+        assert!(shown.x.is_finite() && shown.strikes == predicted.strikes, "13: {shown:?} is shown for {predicted:?}");
+        assert!(self.sparks.shown(client, now).all(|(_, spark)| spark.x.is_finite()), "13: a spark is nowhere");
     }
 }

@@ -23,11 +23,17 @@ impl Timeline {
         let times = [client.server_time(now), client.render_time(now), client.scene_time(now)];
         let goes_on = times.iter().zip(self.times).all(|(&time, before)| time >= before);
         assert!(goes_on, "12: {times:?} after {:?}", self.times);
+        // The history outlasts the longest delay by 250 ms.
+        let has_paused = times[0] - self.times[0] > Duration::from_millis(200);
         self.times = times;
         if !client.has_scenes() {
             return;
         }
         while let Some(event) = client.poll_scene_event(times[2]) {
+            if let SceneEvent::Despawned { id, kind: Unit::OBJECT_ID, .. } = event {
+                let last_state = client.scene(times[2]).last_state::<Unit>(id);
+                assert!(last_state.is_some() || has_paused, "12: {id} left the scene without a last state");
+            }
             self.on_event(event);
         }
         let scene = client.scene(times[2]);
