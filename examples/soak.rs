@@ -76,8 +76,8 @@ fn play(seed: u64, rules: Rules) -> Summary {
     };
     match seed % 400 {
         199 => crowd::play(seed, size(24..48, 1000..4000, 8..12)),
-        // So many watch each object that they share baselines.
-        79 | 279 => crowd::play(seed, size(56..72, 150..200, 5..7)),
+        // So many watch each object that they share baselines, and the wider links carry it in every tick.
+        79 | 279 => crowd::play(seed, size(56..72, 50..100, 8..12)),
         399 => crowd::play(seed, size(2..5, 300..1000, 120..240)),
         99 | 299 => model::play(seed, Rules { ticks: rules.ticks.saturating_mul(30), ..rules }),
         _ if seed % 40 == 1 => crowd::play(seed, size(1..6, 200..600, 8..12)),
