@@ -20,6 +20,9 @@ const CATCHING_UP: Duration = Duration::from_millis(4);
 /// What a connection's blobs and snapshots may take. Effects go stale, so nothing here piles up.
 const MOST_QUEUED: usize = 256 * 1024;
 
+/// These wait again if they are lost: one for each tick of the longest round trip, with its queue full.
+const DESPAWNS_UNDER_WAY: usize = 75;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Size {
     pub clients: usize,
@@ -143,7 +146,8 @@ impl Crowd {
         for (&id, guest) in &mut self.guests {
             let stats = self.server.stats(id).expect("9: an honest client is gone");
             // Each drone can wait, and so can the despawn of the one that it replaced.
-            let is_bounded = stats.load.objects_waiting <= 2 * drones.len() && stats.load.bytes_queued <= MOST_QUEUED;
+            let most_waiting = 2 * drones.len() + DESPAWNS_UNDER_WAY;
+            let is_bounded = stats.load.objects_waiting <= most_waiting && stats.load.bytes_queued <= MOST_QUEUED;
             assert!(is_bounded, "11: a backlog of {:?}", stats.load);
             match (weather.is_stormy(tick), weather.is_stormy(tick + 1)) {
                 (true, false) => guest.check_storm(stats, drones.len(), weather),
