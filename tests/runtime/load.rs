@@ -80,6 +80,26 @@ impl Crowd {
         Self { net, id, gears, random: fastrand::Rng::with_seed(1) }
     }
 
+    /// The link is narrow, with a short buffer, from the first packet on.
+    fn behind_short_buffer(count: u32, kbit: u32, faults: Faults, seed: u64) -> Self {
+        let mut net = Network::new(&GAME, Config::default(), faults, seed);
+        let (id, now) = (net.connect(), net.now());
+        net.downlink(id).set_capacity(now, Capacity::kilobits_per_second(kbit).queue_time(millis(50)));
+        let gears = (0..count).map(|_| net.server.spawn(&Gear(0)).unwrap()).collect();
+        Self { net, id, gears, random: fastrand::Rng::with_seed(seed) }
+    }
+
+    /// Plays on, and gives the percentages of the link that were used, and of the packets that found it full.
+    fn use_and_drops(&mut self, ticks: u32) -> (u64, u64) {
+        let [before, after] = [0, ticks].map(|ticks| {
+            self.play(ticks);
+            let now = self.net.now();
+            self.net.downlink(self.id).stats(now)
+        });
+        let used = 100 * (after.bytes_carried - before.bytes_carried) / (after.bytes_offered - before.bytes_offered);
+        (used, 100 * (after.packets_dropped - before.packets_dropped) / (after.packets_sent - before.packets_sent))
+    }
+
     fn narrow_to(&mut self, kbit: u32) {
         let now = self.net.now();
         self.net.downlink(self.id).set_capacity(now, Capacity::kilobits_per_second(kbit));
@@ -202,4 +222,31 @@ fn a_route_that_becomes_a_little_longer_is_not_taken_for_a_queue() {
         let rate = (stats(&net, id).bytes_sent - before) / 15;
         assert!(rate > 54_000, "{rate} bytes a second at {delay} ms and a loss of {loss}");
     }
+}
+
+#[test]
+fn a_short_buffer_that_is_full_from_the_start_is_not_taken_for_random_loss() {
+    let drops = (100..160).step_by(4).map(|count| {
+        let mut crowd = Crowd::behind_short_buffer(count, 256, Faults::none().delay(millis(90)), 1);
+        // The hello passes, and the acknowledgements of the packets that found the buffer empty do not.
+        crowd.play(2);
+        let until = crowd.net.now() + millis(400);
+        crowd.net.uplink(crowd.id).black_out_until(until);
+        crowd.play(300);
+        crowd.use_and_drops(600).1
+    });
+    let drops: Vec<_> = drops.collect();
+    assert!(drops.iter().all(|&percent| percent < 5), "{drops:?}");
+}
+
+#[test]
+fn a_cut_that_follows_a_pause_does_not_leave_a_lossy_link_idle() {
+    let used = (0..50).map(|seed| {
+        let mut crowd = Crowd::behind_short_buffer(200, 128, Faults::none().delay(millis(90)).loss(0.1), seed);
+        crowd.play(120);
+        crowd.use_and_drops(180).0
+    });
+    let mut used: Vec<_> = used.collect();
+    used.sort_unstable();
+    assert!(used[0] >= 40, "{used:?}");
 }

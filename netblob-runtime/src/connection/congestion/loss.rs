@@ -6,6 +6,9 @@
 /// Loss is congestion only above this share.
 const TOLERATED: f64 = 0.27;
 
+/// Loss between this share and the tolerated one is high for a link's own, if it lasts.
+const SUSPECT: f64 = 0.15;
+
 /// How many more losses than the tolerated share make it unlikely to be chance.
 const EVIDENCE: f64 = 7.0;
 
@@ -28,6 +31,8 @@ const MEAN_PACKETS: f64 = 48.0;
 pub(super) struct LossMeter {
     mean: f64,
     run: u32,
+    /// For how many packets in a row the mean has been suspect.
+    suspect_packets: u32,
     /// The losses beyond the tolerated share, since there last were none.
     excess: f64,
     cuts: u8,
@@ -43,6 +48,8 @@ impl LossMeter {
         }
         let sample = f64::from(u8::from(lost));
         self.mean += (sample - self.mean) / MEAN_PACKETS;
+        let is_high = (SUSPECT..TOLERATED).contains(&self.mean);
+        self.suspect_packets = if is_high { self.suspect_packets.saturating_add(1) } else { 0 };
         let tolerated = self.incurable.map_or(TOLERATED, |loss| TOLERATED.max(loss + MARGIN));
         self.excess = (self.excess + sample - tolerated).max(0.0);
         if self.mean < TOLERATED / 2.0 {
@@ -57,6 +64,10 @@ impl LossMeter {
     /// The share by which deliveries fall short of what the link's narrowest point could carry.
     pub(super) fn background(&self) -> f64 {
         self.incurable.unwrap_or_default()
+    }
+
+    pub(super) fn is_suspect(&self) -> bool {
+        f64::from(self.suspect_packets) >= MEAN_PACKETS
     }
 
     pub(super) fn shows_congestion(&self) -> bool {

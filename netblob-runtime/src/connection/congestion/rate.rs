@@ -47,6 +47,9 @@ const DRAINED_TICKS: f64 = 1.1;
 /// How far the delivery rate may be off, as it counts whole packets and frames.
 const DELIVERY_NOISE: f64 = 0.12;
 
+/// Acknowledgements can bunch up, so only this share of a delivery rate proves what the link carries.
+const PROVEN_SHARE: f64 = 0.6;
+
 /// Growth per second: near the capacity, and while the rate is not being used.
 const SLOW_GROWTH: f64 = 0.15;
 const IDLE_GROWTH: f64 = 0.05;
@@ -82,6 +85,11 @@ const SHARING_BYTES_PER_ROUND: f64 = 1500.0;
 /// If the least round trip goes unseen for this long, the rate is halved for a moment to see it again.
 const LEAST_UNSEEN: Duration = Duration::from_secs(5);
 const DIP: Duration = Duration::from_millis(150);
+
+/// A short buffer that has been full from the start hides in the least round trip, and shows only as loss. So suspect
+/// loss brings a dip too, if enough is in flight to fill a buffer.
+const SUSPECT_BYTES: usize = 3000;
+const SUSPICION_RESTS: Duration = Duration::from_secs(15);
 
 /// The most time that one step of growth makes up for.
 const LONGEST_STEP: Duration = Duration::from_millis(250);
@@ -133,7 +141,8 @@ pub(super) struct RateControl {
     /// The mean length of a tick.
     tick_seconds: f64,
     last_queue_seen: Duration,
-    last_dip: Option<Duration>,
+    /// When the last dip began, and its rate.
+    last_dip: Option<(Duration, f64)>,
     /// When sharing last ended, and at what rate.
     last_shared: Option<(Duration, f64)>,
 }
@@ -170,10 +179,12 @@ impl RateControl {
         self.delay.get().unwrap_or_default()
     }
 
-    /// The link's rate, or half of it during a dip.
+    /// The link's rate, or less during a dip.
     pub(super) fn sending_rate(&self, now: Duration) -> Option<f64> {
-        let is_dipping = self.last_dip.is_some_and(|start| now - start < DIP);
-        self.rate.map(|rate| if is_dipping { rate / 2.0 } else { rate })
+        match self.last_dip.filter(|&(start, _)| now - start < DIP) {
+            Some((_, dip)) => Some(self.rate.map_or(dip, |rate| rate.min(dip))),
+            None => self.rate,
+        }
     }
 
     /// The longest round trip at which the whole rate can still be sent.
@@ -244,7 +255,11 @@ impl RateControl {
                 }
                 self.last_queue_seen = now;
             }
-            Phase::Growing => self.grow(now, step, queue, conditions),
+            Phase::Growing => {
+                self.undo_needless_cut(queue, delivered);
+                self.grow(now, step, queue, conditions);
+                self.dip_if_due(now, delivered, conditions);
+            }
             Phase::Draining { queue: before, stubborn_rounds } => {
                 let has_fallen = queue < before.mul_f64(0.9);
                 self.drain(now, queue, delivered, stubborn_rounds + u8::from(!has_fallen), conditions);
@@ -295,6 +310,15 @@ impl RateControl {
         self.cut(now, delivered.min(rate * DRAIN_SHARE.1));
     }
 
+    /// A cut goes by what was delivered before it, which is too little if the sender had paused. What was still on its way
+    /// then shows that.
+    fn undo_needless_cut(&mut self, queue: Duration, delivered: f64) {
+        let proven = delivered * PROVEN_SHARE;
+        if self.is_drained(queue) && self.rate.is_some_and(|rate| rate < proven) {
+            (self.rate, self.capacity) = (Some(proven), proven);
+        }
+    }
+
     fn grow(&mut self, now: Duration, step: f64, queue: Duration, conditions: Conditions) {
         if !self.is_drained(queue) {
             self.last_queue_seen = now;
@@ -312,9 +336,18 @@ impl RateControl {
             true => SLOW_GROWTH,
         };
         self.rate = Some(rate * (1.0 + growth * step));
-        let least_checked_at = self.delay.least_seen_at().max(self.last_dip.unwrap_or_default());
-        if conditions.was_limited && now - least_checked_at > LEAST_UNSEEN {
-            self.last_dip = Some(now);
+    }
+
+    /// Sends less for a moment, to see whether the least round trip is as it seems.
+    fn dip_if_due(&mut self, now: Duration, delivered: f64, conditions: Conditions) {
+        let last_dip = self.last_dip.map(|(start, _)| start);
+        let least_checked_at = self.delay.least_seen_at().max(last_dip.unwrap_or_default());
+        let is_unseen = conditions.was_limited && now - least_checked_at > LEAST_UNSEEN;
+        let is_suspect = self.loss.is_suspect() && conditions.in_flight > SUSPECT_BYTES;
+        if let Some(rate) = self.rate.filter(|_| is_unseen) {
+            self.last_dip = Some((now, rate / 2.0));
+        } else if is_suspect && last_dip.is_none_or(|start| now - start > SUSPICION_RESTS) {
+            self.last_dip = Some((now, (delivered / 2.0).max(FLOOR)));
         }
     }
 
