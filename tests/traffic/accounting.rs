@@ -25,11 +25,10 @@ fn assert_balanced(traffic: &Traffic) {
 
 #[test]
 fn every_bit_is_accounted_for_under_loss_splitting_and_oversized_objects() {
-    let mut fallbacks = 0;
     for seed in 0..4 {
         let mut game = Match::new(recording(), seed);
         (0..100).for_each(|_| game.step(|_, _| {}));
-        // Longer than the history, so that baselines can be lost.
+        // Longer than the history, so that baselines are lost whatever the seed.
         let until = game.network.now() + std::time::Duration::from_millis(1500);
         game.network.uplink(game.clients[0]).black_out_until(until);
         (0..200).for_each(|_| game.step(|_, _| {}));
@@ -53,10 +52,8 @@ fn every_bit_is_accounted_for_under_loss_splitting_and_oversized_objects() {
             );
         }
         let stats = &traffic.connections[0].stats;
-        assert!(stats.packets_lost > 0 && stats.resends > 0, "{traffic}");
-        fallbacks += stats.baseline_fallbacks;
+        assert!(stats.packets_lost > 0 && stats.resends > 0 && stats.baseline_fallbacks > 0, "{traffic}");
     }
-    assert!(fallbacks > 0);
 }
 
 #[test]

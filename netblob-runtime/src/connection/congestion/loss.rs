@@ -6,8 +6,9 @@
 /// Loss is congestion only above this share.
 const TOLERATED: f64 = 0.27;
 
-/// Loss between this share and the tolerated one is high for a link's own, if it lasts.
+/// Loss above this share is high for a link's own, if it lasts for twice as long as the mean remembers.
 const SUSPECT: f64 = 0.15;
+const SUSPECT_PACKETS: u32 = 2 * MEAN_PACKETS as u32;
 
 /// How many more losses than the tolerated share make it unlikely to be chance.
 const EVIDENCE: f64 = 7.0;
@@ -48,7 +49,7 @@ impl LossMeter {
         }
         let sample = f64::from(u8::from(lost));
         self.mean += (sample - self.mean) / MEAN_PACKETS;
-        let is_high = (SUSPECT..TOLERATED).contains(&self.mean);
+        let is_high = (SUSPECT..MOST_INCURABLE).contains(&self.mean);
         self.suspect_packets = if is_high { self.suspect_packets.saturating_add(1) } else { 0 };
         let tolerated = self.incurable.map_or(TOLERATED, |loss| TOLERATED.max(loss + MARGIN));
         self.excess = (self.excess + sample - tolerated).max(0.0);
@@ -67,7 +68,7 @@ impl LossMeter {
     }
 
     pub(super) fn is_suspect(&self) -> bool {
-        f64::from(self.suspect_packets) >= MEAN_PACKETS
+        self.suspect_packets >= SUSPECT_PACKETS
     }
 
     pub(super) fn shows_congestion(&self) -> bool {
