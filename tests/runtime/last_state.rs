@@ -3,7 +3,7 @@
 use netblob::sim::{Faults, Network};
 use netblob::{
     Client, ClientEvent, Config, ConnectionId, Delivery, Object, Owner, Relevancy, Replicated, SendOptions, To,
-    UpdateRate,
+    UpdateRate, Viewers,
 };
 
 use crate::common::*;
@@ -130,6 +130,24 @@ fn an_object_that_comes_back_unheard_of_still_leaves_in_its_last_state() {
 }
 
 #[test]
+fn an_object_that_comes_back_and_leaves_within_one_tick_still_leaves_in_its_last_state() {
+    let (mut net, id) = joined();
+    let gear = spawn_and_deliver(&mut net, id, &Gear(1));
+    let until = net.now() + millis(200);
+    net.downlink(id).black_out_until(until);
+    net.server.sync(gear, &Gear(2)).unwrap();
+    net.step();
+    net.server.set_relevancy(gear, Relevancy::Owner).unwrap();
+    net.step();
+    net.server.sync(gear, &Gear(3)).unwrap();
+    net.server.set_relevancy(gear, Relevancy::Everyone).unwrap();
+    // This applies the settings so far.
+    net.server.due(&mut Vec::new());
+    net.server.set_relevancy(gear, Relevancy::Owner).unwrap();
+    assert_eq!(at_despawn(&mut net, id, gear), Gear(2));
+}
+
+#[test]
 fn a_last_state_has_only_the_fields_that_each_client_may_see() {
     for items in [vec![], vec![u32::MAX; 1000]] {
         let (mut net, owner) = joined();
@@ -197,6 +215,31 @@ fn an_object_that_is_addressed_hidden_and_then_synced_shows_what_was_synced_befo
         let held = [root, part, late].map(|gear| net.client(id).get(gear.id()));
         assert_eq!(held, [Some(Gear(1)), Some(Gear(0)), None], "{delivery:?}");
         assert_eq!(numbers(net.client(id)), [0]);
+    }
+}
+
+#[test]
+fn the_bytes_of_an_object_that_is_addressed_and_hidden_do_not_tell_whether_it_was_synced_afterwards() {
+    for delivery in DELIVERIES {
+        let [synced, untouched] = [true, false].map(|is_synced| {
+            let (mut net, id) = joined();
+            let mover = net.server.spawn(&Mover::default()).unwrap();
+            let hero = net.server.attach(mover, &Hero { plan: 7, ..Hero::default() }).unwrap();
+            net.server.set_relevancy(mover, Relevancy::Owner).unwrap();
+            net.step();
+            net.server.teleport(mover).unwrap();
+            net.run(3);
+            net.server.set_relevancy(mover, Relevancy::Everyone).unwrap();
+            call(&mut net, mover, 0, delivery);
+            net.server.set_relevancy(mover, Relevancy::Owner).unwrap();
+            if is_synced {
+                net.server.sync(hero, &Hero { plan: 8, ..Hero::default() }).unwrap();
+            }
+            net.server.set_audience(mover, TEAM, Viewers::Only(vec![id])).unwrap();
+            intercept(&mut net, id)
+        });
+        assert!(!synced.is_empty());
+        assert_eq!(synced, untouched, "{delivery:?}");
     }
 }
 

@@ -62,6 +62,10 @@ impl Outbound {
         if departure.was_shown && !departure.despawned_in_sight {
             departure.last_state = self.last_state(departure.id, world);
         }
+        // Its snapshot must not tell whether a change has followed the hiding.
+        if !self.unshown.is_empty() && world.store[self.replicas.table().root(departure.id)].is_alive() {
+            self.before_change(departure.root, true, world);
+        }
     }
 
     /// Due once the tick is published. Says whether the root was addressed in it before it had been shown, so that its
@@ -84,9 +88,15 @@ impl Outbound {
         self.references.forget(id);
         self.pins.unpin(id, world.clock.tick);
         self.first_sync.on_done(id);
+        // A return that the client learns nothing of leaves the end of the stay before it as it was.
+        let is_unheard_of = last_state.is_none() && !self.replicas.get(id).has_been_sent();
+        let despawn = match self.despawns.take_cancelled(id).filter(|_| is_unheard_of) {
+            Some(earlier) => Despawn { reason, ..earlier },
+            None => Despawn { reason, clock: world.clock, last_state },
+        };
         let is_owed = self.replicas.depart(id);
         if is_owed {
-            self.despawns.add(id, Despawn { reason, clock: world.clock, last_state });
+            self.despawns.add(id, despawn);
             self.known.iter_mut().for_each(|known| known.on_news(id, world.clock.tick));
         }
         is_owed

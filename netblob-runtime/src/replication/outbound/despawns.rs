@@ -53,6 +53,8 @@ impl Despawn {
 #[derive(Default)]
 pub(super) struct Despawns {
     pending: Map<ReplicaId, Despawn>,
+    /// Those whose objects have come back in this tick, and may yet leave before it shows them.
+    cancelled: Map<ReplicaId, Despawn>,
     /// Those that wait for a packet, with their ticks, which tell them from later despawns of the same number.
     queue: VecDeque<(ReplicaId, Tick)>,
     sent: Journal<(ReplicaId, Tick)>,
@@ -77,7 +79,11 @@ impl Despawns {
 
     /// The object has come back.
     pub(super) fn cancel(&mut self, id: ReplicaId) {
-        self.pending.remove(&id);
+        self.cancelled.extend(self.pending.remove_entry(&id));
+    }
+
+    pub(super) fn take_cancelled(&mut self, id: ReplicaId) -> Option<Despawn> {
+        self.cancelled.remove(&id)
     }
 
     fn is_pending(&self, id: ReplicaId, tick: Tick) -> bool {
@@ -104,6 +110,13 @@ impl Despawns {
     #[inline]
     pub(super) fn begin_tick(&mut self) {
         self.is_behind = std::mem::replace(&mut self.was_waiting, true) && !self.queue.is_empty();
+    }
+
+    #[inline]
+    pub(super) fn end_tick(&mut self) {
+        if !self.cancelled.is_empty() {
+            self.cancelled.clear();
+        }
     }
 
     pub(super) fn write(&mut self, packet: &mut Packet<'_>, turn_end: usize, world: &Published) -> TurnEnd {

@@ -221,6 +221,7 @@ impl Outbound {
     pub(super) fn end_tick(&mut self, is_established: bool, intake: usize) -> usize {
         self.has_intake = intake > 0;
         self.replicas.expect(intake);
+        self.despawns.end_tick();
         if !self.unshown.is_empty() {
             self.unshown.clear();
         }

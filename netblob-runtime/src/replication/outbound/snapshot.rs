@@ -148,8 +148,8 @@ impl Outbound {
         is_awaited.then_some(root)
     }
 
-    /// Called before the game changes a root that was addressed in this tick. If it has been hidden since, its
-    /// snapshot is taken now, so that the client learns nothing from after the hiding.
+    /// Called before the game changes a root that was addressed in this tick, and before that root leaves. If it has been
+    /// hidden since, its snapshot is taken now, so that the client learns nothing from after the hiding.
     pub(in crate::replication) fn before_change(&mut self, root: ObjectId, is_hidden: bool, world: &Published) {
         let Some(id) = self.replicas.find(root) else { return };
         let Some(early) = self.unshown.get_mut(&id) else { return };

@@ -154,6 +154,7 @@ impl Replicator {
         if parent.is_some_and(|parent| self.world.interest.is_above(root, parent.root)) {
             return Err(Error::OwnerCycle(id));
         }
+        self.before_change(root);
         self.world.interest.set_owner(root, connection, parent);
         Ok(())
     }
@@ -176,7 +177,10 @@ impl Replicator {
     }
 
     pub(crate) fn set_audience(&mut self, id: ObjectId, audience: Audience, viewers: Viewers) -> Result<(), Error> {
-        self.root_slot(id).map(|root| self.world.interest.set_audience(root, audience, viewers))
+        let root = self.root_slot(id)?;
+        self.before_change(root);
+        self.world.interest.set_audience(root, audience, viewers);
+        Ok(())
     }
 
     #[inline]
