@@ -72,32 +72,61 @@ struct Crowd {
     random: fastrand::Rng,
 }
 
+#[derive(Debug)]
+struct Measured {
+    /// The percentages of the link that were used, and of the packets that found it full.
+    used: u64,
+    dropped: u64,
+    /// The median and the 99th percentile of the own player's age, in ticks.
+    usual_age: u32,
+    worst_age: u32,
+}
+
+fn narrow(kbit: u32, queue_millis: u64) -> Capacity {
+    Capacity::kilobits_per_second(kbit).queue_time(millis(queue_millis))
+}
+
 impl Crowd {
     fn new(config: Config, count: u32) -> Self {
-        let (mut net, id) = joined_with(config, Faults::none().delay(millis(25)));
-        let gears: Vec<_> = (0..count).map(|_| net.server.spawn(&Gear(0)).unwrap()).collect();
-        net.server.set_owner(gears[gears.len() / 2], id).unwrap();
-        Self { net, id, gears, random: fastrand::Rng::with_seed(1) }
+        let (net, id) = joined_with(config, Faults::none().delay(millis(25)));
+        Self::on(net, id, count, 1)
     }
 
-    /// The link is narrow, with a short buffer, from the first packet on.
-    fn behind_short_buffer(count: u32, kbit: u32, faults: Faults, seed: u64) -> Self {
+    /// The link is narrow from the first packet on.
+    fn behind(capacity: Capacity, count: u32, faults: Faults, seed: u64) -> Self {
         let mut net = Network::new(&GAME, Config::default(), faults, seed);
         let (id, now) = (net.connect(), net.now());
-        net.downlink(id).set_capacity(now, Capacity::kilobits_per_second(kbit).queue_time(millis(50)));
-        let gears = (0..count).map(|_| net.server.spawn(&Gear(0)).unwrap()).collect();
+        net.downlink(id).set_capacity(now, capacity);
+        Self::on(net, id, count, seed)
+    }
+
+    fn on(mut net: Network, id: ConnectionId, count: u32, seed: u64) -> Self {
+        let gears: Vec<_> = (0..count).map(|_| net.server.spawn(&Gear(0)).unwrap()).collect();
+        net.server.set_owner(gears[gears.len() / 2], id).unwrap();
         Self { net, id, gears, random: fastrand::Rng::with_seed(seed) }
     }
 
-    /// Plays on, and gives the percentages of the link that were used, and of the packets that found it full.
-    fn use_and_drops(&mut self, ticks: u32) -> (u64, u64) {
-        let [before, after] = [0, ticks].map(|ticks| {
-            self.play(ticks);
+    /// The hello passes, and the acknowledgements of the packets that found the queue empty do not.
+    fn lose_first_acknowledgements(&mut self, outage: Duration) {
+        self.play(2);
+        let until = self.net.now() + outage;
+        self.net.uplink(self.id).black_out_until(until);
+    }
+
+    fn measure(&mut self, ticks: u32) -> Measured {
+        let [(_, before), (mut ages, after)] = [0, ticks].map(|ticks| {
+            let ages = self.play(ticks);
             let now = self.net.now();
-            self.net.downlink(self.id).stats(now)
+            (ages, self.net.downlink(self.id).stats(now))
         });
-        let used = 100 * (after.bytes_carried - before.bytes_carried) / (after.bytes_offered - before.bytes_offered);
-        (used, 100 * (after.packets_dropped - before.packets_dropped) / (after.packets_sent - before.packets_sent))
+        ages.sort_unstable();
+        Measured {
+            used: 100 * (after.bytes_carried - before.bytes_carried) / (after.bytes_offered - before.bytes_offered),
+            dropped: 100 * (after.packets_dropped - before.packets_dropped)
+                / (after.packets_sent - before.packets_sent),
+            usual_age: ages[ages.len() / 2] as u32,
+            worst_age: ages[ages.len() * 99 / 100] as u32,
+        }
     }
 
     fn narrow_to(&mut self, kbit: u32) {
@@ -177,22 +206,13 @@ fn a_narrow_link_is_well_used_and_the_own_player_is_fresh_at_any_tick_rate() {
         let mut crowd = Crowd::new(Config::default(), 4 * kbit * 50 / hertz.max(50));
         crowd.net.set_tick_length(tick);
         crowd.narrow_to(kbit);
-        let mut play = |seconds| {
-            let ages = crowd.play(seconds * hertz);
-            let now = crowd.net.now();
-            (ages, crowd.net.downlink(crowd.id).stats(now))
-        };
-        let ((_, before), (mut ages, after)) = (play(10), play(20));
-        ages.sort_unstable();
-        let age = tick * ages[ages.len() * 99 / 100] as u32;
-        let used = 100 * (after.bytes_carried - before.bytes_carried) / (after.bytes_offered - before.bytes_offered);
-        let loss = 100 * (after.packets_dropped - before.packets_dropped) / (after.packets_sent - before.packets_sent);
-        println!("{hertz} Hz on {kbit} kbit/s: {used}% used, {loss}% lost, {age:?} old");
-        if used < 90 || loss >= 2 || age > millis(100) + 3 * tick {
-            misses.push((hertz, kbit));
+        crowd.play(10 * hertz);
+        let measured = crowd.measure(20 * hertz);
+        if measured.used < 90 || measured.dropped >= 2 || tick * measured.worst_age > millis(100) + 3 * tick {
+            misses.push(format!("{hertz} Hz on {kbit} kbit/s: {measured:?}"));
         }
     }
-    assert_eq!(misses, []);
+    assert!(misses.is_empty(), "{misses:#?}");
 }
 
 /// With these delays a packet arrives a tick early now and then, so the usual round trip lies well above the shortest.
@@ -227,24 +247,45 @@ fn a_route_that_becomes_a_little_longer_is_not_taken_for_a_queue() {
 #[test]
 fn a_short_buffer_that_is_full_from_the_start_is_not_taken_for_random_loss() {
     let drops = (100..160).step_by(4).map(|count| {
-        let mut crowd = Crowd::behind_short_buffer(count, 256, Faults::none().delay(millis(90)), 1);
-        // The hello passes, and the acknowledgements of the packets that found the buffer empty do not.
-        crowd.play(2);
-        let until = crowd.net.now() + millis(400);
-        crowd.net.uplink(crowd.id).black_out_until(until);
+        let mut crowd = Crowd::behind(narrow(256, 50), count, Faults::none().delay(millis(90)), 1);
+        crowd.lose_first_acknowledgements(millis(400));
         crowd.play(300);
-        crowd.use_and_drops(600).1
+        crowd.measure(600).dropped
     });
     let drops: Vec<_> = drops.collect();
     assert!(drops.iter().all(|&percent| percent < 5), "{drops:?}");
 }
 
 #[test]
+fn a_long_queue_that_is_there_from_the_start_is_not_taken_for_distance() {
+    let cases = [128, 256, 512].into_iter().flat_map(|kbit| [200, 300, 450, 700, 900].map(|outage| (kbit, outage)));
+    let ages = cases.map(|(kbit, outage)| {
+        let mut crowd = Crowd::behind(narrow(kbit, 1000), 500, Faults::none().delay(millis(10)), 1);
+        crowd.lose_first_acknowledgements(millis(outage));
+        crowd.play(4 * 60);
+        crowd.measure(60).usual_age
+    });
+    let ages: Vec<_> = ages.collect();
+    assert!(ages.iter().all(|&ticks| ticks <= 6), "{ages:?}");
+}
+
+#[test]
+fn lost_packets_on_a_narrow_link_are_not_taken_for_stalls_that_explain_its_queue() {
+    let ages = (0..60).map(|seed| {
+        let mut crowd = Crowd::behind(narrow(128, 1000), 400, Faults::none().delay(millis(80)).loss(0.1), seed);
+        crowd.play(3 * 60);
+        crowd.measure(30).usual_age
+    });
+    let ages: Vec<_> = ages.collect();
+    assert!(ages.iter().all(|&ticks| ticks <= 20), "{ages:?}");
+}
+
+#[test]
 fn a_cut_that_follows_a_pause_does_not_leave_a_lossy_link_idle() {
     let used = (0..50).map(|seed| {
-        let mut crowd = Crowd::behind_short_buffer(200, 128, Faults::none().delay(millis(90)).loss(0.1), seed);
+        let mut crowd = Crowd::behind(narrow(128, 50), 200, Faults::none().delay(millis(90)).loss(0.1), seed);
         crowd.play(120);
-        crowd.use_and_drops(180).0
+        crowd.measure(180).used
     });
     let mut used: Vec<_> = used.collect();
     used.sort_unstable();

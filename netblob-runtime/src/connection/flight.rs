@@ -114,10 +114,10 @@ impl Flight {
                 self.outcomes.push_back(Outcome { sequence: sent.sequence, clock: sent.clock, fate });
                 bytes += sent.bytes;
                 oldest_sent.get_or_insert(sent.at);
-                newest = Some((sent.sequence, sent.at, sent.content_end));
+                newest = Some((sent.sequence, sent.at, sent.bytes, sent.content_end));
             }
         }
-        let (sequence, sent_at, content_end) = newest?;
+        let (sequence, sent_at, size, content_end) = newest?;
         self.unanswered_since = None;
         let ends_stall = self.round_trip.on_ack(oldest_sent?, now);
         let mut round_trip = None;
@@ -126,7 +126,8 @@ impl Flight {
             self.content_passed = content_end;
             round_trip = ack.fresh.then(|| self.round_trip.sample(sent_at, now)).flatten();
         }
-        Some(Acknowledged { bytes, sent_at, round_trip, ends_stall })
+        let bytes_before = content_end.saturating_sub(size as u64);
+        Some(Acknowledged { bytes, sent_at, bytes_before, round_trip, ends_stall })
     }
 
     pub(super) fn detect_losses(&mut self, now: Duration) {

@@ -18,8 +18,15 @@ pub(super) struct RoundTrip {
     last_ack: Duration,
     /// By how much acknowledgements are usually overdue: a peer that draws few frames answers in batches.
     usual_wait: Duration,
-    /// When the last stall ended. Packets sent before that timed the stall, and not the link.
-    stall_end: Option<Duration>,
+    last_stall: Option<Stall>,
+}
+
+/// Packets sent before its end timed the stall, and not the link.
+#[derive(Clone, Copy)]
+struct Stall {
+    end: Duration,
+    /// With that of the stalls before it which the same packets were caught in.
+    length: Duration,
 }
 
 impl RoundTrip {
@@ -34,17 +41,23 @@ impl RoundTrip {
         self.last_ack = now;
         let is_stall = overdue > threshold && self.smoothed.is_some();
         if is_stall {
-            self.stall_end = Some(now);
+            let earlier = self.stall_of(oldest_sent).map_or(Duration::ZERO, |stall| stall.length);
+            self.last_stall = Some(Stall { end: now, length: earlier.saturating_add(overdue).min(LONGEST) });
         }
         is_stall
     }
 
-    /// Times a packet whose acknowledgement came at once, unless it was caught in a stall.
+    fn stall_of(&self, sent: Duration) -> Option<Stall> {
+        self.last_stall.filter(|stall| sent < stall.end)
+    }
+
+    /// Times a packet whose acknowledgement came at once, unless a stall can explain its delay. On a narrow link a
+    /// lost packet or two look like a stall, and must not hide a long queue.
     pub(super) fn sample(&mut self, sent: Duration, now: Duration) -> Option<Duration> {
-        if self.stall_end.is_some_and(|end| sent < end) {
+        let sample = (now - sent).min(LONGEST);
+        if self.stall_of(sent).is_some_and(|stall| sample <= self.get() + stall.length * 2) {
             return None;
         }
-        let sample = (now - sent).min(LONGEST);
         (self.smoothed, self.deviation) = match self.smoothed {
             None => (Some(sample), sample / 4),
             Some(old) => (Some((old * 7 + sample) / 8), (self.deviation * 3 + old.abs_diff(sample)) / 4),

@@ -42,6 +42,8 @@ pub(super) struct Acknowledged {
     pub(super) bytes: usize,
     /// When the newest of those was sent.
     pub(super) sent_at: Duration,
+    /// The size of all the content that was sent before it.
+    pub(super) bytes_before: u64,
     pub(super) round_trip: Option<Duration>,
     pub(super) ends_stall: bool,
 }
