@@ -111,6 +111,20 @@ fn read_recording(path: &Path) -> Result<Recording> {
     read().with_context(|| path.display().to_string())
 }
 
+/// A table that doubles once looks like a leak if it does so in the second half. A longer run tells the two apart, as only
+/// a leak goes on. The other figures stay those of the first run.
+fn play_until_memory_is_clear(scenario: &Scenario, parameters: Parameters) -> Vec<Figure> {
+    let is_growth = |figure: &Figure| figure.name == scenarios::MEMORY_GROWTH;
+    let mut figures = (scenario.play)(parameters);
+    if let Some(missed) = figures.iter_mut().find(|figure| is_growth(figure) && !figure.holds()) {
+        let longer = (scenario.play)(Parameters { length: parameters.length * 4, ..parameters });
+        if let Some(growth) = longer.into_iter().find(is_growth) {
+            *missed = growth;
+        }
+    }
+    figures
+}
+
 /// A scenario's figures in each run.
 struct Outcome {
     name: String,
@@ -120,7 +134,7 @@ struct Outcome {
 
 impl Outcome {
     fn play(scenario: &Scenario, runs: &[Parameters]) -> Self {
-        let figures = runs.iter().map(|&parameters| (scenario.play)(parameters)).collect();
+        let figures = runs.iter().map(|&parameters| play_until_memory_is_clear(scenario, parameters)).collect();
         Self { name: scenario.name.clone(), summary: scenario.summary.clone(), figures }
     }
 

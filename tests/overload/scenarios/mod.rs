@@ -16,6 +16,8 @@ mod samples;
 
 pub use figure::Figure;
 
+pub const MEMORY_GROWTH: &str = "memory_growth_mib";
+
 /// The size of one run of a scenario.
 #[derive(Clone, Copy, Debug)]
 pub struct Parameters {

@@ -319,7 +319,7 @@ impl Rig {
         if self.flat_memory {
             let [first, second] = self.heap_peaks.map(|bytes| bytes as f64 / MIB);
             let growth = self.if_both_halves_were_played((second - first).max(0.0));
-            figures.push(Figure::new("memory_growth_mib", growth).at_most(first / 10.0 + 0.25));
+            figures.push(Figure::new(super::MEMORY_GROWTH, growth).at_most(first / 10.0 + 0.25));
         }
         let [played, planned] = [self.tick(), self.last_tick].map(|tick| tick as f64 / TICKS_PER_SECOND as f64);
         if played < planned {
