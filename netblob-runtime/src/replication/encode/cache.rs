@@ -40,6 +40,9 @@ const SHRINK_TICKS: u64 = 32;
 /// Entries are numbered from 1. Before the numbers could wrap, the cache starts afresh.
 const LAST_NUMBER: u32 = u32::MAX / 2;
 
+/// So that every game does that early, and no fault in it waits for days of play.
+const FIRST_NUMBER: u32 = LAST_NUMBER - 256;
+
 /// What is known of one root, in one cache line.
 #[derive(Default)]
 #[repr(align(64))]
@@ -112,7 +115,7 @@ impl BodyCache {
         Self {
             rows: Vec::new(),
             entries: VecDeque::new(),
-            first_number: 1,
+            first_number: FIRST_NUMBER,
             used: AtomicUsize::new(0),
             filled_by_tick: VecDeque::new(),
             filled: 0,
