@@ -291,3 +291,18 @@ fn a_cut_that_follows_a_pause_does_not_leave_a_lossy_link_idle() {
     used.sort_unstable();
     assert!(used[0] >= 40, "{used:?}");
 }
+
+#[test]
+fn a_search_for_a_higher_rate_stays_under_twice_what_a_lossy_link_carries() {
+    let highest = (0..20).map(|seed| {
+        let mut crowd = Crowd::behind(narrow(128, 1000), 200, Faults::none().delay(millis(30 + seed)).loss(0.1), seed);
+        crowd.play(3 * 60);
+        let rate = |_| {
+            crowd.play(1);
+            stats(&crowd.net, crowd.id).load.link_rate.unwrap_or(u32::MAX)
+        };
+        (0..20 * 60).map(rate).max().unwrap()
+    });
+    let highest: Vec<_> = highest.collect();
+    assert!(highest.iter().all(|&rate| rate < 2 * 16_000), "{highest:?}");
+}

@@ -25,8 +25,8 @@ pub(super) struct RoundTrip {
 #[derive(Clone, Copy)]
 struct Stall {
     end: Duration,
-    /// With that of the stalls before it which the same packets were caught in.
-    length: Duration,
+    /// The longest round trip that it explains: it held up no packet for longer than the first.
+    longest: Duration,
 }
 
 impl RoundTrip {
@@ -41,21 +41,17 @@ impl RoundTrip {
         self.last_ack = now;
         let is_stall = overdue > threshold && self.smoothed.is_some();
         if is_stall {
-            let earlier = self.stall_of(oldest_sent).map_or(Duration::ZERO, |stall| stall.length);
-            self.last_stall = Some(Stall { end: now, length: earlier.saturating_add(overdue).min(LONGEST) });
+            let longest = now.saturating_sub(oldest_sent).saturating_add(threshold / 2);
+            self.last_stall = Some(Stall { end: now, longest });
         }
         is_stall
-    }
-
-    fn stall_of(&self, sent: Duration) -> Option<Stall> {
-        self.last_stall.filter(|stall| sent < stall.end)
     }
 
     /// Times a packet whose acknowledgement came at once, unless a stall can explain its delay. On a narrow link a
     /// lost packet or two look like a stall, and must not hide a long queue.
     pub(super) fn sample(&mut self, sent: Duration, now: Duration) -> Option<Duration> {
         let sample = (now - sent).min(LONGEST);
-        if self.stall_of(sent).is_some_and(|stall| sample <= self.get() + stall.length * 2) {
+        if self.last_stall.is_some_and(|stall| sent < stall.end && sample <= stall.longest) {
             return None;
         }
         (self.smoothed, self.deviation) = match self.smoothed {

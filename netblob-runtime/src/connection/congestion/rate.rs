@@ -60,6 +60,9 @@ const CALM: Duration = Duration::from_millis(400);
 const ACCELERATION: f64 = 4.0;
 const NEAR_CAPACITY: f64 = 1.05;
 
+/// Fast growth stays within this many times the delivery rate, which bounds the queue that it builds once the link is full.
+const MOST_AHEAD: f64 = 1.5;
+
 /// A round is a round trip, and the time that its effect takes to show in the queue's delay.
 const ROUND_EXTRA: f64 = 0.1;
 
@@ -280,7 +283,7 @@ impl RateControl {
             }
             Phase::Growing => {
                 self.undo_needless_cut(queue, delivered);
-                self.grow(now, step, queue, conditions);
+                self.grow(now, step, queue, delivered, conditions);
                 self.dip_if_due(now, delivered, conditions);
                 if self.rate.is_some() && self.untimed_bytes > 0 {
                     self.drain_untimed(now);
@@ -345,16 +348,17 @@ impl RateControl {
         }
     }
 
-    fn grow(&mut self, now: Duration, step: f64, queue: Duration, conditions: Conditions) {
+    fn grow(&mut self, now: Duration, step: f64, queue: Duration, delivered: f64, conditions: Conditions) {
         if !self.is_drained(queue) {
             self.last_queue_seen = now;
         }
         let Some(rate) = self.rate else { return };
         let is_calm = now - self.last_queue_seen > CALM && self.loss.mean() < CALM_LOSS;
+        let is_carried = rate * (1.0 - self.loss.mean()) < delivered * MOST_AHEAD;
         let growth = match conditions.was_limited {
             // What an idle sender delivers says nothing of what the link would carry.
             false => IDLE_GROWTH,
-            true if is_calm => {
+            true if is_calm && is_carried => {
                 let doubling = std::f64::consts::LN_2 / (conditions.round_trip.as_secs_f64() + ROUND_EXTRA);
                 let past_capacity = (rate / self.capacity.max(FLOOR) - NEAR_CAPACITY).max(0.0);
                 (SLOW_GROWTH + ACCELERATION * past_capacity).min(doubling)
