@@ -6,6 +6,7 @@
 mod bucket;
 mod delay;
 mod delivery;
+mod dip;
 mod loss;
 mod rate;
 

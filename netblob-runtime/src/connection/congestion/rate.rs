@@ -15,6 +15,7 @@ use std::time::Duration;
 use super::Acknowledged;
 use super::delay::QueueDelay;
 use super::delivery::Delivery;
+use super::dip::Dips;
 use super::loss::LossMeter;
 
 /// The least rate, in bytes a second.
@@ -85,14 +86,9 @@ const SHARING_REMEMBERED: Duration = Duration::from_secs(5);
 const SHARING_CUT: f64 = 0.6;
 const SHARING_BYTES_PER_ROUND: f64 = 1500.0;
 
-/// If the least round trip goes unseen for this long, the rate is halved for a moment to see it again.
-const LEAST_UNSEEN: Duration = Duration::from_secs(5);
-const DIP: Duration = Duration::from_millis(150);
-
 /// A short buffer that has been full from the start hides in the least round trip, and shows only as loss. So suspect
 /// loss brings a dip too, if enough is in flight to fill a buffer.
 const SUSPECT_BYTES: usize = 3000;
-const SUSPICION_RESTS: Duration = Duration::from_secs(15);
 
 /// The most time that one step of growth makes up for.
 const LONGEST_STEP: Duration = Duration::from_millis(250);
@@ -120,14 +116,6 @@ enum Phase {
     Sharing { since: Duration, queue: Duration },
 }
 
-/// A time of sending less, to see the round trip of an empty queue.
-#[derive(Clone, Copy)]
-struct Dip {
-    start: Duration,
-    length: Duration,
-    rate: f64,
-}
-
 pub(super) struct RateControl {
     /// In bytes a second, headers included. `None` while the link seems to carry the whole budget.
     rate: Option<f64>,
@@ -152,10 +140,7 @@ pub(super) struct RateControl {
     /// The mean length of a tick.
     tick_seconds: f64,
     last_queue_seen: Duration,
-    last_dip: Option<Dip>,
-    /// What was sent before the first packet that was timed, until a dip has drained it. On a narrow link it was a queue,
-    /// which hides in the least round trip.
-    untimed_bytes: u64,
+    dips: Dips,
     /// When sharing last ended, and at what rate.
     last_shared: Option<(Duration, f64)>,
 }
@@ -179,8 +164,7 @@ impl RateControl {
             last_adjusted: now,
             tick_seconds: 0.0,
             last_queue_seen: now,
-            last_dip: None,
-            untimed_bytes: 0,
+            dips: Dips::default(),
             last_shared: None,
         }
     }
@@ -195,14 +179,10 @@ impl RateControl {
 
     /// The link's rate, or less during a dip.
     pub(super) fn sending_rate(&self, now: Duration) -> Option<f64> {
-        match self.current_dip(now) {
-            Some(dip) => Some(self.rate.map_or(dip.rate, |rate| rate.min(dip.rate))),
+        match self.dips.rate(now) {
+            Some(dip) => Some(self.rate.map_or(dip, |rate| rate.min(dip))),
             None => self.rate,
         }
-    }
-
-    fn current_dip(&self, now: Duration) -> Option<Dip> {
-        self.last_dip.filter(|dip| now - dip.start < dip.length)
     }
 
     /// The longest round trip at which the whole rate can still be sent.
@@ -227,7 +207,7 @@ impl RateControl {
         self.delivery.add(ack.bytes, now);
         if let Some(sample) = ack.round_trip {
             if self.delay.least_round_trip().is_none() {
-                self.untimed_bytes = ack.bytes_before;
+                self.dips.on_first_sample(ack.bytes_before);
             }
             self.delay.add(sample, now);
             self.has_new_sample = true;
@@ -257,8 +237,7 @@ impl RateControl {
         let lost = std::mem::take(&mut self.has_new_loss);
         let step = (now - std::mem::replace(&mut self.last_adjusted, now)).min(LONGEST_STEP).as_secs_f64();
         let (Some(queue), Some(delivered)) = (self.delay.get(), self.delivery.rate()) else { return };
-        if self.current_dip(now).is_some_and(|dip| dip.length > DIP) {
-            // What so long a dip delivers is no measure of the link.
+        if self.dips.is_long(now) {
             self.last_queue_seen = now;
             return;
         }
@@ -285,9 +264,6 @@ impl RateControl {
                 self.undo_needless_cut(queue, delivered);
                 self.grow(now, step, queue, delivered, conditions);
                 self.dip_if_due(now, delivered, conditions);
-                if self.rate.is_some() && self.untimed_bytes > 0 {
-                    self.drain_untimed(now);
-                }
             }
             Phase::Draining { queue: before, stubborn_rounds } => {
                 let has_fallen = queue < before.mul_f64(0.9);
@@ -370,24 +346,16 @@ impl RateControl {
 
     /// Sends less for a moment, to see whether the least round trip is as it seems.
     fn dip_if_due(&mut self, now: Duration, delivered: f64, conditions: Conditions) {
-        let last_dip = self.last_dip.map(|dip| dip.start);
-        let least_checked_at = self.delay.least_seen_at().max(last_dip.unwrap_or_default());
-        let is_unseen = conditions.was_limited && now - least_checked_at > LEAST_UNSEEN;
+        let is_unseen = conditions.was_limited && self.dips.is_due_for_least(now, self.delay.least_seen_at());
         let is_suspect = self.loss.is_suspect() && conditions.in_flight > SUSPECT_BYTES;
         if let Some(rate) = self.rate.filter(|_| is_unseen) {
-            self.last_dip = Some(Dip { start: now, length: DIP, rate: rate / 2.0 });
-        } else if is_suspect && last_dip.is_none_or(|start| now - start > SUSPICION_RESTS) {
-            self.last_dip = Some(Dip { start: now, length: DIP, rate: (delivered / 2.0).max(FLOOR) });
+            self.dips.begin_short(now, rate / 2.0);
+        } else if is_suspect && self.dips.is_due_for_loss(now) {
+            self.dips.begin_short(now, (delivered / 2.0).max(FLOOR));
         }
-    }
-
-    /// Due when the link's capacity is known. Sending at half of that drains a queue in twice its length.
-    fn drain_untimed(&mut self, now: Duration) {
-        let capacity = self.capacity.max(FLOOR);
-        let longest_queue = Duration::from_secs_f64(std::mem::take(&mut self.untimed_bytes) as f64 / capacity);
-        let queue = longest_queue.min(self.delay.least_round_trip().unwrap_or_default());
-        if queue > DIP / 2 {
-            self.last_dip = Some(Dip { start: now, length: queue * 2, rate: (capacity / 2.0).max(FLOOR) });
+        if let Some(least) = self.delay.least_round_trip().filter(|_| self.rate.is_some()) {
+            let capacity = self.capacity.max(FLOOR);
+            self.dips.drain_untimed(now, least, capacity, (capacity / 2.0).max(FLOOR));
         }
     }
 
