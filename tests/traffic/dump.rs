@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use netblob::sim::{Faults, Network};
 use netblob::traffic::Inspector;
 use netblob::{Client, Config, To};
@@ -148,4 +150,19 @@ fn a_damaged_packet_is_read_as_far_as_it_goes() {
 fn an_inspector_that_missed_the_start_says_so() {
     let dump = Inspector::of_server(&GAME, Config::default()).dump(Watched::new().packets.last().unwrap());
     assert_shows(&dump, &["ignored, as no matching hello came before it"]);
+}
+
+#[test]
+fn the_names_in_a_repeated_despawn_count_for_the_despawn() {
+    let mut watched = Watched::new();
+    let hero = watched.network.server.spawn(&Player::default()).unwrap();
+    (0..5).for_each(|_| _ = watched.step());
+    let (id, until) = (watched.network.server.connections().next().unwrap(), Duration::from_secs(2));
+    watched.network.uplink(id).black_out_until(until);
+    watched.network.server.sync(hero, &Player { clan: name("the long lost"), ..Player::default() }).unwrap();
+    watched.network.server.despawn(hero).unwrap();
+    let dumps: Vec<_> = (0..60).map(|_| watched.step()).collect();
+    let repeat = dumps.iter().find(|dump| dump.contains("not held")).expect("it was not repeated");
+    let padding = repeat.lines().last().unwrap();
+    assert!(listed_bits(padding) <= 8, "{repeat}");
 }

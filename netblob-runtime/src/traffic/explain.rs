@@ -82,7 +82,11 @@ impl<'a> Explanation<'a> {
             Step::End => self.overhead(Purpose::Framing, bits, || "end".into()),
             Step::InSnapshot(inside) => self.assembled = inside.then_some(Payer::Snapshots),
             Step::Resolved(count) => _ = self.push(Purpose::Exports, bits, || format!("{count} references resolved")),
-            Step::Despawn(None) => self.overhead(Purpose::Despawn, bits, || "despawn of an object not held".into()),
+            Step::Despawn(None) => {
+                // A last state that is passed over has no object to give its exports to.
+                let export_bits = self.exports.take().map_or(0, |(bits, _)| bits);
+                self.overhead(Purpose::Despawn, bits + export_bits, || "despawn of an object not held".into())
+            }
             Step::Despawn(Some((id, kind))) => {
                 self.open(Payer::Object(kind), Purpose::Despawn, bits, || format!("{id}: despawn"))
             }
