@@ -207,6 +207,12 @@ impl World {
         self.dead.iter_mut().for_each(|(_, family, _)| family.hand_over_team(from, to));
 
         server.hand_over(from, to).unwrap();
+        // An ended connection may hand on a target that has just left, and that lends its view for as long as it lasts.
+        let is_lingering = |&(id, ref left): &(_, Viewer)| Some(id) == target && left.gone_at > server.current_tick();
+        if self.left.iter().any(is_lingering) && self.viewers[&to].target == target {
+            server.spectate(to, None).unwrap();
+            self.viewers.entry(to).and_modify(|viewer| viewer.target = None);
+        }
         self.offer_vault(server, to, !self.viewers[&to].is_admitted);
         [from, to].into_iter().for_each(|id| self.check_owned(server, id));
         true
